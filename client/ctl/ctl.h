@@ -1,0 +1,37 @@
+/* What every parityctl command shares. A command is one file that defines a struct command. */
+#ifndef PARITY_CTL_CTL_H
+#define PARITY_CTL_CTL_H
+
+#include "cli/options.h"
+
+enum exit_status {
+    EXIT_PASS = PARITY_PASS,
+    EXIT_FAIL = PARITY_FAIL,
+    EXIT_ERROR = 2,
+    EXIT_UNDECIDED = PARITY_UNDECIDED,
+};
+
+struct ctl {
+    const struct command *command;
+    int argc;
+    char **argv;
+    const char *socket; /* NULL: the default rule */
+    bool json;
+    struct cli_operands operands; /* set by ctl_parse */
+    parity_client *client;        /* set by ctl_connect; closed for the command */
+    struct error err;             /* printed for a command that returns EXIT_ERROR */
+};
+
+struct command {
+    const char *name;
+    const char *usage;   /* what follows the name; one line for each form */
+    const char *summary; /* a few words, for the list of commands */
+    const char *details; /* paragraphs for --help */
+    int min_operands, max_operands;
+    enum exit_status (*run)(struct ctl *ctl);
+};
+
+/* Parses the command's options (either table may be NULL) with --socket, --json and --help, which exits. */
+int ctl_parse(struct ctl *ctl, const struct cli_option *options, const struct cli_option *more_options);
+
+#endif

@@ -1,0 +1,87 @@
+#include <errno.h>
+
+#include "base/util.h"
+#include "client/ctl/ctl.h"
+#include "report/json.h"
+#include "report/terminal.h"
+
+#define COMMAND(name) extern const struct command command_##name;
+#include "client/ctl/commands.h"
+#undef COMMAND
+
+static const struct command *const commands[] = {
+#define COMMAND(name) &command_##name,
+#include "client/ctl/commands.h"
+#undef COMMAND
+};
+
+static void print_overview(FILE *out)
+{
+    fputs("Usage: parityctl [--socket PATH] [--json] COMMAND ...\n\n"
+          "Asks whether renderers converge to the right picture.\n\nCommands:\n",
+          out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nExit status: 0 pass or done, 1 fail, 2 error, 3 undecided.\n"
+          "'parityctl COMMAND --help' describes a command.\n",
+          out);
+}
+
+/* The place of the first word that is not a common option or its value. */
+static int command_place(int argc, char **argv)
+{
+    int at = 1;
+    while (at < argc && (strcmp(argv[at], "--json") == 0 || strncmp(argv[at], "--socket", 8) == 0))
+        at += strcmp(argv[at], "--socket") == 0 ? 2 : 1;
+    return at;
+}
+
+static enum exit_status dispatch(struct ctl *ctl, int argc, char **argv)
+{
+    /* Known before parsing, so that a usage error is JSON too. */
+    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
+        ctl->json |= strcmp(argv[i], "--json") == 0;
+
+    int at = command_place(argc, argv);
+    if (at >= argc) {
+        print_overview(stderr);
+        error_set(&ctl->err, PARITY_EINVAL, "no command given");
+        return EXIT_ERROR;
+    }
+    const char *name = strcmp(argv[at], "--version") == 0 ? "version" : argv[at];
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_overview(stdout);
+        return EXIT_PASS;
+    }
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(name, commands[i]->name) == 0) {
+            /* Common options that came first now follow the command's name. */
+            memmove(argv + 2, argv + 1, (size_t)(at - 1) * sizeof *argv);
+            ctl->command = commands[i];
+            ctl->argc = argc - 1;
+            ctl->argv = argv + 1;
+            return commands[i]->run(ctl);
+        }
+    }
+    error_set(&ctl->err, PARITY_EINVAL, "unknown command '%s'; 'parityctl --help' lists them", name);
+    return EXIT_ERROR;
+}
+
+int main(int argc, char **argv)
+{
+    struct ctl ctl = {0};
+    enum exit_status status = dispatch(&ctl, argc, argv);
+    if (status != EXIT_ERROR && (fflush(stdout) != 0 || ferror(stdout))) {
+        error_set(&ctl.err, PARITY_EIO, "cannot write the output: %s", strerror(errno));
+        status = EXIT_ERROR;
+    }
+    /* A command that has reported its own errors leaves err empty. */
+    if (status == EXIT_ERROR && ctl.err.code) {
+        progress_clear();
+        fprintf(stderr, "parityctl: %s\n", ctl.err.message);
+        if (ctl.json)
+            json_print(json_pack("{ssso}", "error", error_name(ctl.err.code), "message",
+                                 json_text(ctl.err.message)));
+    }
+    return (int)status;
+}

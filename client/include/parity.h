@@ -1,0 +1,372 @@
+/* libparity: stream a renderer's output to parityd, and ask whether it is right.
+ *
+ * Errors.    A call returns PARITY_OK or a parity_error; parity_last_error() has the full message.
+ *            The library never prints, exits or raises a signal, and every wait has a timeout.
+ * Threads.   Any thread may call with any handle; calls on one client take turns. Only a handle's
+ *            close or destroy must come after all its other calls.
+ * Ownership. A pointer argument is borrowed until the call returns, unless the call says otherwise.
+ * Growth.    A struct that starts with `size` may gain members at its end. Start from its _INIT macro.
+ * Pictures.  Linear RGB, top row first unless bottom_up is set.
+ */
+#ifndef PARITY_H
+#define PARITY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PARITY_API __attribute__((visibility("default")))
+
+/* ---- Errors ---- */
+
+typedef enum parity_error {
+    PARITY_OK = 0,
+    PARITY_EINVAL = 1,     /* a bad argument or option */
+    PARITY_ENOMEM = 2,     /* out of memory, or past the daemon's memory limit */
+    PARITY_ECONNECT = 3,   /* no daemon, or it went away */
+    PARITY_ETIMEOUT = 4,   /* the daemon did not answer in time */
+    PARITY_EPROTOCOL = 5,  /* a malformed or unknown message */
+    PARITY_ENOJOB = 6,     /* no job has that name */
+    PARITY_EMISMATCH = 7,  /* sizes, kinds or colour spaces differ */
+    PARITY_ENONFINITE = 8, /* a push held NaN or Inf */
+    PARITY_ETOOFEW = 9,    /* too few batches or samples to estimate the noise */
+    PARITY_ESEALED = 10,   /* the job takes no more pushes */
+    PARITY_EEXIST = 11,    /* the job, source or batch index is already there */
+    PARITY_ELIMIT = 12,    /* past a stated limit */
+    PARITY_EIO = 13,       /* a file could not be read or written */
+    PARITY_EFORMAT = 14,   /* a file is damaged, or of the wrong type */
+    PARITY_EVERSION = 15,  /* a file or peer is from a newer release */
+    PARITY_ELOST = 16,     /* the daemon restarted without some earlier, unflushed pushes */
+} parity_error;
+
+/* The message of this thread's last failed call. Valid until its next call. */
+PARITY_API const char *parity_last_error(void);
+/* A code's stable name, such as "nonfinite". Static storage. */
+PARITY_API const char *parity_error_name(int code);
+/* The library's version, such as "0.1.0". Static storage. */
+PARITY_API const char *parity_version(void);
+
+/* ---- Connecting ---- */
+
+#define PARITY_NAME_MAX 128 /* a job's name: A-Z a-z 0-9 _ . - and first a letter or digit */
+
+typedef struct parity_client parity_client;
+
+typedef struct parity_options {
+    size_t size;
+    const char *socket;   /* NULL: $PARITY_SOCKET, else the default */
+    const char *source;   /* NULL: a random id. A name (63 bytes at most) makes a rerun count as a resend */
+    uint32_t timeout_ms;  /* the longest wait without progress; 0: 30 s */
+    uint32_t warmup;      /* drop this many pushes at the start of each job */
+    uint32_t synchronous; /* nonzero: each push waits until it is applied */
+    uint32_t inline_only; /* nonzero: no shared memory */
+} parity_options;
+#define PARITY_OPTIONS_INIT                                                                                  \
+    {                                                                                                        \
+        sizeof(parity_options), NULL, NULL, 0, 0, 0, 0                                                       \
+    }
+
+/* options may be NULL. The caller owns *client, which is NULL on failure. A client whose daemon goes
+ * away reconnects by itself at its next call. */
+PARITY_API int parity_connect(const parity_options *options, parity_client **client);
+/* Waits for pushes under way, then frees the client whatever it returns. NULL is fine. */
+PARITY_API int parity_close(parity_client *client);
+
+/* ---- Pushing ----
+ *
+ * Pushes are pipelined: a call returns once the pixels are handed over. A wrong size, a wrong kind and
+ * non-finite pixels are still refused by the call itself. Trouble that shows later (PARITY_ELOST, a job
+ * sealed meanwhile) is returned once, by the client's next call, which then does nothing else.
+ * After any error it is safe to push the same frame again: it never counts twice. */
+
+/* How a caller's pixels lie in memory. */
+typedef struct parity_layout {
+    uint32_t width, height;
+    uint32_t channels;  /* 3, or 4 when each pixel ends in an alpha to ignore; 0: 3 */
+    uint32_t bottom_up; /* nonzero: the first row in memory is the picture's bottom */
+    size_t row_stride;  /* bytes from one row to the next; 0: no padding */
+} parity_layout;
+
+typedef struct parity_batch {
+    size_t size;
+    const char *job;
+    parity_layout layout;
+    uint64_t spp;                /* samples per pixel: the batch's weight */
+    int64_t pair_index;          /* for paired questions, which seed made this batch, from 0; else -1 */
+    const float *chromaticities; /* x and y of red, green, blue and white; NULL: unknown */
+    uint64_t lossy;              /* nonzero: the pixels went through lossy compression */
+} parity_batch;
+#define PARITY_BATCH_INIT                                                                                    \
+    {                                                                                                        \
+        sizeof(parity_batch), NULL, {0, 0, 0, 0, 0}, 1, -1, NULL, 0                                          \
+    }
+
+/* Pushes the mean of batch->spp fresh samples for each pixel. */
+PARITY_API int parity_push_batch(parity_client *client, const parity_batch *batch, const float *pixels);
+
+/* Lends a buffer of width * height * 3 floats, with arbitrary contents, that the daemon reads in place.
+ * Draw into it and give it to parity_push_batch (RGB, top down, no padding), which takes it back unless it
+ * fails. One is on loan at a time: borrowing again ends the earlier loan. Its pixels are not checked until
+ * the daemon reads them, so PARITY_ENONFINITE comes from a later call. */
+PARITY_API int parity_borrow_frame(parity_client *client, uint32_t width, uint32_t height, float **pixels);
+
+typedef enum parity_precision {
+    PARITY_FLOAT32 = 0,
+    PARITY_FLOAT64 = 1,
+} parity_precision;
+
+typedef struct parity_sums {
+    size_t size;
+    const char *job;
+    parity_layout layout; /* of both buffers */
+    uint64_t samples;     /* summed in each pixel */
+    uint32_t precision;   /* a parity_precision */
+    uint32_t cumulative;  /* nonzero: running totals; only the growth since the last push is sent */
+    int64_t pair_index;   /* these three as in parity_batch */
+    const float *chromaticities;
+    uint64_t lossy;
+} parity_sums;
+#define PARITY_SUMS_INIT                                                                                     \
+    {                                                                                                        \
+        sizeof(parity_sums), NULL, {0, 0, 0, 0, 0}, 0, PARITY_FLOAT32, 0, -1, NULL, 0                        \
+    }
+
+/* Pushes each pixel's sum of samples and sum of squared samples. */
+PARITY_API int parity_push_sums(parity_client *client, const parity_sums *sums, const void *sum,
+                                const void *sum_sq);
+
+/* Tiles: assembles batches from tiles that any threads finish in any order. */
+typedef struct parity_tiles parity_tiles;
+
+/* batch gives the job, spp, width and height. If its bottom_up is set, a tile's y counts from the bottom.
+ * A pair_index of 0 or more is that of batch number 0. The client must outlive *tiles. */
+PARITY_API int parity_tiles_create(parity_client *client, const parity_batch *batch, parity_tiles **tiles);
+/* Copies in the tile at (x, y) of batch `number`, counted from 0. Each batch is pushed, in order, when its
+ * last pixel arrives; a push that fails is reported here and that batch is dropped. Tiles must not
+ * overlap, and `number` must be within 64 of the oldest unfinished batch. */
+PARITY_API int parity_tiles_put(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
+                                const parity_layout *layout, const float *pixels);
+/* Frees tiles. PARITY_EINVAL says that an unfinished batch was thrown away. NULL is fine. */
+PARITY_API int parity_tiles_destroy(parity_tiles *tiles);
+
+/* Film: sums single samples, and their squares, in double. */
+typedef struct parity_film parity_film;
+
+/* The client must outlive *film. */
+PARITY_API int parity_film_create(parity_client *client, const char *job, uint32_t width, uint32_t height,
+                                  parity_film **film);
+/* Takes no lock: threads may add at once to different pixels, but not during parity_film_push. */
+PARITY_API int parity_film_add(parity_film *film, uint32_t x, uint32_t y, const float rgb[3]);
+/* Pushes what was added since the last push; each pixel must have had as many samples as the others.
+ * The samples stay on the film after an error, except PARITY_ENONFINITE. */
+PARITY_API int parity_film_push(parity_film *film);
+PARITY_API void parity_film_destroy(parity_film *film);
+
+/* Waits until every push so far is applied. */
+PARITY_API int parity_sync(parity_client *client);
+/* Waits until the job is on disk, safe from a crash or power loss. NULL: each job that this client fed. */
+PARITY_API int parity_flush(parity_client *client, const char *job);
+
+typedef struct parity_counters {
+    size_t size;
+    uint64_t pushes;     /* accepted, less any later refused or lost */
+    uint64_t shared;     /* sent through shared memory */
+    uint64_t warmup;     /* dropped as warm-up */
+    uint64_t duplicates; /* that the daemon already had */
+    uint64_t lost_pushes, lost_samples;
+    uint64_t reconnects;
+} parity_counters;
+#define PARITY_COUNTERS_INIT                                                                                 \
+    {                                                                                                        \
+        sizeof(parity_counters), 0, 0, 0, 0, 0, 0, 0                                                         \
+    }
+
+/* This client's own totals. Never talks to the daemon. */
+PARITY_API int parity_get_counters(parity_client *client, parity_counters *counters);
+
+/* ---- Jobs ---- */
+
+typedef enum parity_kind {
+    PARITY_BATCHES = 0,
+    PARITY_SUMS = 1,
+} parity_kind;
+
+typedef struct parity_status {
+    size_t size;
+    char job[PARITY_NAME_MAX + 8];
+    uint32_t width, height;
+    uint32_t kind; /* a parity_kind */
+    uint32_t sealed;
+    uint64_t batches;   /* pushes applied */
+    uint64_t samples;   /* per pixel */
+    uint64_t sources;   /* clients that have pushed */
+    uint64_t nonfinite; /* pushes refused for NaN or Inf */
+    uint64_t repeated;  /* pushes equal to an earlier one */
+    double mean[3];
+    double noise;        /* a pixel's RMS standard error over the picture's mean; NaN until known */
+    double convergence;  /* noise falls as samples to this power, ideally -0.5; NaN until known */
+    double rate;         /* recent samples per pixel a second; NaN until known */
+    double last_push;    /* seconds since 1970; NaN if none */
+    double idle_seconds; /* since then */
+} parity_status;
+
+/* Set status->size first. */
+PARITY_API int parity_get_status(parity_client *client, const char *job, parity_status *status);
+
+/* Calls visit for each job, in name order, until it returns nonzero. visit may use the client. */
+typedef int (*parity_job_visitor)(const parity_status *status, void *context);
+PARITY_API int parity_list_jobs(parity_client *client, parity_job_visitor visit, void *context);
+
+/* Sleeps until the daemon says that `job` or `other` (may be NULL) differs from what *token stands for,
+ * or timeout_ms pass; then updates *token, which an unchanged job leaves equal. Start with 0, which stands
+ * for jobs that do not exist yet. Holds the client meanwhile. */
+PARITY_API int parity_wait(parity_client *client, const char *job, const char *other, uint32_t timeout_ms,
+                           uint64_t *token);
+
+/* Fills width * height * 3 doubles each: the mean, and the variance of that mean (NaN until known).
+ * Either may be NULL. PARITY_EMISMATCH if the job has another size. */
+PARITY_API int parity_get_picture(parity_client *client, const char *job, uint32_t width, uint32_t height,
+                                  double *mean, double *variance);
+
+PARITY_API int parity_drop(parity_client *client, const char *job);
+/* Makes the job refuse pushes (sealed nonzero) or take them again, durably. */
+PARITY_API int parity_seal(parity_client *client, const char *job, int sealed);
+
+/* Writes the job as a .parity state file: at path, atomically, or to fd at its offset. */
+PARITY_API int parity_save(parity_client *client, const char *job, const char *path);
+PARITY_API int parity_save_fd(parity_client *client, const char *job, int fd);
+
+#define PARITY_LOAD_REPLACE 1u   /* take the place of a job of that name */
+#define PARITY_LOAD_TEMPORARY 2u /* keep it off the disk, and drop it when this connection ends */
+
+/* Creates a job from a state file: at path, or the whole of the seekable fd. */
+PARITY_API int parity_load(parity_client *client, const char *job, const char *path, unsigned flags);
+PARITY_API int parity_load_fd(parity_client *client, const char *job, int fd, unsigned flags);
+
+/* The dashboard's URL, token included; 256 bytes are enough. PARITY_EINVAL if parityd has no --http. */
+PARITY_API int parity_dashboard_url(parity_client *client, char *url, size_t capacity);
+
+/* ---- Questions ---- */
+
+/* Equal to parityctl's exit statuses. */
+typedef enum parity_verdict {
+    PARITY_PASS = 0,
+    PARITY_FAIL = 1,
+    PARITY_UNDECIDED = 3,
+} parity_verdict;
+
+typedef enum parity_method {
+    PARITY_BLOCK = 0,
+    PARITY_SEQUENTIAL = 1,
+} parity_method;
+
+typedef struct parity_rect {
+    uint32_t x, y, width, height;
+} parity_rect;
+
+typedef struct parity_question {
+    size_t size;
+    const char *ref; /* NULL: a furnace test against `expected` */
+    const char *test;
+    double expected[3];
+    uint32_t method;          /* a parity_method */
+    uint32_t allow_nonfinite; /* nonzero: judge a job even though it had NaN or Inf pushes refused */
+
+    uint32_t block;  /* block method: a block's side, in pixels */
+    uint32_t finest; /* sequential: the smallest cell side that a pass must cover */
+    double z;        /* block: the largest z that passes */
+    double max_fail; /* block: the share of blocks that may fail a comparison */
+    double floor;    /* block: the least relative noise assumed */
+
+    double tolerance;     /* sequential: for the whole picture; 0: 0.01, or 0.001 for a furnace */
+    double alpha;         /* sequential: the false-alarm budget */
+    double max_sample;    /* sequential: the largest value that one sample can have; 0: unknown */
+    uint32_t independent; /* sequential: nonzero declares that pixels share no randomness */
+    uint32_t paired;      /* sequential: nonzero tests the differences of batches of equal pair_index */
+
+    parity_rect region;  /* judge only this part; all zero: the whole picture */
+    const uint8_t *mask; /* judge only pixels whose byte is nonzero; NULL: all */
+    uint32_t mask_width, mask_height;
+} parity_question;
+#define PARITY_QUESTION_INIT                                                                                 \
+    {                                                                                                        \
+        sizeof(parity_question), NULL, NULL, {1, 1, 1}, PARITY_BLOCK, 0, 8, 8, 4.5, 0.01, 1e-4, 0, 0.01, 0,  \
+            0, 0, {0, 0, 0, 0}, NULL, 0, 0                                                                   \
+    }
+
+#define PARITY_SCALES_MAX 16
+#define PARITY_REGIONS_MAX 16
+#define PARITY_WARNINGS_MAX 16
+
+/* What the sequential method knows at one cell size. All are relative to the cell's brightness. */
+typedef struct parity_scale {
+    uint32_t cell;    /* side, in pixels */
+    uint32_t differ;  /* cells that differ */
+    double bound;     /* no cell's difference is larger than this */
+    double tolerance; /* what a pass allows a full cell */
+    double visible;   /* the smallest difference that a typical cell would show */
+    double excess;    /* the largest bound over tolerance of any cell; a pass needs 1 or less */
+} parity_scale;
+
+typedef struct parity_region {
+    parity_rect rect;
+    double difference; /* relative, at its clearest block or cell */
+    uint32_t channel;
+    uint32_t cell; /* the side of the blocks or cells that showed it */
+} parity_region;
+
+/* A value that is unknown, or that the method does not give, is NaN; such a count is 0. */
+typedef struct parity_result {
+    size_t size;
+    uint32_t verdict; /* a parity_verdict */
+    uint32_t method;  /* a parity_method */
+    uint32_t furnace; /* nonzero for a furnace test */
+    uint32_t paired;
+    char summary[512]; /* the verdict's reason, as a sentence */
+    uint32_t width, height;
+    uint64_t pixels; /* judged */
+    uint64_t ref_batches, ref_samples, test_batches, test_samples;
+    double ref_mean[3], test_mean[3]; /* over the pixels judged */
+
+    /* The whole picture's (test - ref) / |ref| for each channel, and its bounds. */
+    double difference[3], lower[3], upper[3];
+    /* The smallest relative differences that would show: overall, and in a typical block or finest cell. */
+    double visible_image, visible_block;
+
+    /* The block method. */
+    uint64_t blocks, failed, allowed;
+    double image_z, worst_z;
+    int32_t worst_bx, worst_by, worst_channel;
+    uint32_t block;
+
+    /* The sequential method. Work is what a pass would still take, for the test side. */
+    double tolerance;
+    double work_factor; /* total samples needed over samples so far */
+    double batches_needed, seconds_needed;
+    uint64_t pairs; /* batches matched */
+
+    uint32_t scale_count, region_count, warning_count;
+    uint32_t regions_omitted;
+    parity_scale scales[PARITY_SCALES_MAX];    /* finest first */
+    parity_region regions[PARITY_REGIONS_MAX]; /* clearest first */
+    char warning_codes[PARITY_WARNINGS_MAX][24];
+    char warnings[PARITY_WARNINGS_MAX][400];
+} parity_result;
+
+/* Compares two jobs, or tests a furnace. Set result->size first. A verdict of fail is still PARITY_OK. */
+PARITY_API int parity_ask(parity_client *client, const parity_question *question, parity_result *result);
+
+/* Early stop: has the daemon answer the question after each of this client's pushes to question->test.
+ * It is copied, always uses the sequential method, and takes a region but no mask. */
+PARITY_API int parity_attach(parity_client *client, const parity_question *question);
+/* The first pass or fail that a push's reply has brought, else PARITY_UNDECIDED. Never waits for the
+ * daemon. An error says why the question had no answer; a ref that does not exist yet is undecided. */
+PARITY_API int parity_decision(parity_client *client, const char *job, parity_verdict *verdict);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

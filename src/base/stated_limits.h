@@ -1,0 +1,24 @@
+/* Every stated limit. docs/daemon.md explains them to users. */
+#ifndef PARITY_BASE_STATED_LIMITS_H
+#define PARITY_BASE_STATED_LIMITS_H
+
+#include <stdint.h>
+
+#define LIMIT_SIDE 65536u                 /* a picture's width or height */
+#define LIMIT_PIXELS (UINT64_C(1) << 28)  /* 16384 x 16384 */
+#define LIMIT_SPP (UINT64_C(1) << 40)     /* samples per pixel in one push */
+#define LIMIT_SAMPLES (UINT64_C(1) << 53) /* in a job: weights stay exact in a double */
+#define LIMIT_SOURCE_NAME 63
+#define LIMIT_SOURCES 100000u       /* in a job */
+#define LIMIT_PAIR_INDEX (1u << 17) /* one past the last */
+#define LIMIT_OPEN_TILE_BATCHES 64u /* unfinished at once */
+#define LIMIT_JOBS 10000u
+#define LIMIT_CONNECTIONS 1000u
+#define LIMIT_REQUEST_BYTES 4096u /* a request's msgpack map */
+#define LIMIT_REPLY_BYTES 65536u  /* a reply's */
+#define LIMIT_MESSAGE_DEPTH 8
+#define LIMIT_PIPELINE 4u       /* requests that the daemon reads ahead on a connection */
+#define LIMIT_SHARED_BUFFERS 4u /* on a connection */
+#define LIMIT_LIST_PAGE 64u     /* jobs in one reply */
+
+#endif

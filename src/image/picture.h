@@ -1,0 +1,39 @@
+/* Linear pictures, as renderers save them: EXR and PFM. Every error message names the file. */
+#ifndef PARITY_IMAGE_PICTURE_H
+#define PARITY_IMAGE_PICTURE_H
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+struct picture {
+    uint32_t width, height;
+    float *rgb;              /* top row first; may hold NaN and Inf */
+    uint64_t samples;        /* per pixel, as the file records; 0 if it does not */
+    const char *lossy;       /* the name of its lossy compression, static; else NULL */
+    bool has_chromaticities; /* true for every EXR: one that names none is Rec. 709 */
+    float chromaticities[8]; /* x and y of red, green, blue and white */
+};
+
+/* layer may be NULL. Display-encoded files (PNG, JPEG, TIFF) are refused, with the reason. */
+int picture_read(const char *path, const char *layer, struct picture *picture, struct error *err);
+void picture_finish(struct picture *picture);
+
+/* Atomically writes a float EXR with the channels R, G, B and variance.R, .G, .B (variance may be NULL). */
+int picture_write_exr(const char *path, const struct picture *mean, const float *variance, struct error *err);
+
+struct path_list {
+    char **paths;
+    size_t count;
+};
+
+/* Appends a file as it is, or a folder's EXR and PFM files in natural order. A folder with none is an error.
+ */
+int path_list_add_pictures(struct path_list *list, const char *path, struct error *err);
+void path_list_finish(struct path_list *list);
+
+/* A PNG, EXR or PFM as one byte a pixel: 1 where it is white, 0 where it is black or transparent.
+ * The caller frees *mask. */
+int mask_read(const char *path, uint8_t **mask, uint32_t *width, uint32_t *height, struct error *err);
+
+#endif

@@ -1,0 +1,6 @@
+report_lib = static_library('report',
+  'json.c',
+  'terminal.c',
+  dependencies: [base, jansson],
+)
+report = declare_dependency(link_with: report_lib, dependencies: [base, jansson])

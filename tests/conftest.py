@@ -1,0 +1,39 @@
+import contextlib
+import os
+import tempfile
+
+import pytest
+from support.product import SHARED, Daemon
+
+
+@pytest.fixture(autouse=True)
+def no_outside_daemon(monkeypatch):
+    """No test may reach a daemon that the user has running."""
+    monkeypatch.setenv("PARITY_SOCKET", "/nonexistent/parity.sock")
+
+
+@pytest.fixture
+def shared():
+    """The folder of large and public test data, which a user's clone lacks."""
+    if not (SHARED / "data").is_dir():
+        assert not os.environ.get("PARITY_REQUIRE_SHARED"), f"{SHARED} is missing"
+        pytest.skip("needs ../shared")
+    return SHARED
+
+
+@pytest.fixture
+def start_daemon():
+    """Starts daemons with given flags, and stops them after the test."""
+    with contextlib.ExitStack() as stack:
+
+        def start(*flags, **options):
+            # Not tmp_path: a socket's path is limited to 107 bytes.
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="parity-"))
+            return stack.enter_context(Daemon(folder, *flags, **options))
+
+        yield start
+
+
+@pytest.fixture
+def daemon(start_daemon):
+    return start_daemon()
