@@ -4,3 +4,4 @@ if not check.found()
 endif
 
 subdir('unit')
+subdir('picture_dump')

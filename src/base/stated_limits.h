@@ -6,6 +6,7 @@
 
 #define LIMIT_SIDE 65536u                 /* a picture's width or height */
 #define LIMIT_PIXELS (UINT64_C(1) << 28)  /* 16384 x 16384 */
+#define LIMIT_EXR_CHANNELS 8192u          /* over all parts of a file */
 #define LIMIT_SPP (UINT64_C(1) << 40)     /* samples per pixel in one push */
 #define LIMIT_SAMPLES (UINT64_C(1) << 53) /* in a job: weights stay exact in a double */
 #define LIMIT_SOURCE_NAME 63

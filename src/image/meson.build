@@ -1,0 +1,15 @@
+image_libraries = [dependency('OpenEXR', include_type: 'system'), dependency('spng')]
+
+image_lib = static_library('image',
+  'exr.cpp',
+  'exr_layers.c',
+  'folder.c',
+  'input_file.c',
+  'mask.c',
+  'pfm.c',
+  'picture.c',
+  'png.c',
+  'raster.c',
+  dependencies: [base, image_libraries],
+)
+image = declare_dependency(link_with: image_lib, dependencies: base)

@@ -1,0 +1,44 @@
+/* Which of an EXR's channels are the picture. docs/inputs.md states the rule. */
+#ifndef PARITY_IMAGE_EXR_LAYERS_H
+#define PARITY_IMAGE_EXR_LAYERS_H
+
+#include "base/error.h"
+
+struct exr_channel {
+    int part;
+    const char *part_name; /* "" unless the file has several parts */
+    const char *name;
+};
+
+enum exr_role {
+    ROLE_RED,
+    ROLE_GREEN,
+    ROLE_BLUE,
+    ROLE_ALPHA,
+    ROLE_LUMINANCE,
+    ROLE_RED_CHROMA,
+    ROLE_BLUE_CHROMA,
+    ROLE_OTHER,
+    ROLE_COUNT,
+};
+
+enum exr_layer_kind {
+    LAYER_UNUSABLE,
+    LAYER_RGB, /* a grey layer too: its one channel has all three roles */
+    LAYER_LUMINANCE_CHROMA,
+};
+
+struct exr_layer {
+    int part;
+    char name[512];                   /* as --layer takes it */
+    size_t prefix_length;             /* of its channels' names, without the dot */
+    const char *channels[ROLE_COUNT]; /* borrowed; NULL where it has none */
+    unsigned channels_besides_alpha;
+    enum exr_layer_kind kind;
+};
+
+/* wanted is --layer, or NULL. Messages name no file. */
+int exr_choose_layer(const struct exr_channel *channels, size_t count, const char *wanted,
+                     struct exr_layer *chosen, struct error *err);
+
+#endif

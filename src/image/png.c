@@ -1,0 +1,92 @@
+#include "image/png.h"
+
+#include <spng.h>
+#include <stdlib.h>
+
+#include "base/atomic_file.h"
+#include "base/names.h"
+#include "base/pages.h"
+
+/* A deflate stream never expands by more than this. */
+#define DEFLATE_MAX_RATIO 1032
+/* These pictures are looked at once, so speed matters more than size. */
+#define COMPRESSION_LEVEL 2
+
+static int damaged(int status, struct error *err)
+{
+    return error_set(err, PARITY_EFORMAT, "the PNG is truncated or damaged (%s)", spng_strerror(status));
+}
+
+static int decode(spng_ctx *decoder, const uint8_t *bytes, size_t size, struct raster *raster,
+                  struct error *err)
+{
+    struct spng_ihdr header;
+    struct spng_trns transparency;
+    int status = spng_set_png_buffer(decoder, bytes, size);
+    if (status || (status = spng_get_ihdr(decoder, &header)))
+        return damaged(status, err);
+    if (check_picture_size(header.width, header.height, err))
+        return err->code;
+    if ((uint64_t)header.width * header.height * header.bit_depth / 8 / DEFLATE_MAX_RATIO > size)
+        return error_set(err, PARITY_EFORMAT,
+                         "the PNG is truncated or damaged: %zu bytes cannot hold %ux%u pixels", size,
+                         header.width, header.height);
+    status = spng_get_trns(decoder, &transparency);
+    if (status && status != SPNG_ECHUNKAVAIL)
+        return damaged(status, err);
+
+    bool wide = header.bit_depth == 16;
+    bool alpha = wide || status == SPNG_OK || header.color_type == SPNG_COLOR_TYPE_GRAYSCALE_ALPHA ||
+                 header.color_type == SPNG_COLOR_TYPE_TRUECOLOR_ALPHA;
+    *raster = (struct raster){header.width, header.height, alpha ? 4 : 3, wide ? SAMPLE_U16 : SAMPLE_U8};
+    raster->samples = pages_allocate(raster_bytes(raster));
+    if (!raster->samples)
+        return error_no_memory(err);
+    int format = wide ? SPNG_FMT_RGBA16 : alpha ? SPNG_FMT_RGBA8 : SPNG_FMT_RGB8;
+    status = spng_decode_image(decoder, raster->samples, raster_bytes(raster), format, SPNG_DECODE_TRNS);
+    if (status) {
+        raster_finish(raster);
+        return damaged(status, err);
+    }
+    return PARITY_OK;
+}
+
+int png_decode(const uint8_t *bytes, size_t size, struct raster *raster, struct error *err)
+{
+    spng_ctx *decoder = spng_ctx_new(0);
+    int code = decoder ? decode(decoder, bytes, size, raster, err) : error_no_memory(err);
+    spng_ctx_free(decoder);
+    return code;
+}
+
+int png_encode(const uint8_t *rgb, uint32_t width, uint32_t height, uint8_t **bytes, size_t *size,
+               struct error *err)
+{
+    struct spng_ihdr header = {width, height, 8, SPNG_COLOR_TYPE_TRUECOLOR};
+    spng_ctx *encoder = spng_ctx_new(SPNG_CTX_ENCODER);
+    if (!encoder)
+        return error_no_memory(err);
+    spng_set_option(encoder, SPNG_ENCODE_TO_BUFFER, 1);
+    spng_set_option(encoder, SPNG_IMG_COMPRESSION_LEVEL, COMPRESSION_LEVEL);
+    spng_set_option(encoder, SPNG_FILTER_CHOICE, SPNG_FILTER_CHOICE_UP);
+    int status = spng_set_ihdr(encoder, &header);
+    if (!status)
+        status =
+            spng_encode_image(encoder, rgb, (size_t)width * height * 3, SPNG_FMT_PNG, SPNG_ENCODE_FINALIZE);
+    if (!status)
+        *bytes = spng_get_png_buffer(encoder, size, &status);
+    spng_ctx_free(encoder);
+    return status ? error_set(err, PARITY_EFORMAT, "cannot encode a PNG: %s", spng_strerror(status))
+                  : PARITY_OK;
+}
+
+int png_write(const char *path, const uint8_t *rgb, uint32_t width, uint32_t height, struct error *err)
+{
+    uint8_t *bytes;
+    size_t size;
+    if (png_encode(rgb, width, height, &bytes, &size, err))
+        return error_prefix(err, "%s", path);
+    int code = atomic_file_write(path, bytes, size, err);
+    free(bytes);
+    return code;
+}

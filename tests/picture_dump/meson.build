@@ -1,0 +1,1 @@
+executable('picture_dump', 'picture_dump.c', dependencies: [image, report])
