@@ -1,9 +1,12 @@
 image_libraries = [dependency('OpenEXR', include_type: 'system'), dependency('spng')]
 
 image_lib = static_library('image',
+  'canvas.c',
+  'diff_panels.c',
   'exr.cpp',
   'exr_layers.c',
   'folder.c',
+  'font.c',
   'input_file.c',
   'mask.c',
   'pfm.c',
