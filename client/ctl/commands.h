@@ -3,6 +3,7 @@
 COMMAND(version)
 
 /* Deterministic output and suites. */
+COMMAND(golden)
 
 /* Farms. */
 

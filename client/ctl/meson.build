@@ -1,11 +1,15 @@
 ctl_sources = files(
   'ctl.c',
+  'golden.c',
+  'golden_gate.c',
   'main.c',
   'version.c',
 )
 
 ctl_dependencies = [
   cli,
+  golden,
+  image,
   report,
 ]
 

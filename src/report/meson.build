@@ -1,4 +1,5 @@
 report_lib = static_library('report',
+  'golden.c',
   'json.c',
   'terminal.c',
   dependencies: [base, jansson],

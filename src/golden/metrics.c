@@ -1,0 +1,169 @@
+/* One pass over tiles, which skips those that are stored alike. Each row of tiles is a band with its own
+ * tally, and the tallies are added in order, so threads do not change the sums. */
+#include "golden/metrics.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "base/pages.h"
+#include "base/util.h"
+#include "golden/delta_e.h"
+#include "golden/ssim.h"
+
+struct tally {
+    double ssim_loss;
+    float delta_e_squared, levels, alpha_levels; /* the largest of each */
+    uint64_t changed;
+    struct pixel_place worst, min, max;
+};
+
+struct workspace {
+    struct tile expected, actual;
+    struct ssim_scratch scratch;
+};
+
+struct comparison {
+    struct tile_source expected, actual;
+    enum vector_width vectors;
+    uint8_t *steps;
+    struct workspace *workspaces; /* one for each worker */
+    struct tally *bands;
+    size_t band_count;
+    atomic_size_t next_band;
+};
+
+static const struct tally empty_tally = {.levels = -1, .min = {UINT32_MAX, UINT32_MAX}};
+
+static inline void tally_add(struct tally *into, const struct tally *other)
+{
+    if (other->levels > into->levels) {
+        into->levels = other->levels;
+        into->worst = other->worst;
+    }
+    into->ssim_loss += other->ssim_loss;
+    into->delta_e_squared = MAX(into->delta_e_squared, other->delta_e_squared);
+    into->alpha_levels = MAX(into->alpha_levels, other->alpha_levels);
+    into->changed += other->changed;
+    into->min = (struct pixel_place){MIN(into->min.x, other->min.x), MIN(into->min.y, other->min.y)};
+    into->max = (struct pixel_place){MAX(into->max.x, other->max.x), MAX(into->max.y, other->max.y)};
+}
+
+static struct tally measure_tile(const struct comparison *comparison, struct workspace *work, int left,
+                                 int top)
+{
+    const struct tile_source *source = &comparison->expected;
+    struct tally tally = empty_tally;
+    tile_load(&work->expected, source, left, top);
+    tile_load(&work->actual, &comparison->actual, left, top);
+
+    int width = (int)source->raster->width, height = (int)source->raster->height;
+    for (int y = top; y < MIN(top + TILE_HEIGHT, height); y++) {
+        struct row_differences row;
+        compare_row(&work->expected, &work->actual, y - top + source->pad_top, &row, comparison->vectors);
+        for (int x = left, at = source->pad_left; x < MIN(left + TILE_WIDTH, width); x++, at++) {
+            if (!row.changed[at])
+                continue;
+            struct pixel_place place = {x, y};
+            float levels = MAX(row.colour_levels[at], row.alpha_levels[at]);
+            tally_add(&tally, &(struct tally){0, row.delta_e_squared[at], levels, row.alpha_levels[at], 1,
+                                              place, place, place});
+            if (comparison->steps)
+                comparison->steps[(size_t)y * width + x] =
+                    (uint8_t)MAX(1, MIN(ceilf(levels / LEVELS_PER_STEP), UINT8_MAX));
+        }
+    }
+
+    int columns = MIN(TILE_WIDTH, source->width - (SSIM_WINDOW - 1) - left);
+    int rows = MIN(TILE_HEIGHT, source->height - (SSIM_WINDOW - 1) - top);
+    if (columns > 0 && rows > 0)
+        tally.ssim_loss =
+            ssim_loss(&work->expected, &work->actual, columns, rows, &work->scratch, comparison->vectors);
+    return tally;
+}
+
+static void measure_bands(void *context, size_t worker)
+{
+    struct comparison *comparison = context;
+    for (size_t band; (band = atomic_fetch_add(&comparison->next_band, 1)) < comparison->band_count;) {
+        int top = (int)band * TILE_HEIGHT;
+        comparison->bands[band] = empty_tally;
+        for (int left = 0; left < comparison->expected.width; left += TILE_WIDTH) {
+            if (tiles_stored_alike(&comparison->expected, &comparison->actual, left, top))
+                continue;
+            struct tally tile = measure_tile(comparison, &comparison->workspaces[worker], left, top);
+            tally_add(&comparison->bands[band], &tile);
+        }
+    }
+}
+
+static void summarise(const struct comparison *comparison, struct golden_metrics *metrics)
+{
+    struct tally total = empty_tally;
+    for (size_t band = 0; band < comparison->band_count; band++)
+        tally_add(&total, &comparison->bands[band]);
+    double windows = (double)(comparison->expected.width - (SSIM_WINDOW - 1)) *
+                     (comparison->expected.height - (SSIM_WINDOW - 1));
+    metrics->ssim = 1 - total.ssim_loss / (3 * windows);
+    if (!total.changed)
+        return;
+    metrics->max_delta_e = sqrt((double)total.delta_e_squared);
+    metrics->max_diff = (double)total.levels / LEVELS_PER_STEP;
+    metrics->max_alpha_diff = (double)total.alpha_levels / LEVELS_PER_STEP;
+    metrics->changed = total.changed;
+    metrics->worst = total.worst;
+    metrics->changed_min = total.min;
+    metrics->changed_max = total.max;
+}
+
+static struct nonfinite_pixels find_nonfinite(const struct raster *raster, uint8_t *steps)
+{
+    struct nonfinite_pixels found = {0};
+    const float *samples = raster->samples;
+    size_t pixels = raster->type == SAMPLE_FLOAT ? (size_t)raster->width * raster->height : 0;
+    for (size_t pixel = 0; pixel < pixels; pixel++) {
+        bool finite = true;
+        for (unsigned channel = 0; channel < raster->channels; channel++)
+            finite &= isfinite(samples[pixel * raster->channels + channel]) != 0;
+        if (finite)
+            continue;
+        if (found.count++ == 0)
+            found.first = (struct pixel_place){pixel % raster->width, pixel / raster->width};
+        if (steps)
+            steps[pixel] = UINT8_MAX;
+    }
+    return found;
+}
+
+int golden_measure(const struct raster *expected, const struct raster *actual, struct thread_pool *pool,
+                   enum vector_width vectors, struct golden_metrics *metrics, uint8_t *steps,
+                   struct error *err)
+{
+    if (expected->width != actual->width || expected->height != actual->height)
+        return error_set(err, PARITY_EMISMATCH, "the sizes differ: %ux%u and %ux%u", expected->width,
+                         expected->height, actual->width, actual->height);
+    *metrics = (struct golden_metrics){expected->width, expected->height, find_nonfinite(expected, steps),
+                                       find_nonfinite(actual, steps)};
+    if (!golden_is_finite(metrics)) {
+        metrics->ssim = metrics->max_delta_e = metrics->max_diff = metrics->max_alpha_diff = NAN;
+        return PARITY_OK;
+    }
+
+    struct comparison comparison = {
+        .vectors = vectors, .steps = steps, .band_count = divide_up(expected->height, TILE_HEIGHT)};
+    size_t workers = pool ? MIN(available_cpus(), comparison.band_count) : 1;
+    comparison.workspaces = pages_allocate(workers * sizeof *comparison.workspaces);
+    comparison.bands = calloc(comparison.band_count, sizeof *comparison.bands);
+    int code = comparison.workspaces && comparison.bands
+                   ? tile_source_init(&comparison.expected, expected, err)
+                   : error_no_memory(err);
+    if (!code && !(code = tile_source_init(&comparison.actual, actual, err))) {
+        parallel_for(pool, workers, measure_bands, &comparison);
+        summarise(&comparison, metrics);
+    }
+    tile_source_finish(&comparison.expected);
+    tile_source_finish(&comparison.actual);
+    pages_free(comparison.workspaces, workers * sizeof *comparison.workspaces);
+    free(comparison.bands);
+    return code;
+}

@@ -1,0 +1,159 @@
+#include "report/golden.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/util.h"
+#include "report/json.h"
+#include "report/terminal.h"
+
+#define NUMBER_BYTES 32
+#define LOSSY_WARNING "a file has lossy %s compression, which can hide a small change or enlarge it"
+
+static const struct {
+    const char *key, *label, *relation;
+    int digits;
+} measures[MEASURE_COUNT] = {
+    [MEASURE_SSIM] = {"ssim", "SSIM", "at least", 7},
+    [MEASURE_DELTA_E] = {"max_delta_e", "max delta E", "below", 3},
+    [MEASURE_DIFF] = {"max_diff", "max 8-bit steps", "at most", 4},
+    [MEASURE_ALPHA_DIFF] = {"max_alpha_diff", "max alpha steps", "at most", 4},
+    [MEASURE_CHANGED] = {"changed_pixels", "changed pixels", "at most", 10},
+};
+
+/* With more digits where rounding would make a value look equal to its limit. */
+static const char *format_value(const struct golden_result *result, enum golden_measure measure,
+                                char text[NUMBER_BYTES])
+{
+    const struct golden_criterion *criterion = &result->criteria[measure];
+    int digits = measures[measure].digits;
+    do
+        snprintf(text, NUMBER_BYTES, "%.*g", digits++, criterion->value);
+    while (criterion->value != criterion->limit && strtod(text, NULL) == criterion->limit);
+    return text;
+}
+
+static void summarise_nonfinite(const struct golden_metrics *metrics, char summary[GOLDEN_SUMMARY_BYTES])
+{
+    bool actual = metrics->nonfinite_actual.count > 0;
+    const struct nonfinite_pixels *found = actual ? &metrics->nonfinite_actual : &metrics->nonfinite_expected;
+    snprintf(summary, GOLDEN_SUMMARY_BYTES,
+             "the %s picture has NaN or Inf in %" PRIu64 " pixel%s, first at (%u, %u)",
+             actual ? "actual" : "expected", found->count, found->count == 1 ? "" : "s", found->first.x,
+             found->first.y);
+}
+
+void golden_summarise(const struct golden_result *result, char summary[GOLDEN_SUMMARY_BYTES])
+{
+    char value[NUMBER_BYTES];
+    if (!golden_is_finite(&result->metrics)) {
+        summarise_nonfinite(&result->metrics, summary);
+        return;
+    }
+    copy_text(summary, GOLDEN_SUMMARY_BYTES, result->metrics.changed ? "" : "every value is equal");
+    for (enum golden_measure measure = 0; result->metrics.changed && measure < MEASURE_COUNT; measure++) {
+        const struct golden_criterion *criterion = &result->criteria[measure];
+        bool telling = !isnan(criterion->limit) && criterion->value != 0;
+        size_t length = strlen(summary);
+        if (result->verdict == PARITY_PASS ? telling : criterion->broken)
+            snprintf(summary + length, GOLDEN_SUMMARY_BYTES - length, "%s%s %s (%s%s %.10g)",
+                     length ? "; " : "", measures[measure].label, format_value(result, measure, value),
+                     criterion->broken ? "must be " : "", measures[measure].relation, criterion->limit);
+    }
+}
+
+static void print_criteria(FILE *out, const struct golden_result *result)
+{
+    const struct palette *palette = palette_for(out);
+    for (enum golden_measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        const struct golden_criterion *criterion = &result->criteria[measure];
+        char value[NUMBER_BYTES];
+        if (measure == MEASURE_ALPHA_DIFF && criterion->value == 0)
+            continue;
+        fprintf(out, "  %-16s %-*s", measures[measure].label, isnan(criterion->limit) ? 0 : 11,
+                format_value(result, measure, value));
+        if (!isnan(criterion->limit))
+            fprintf(out, " %s%s %s %.10g%s", criterion->broken ? palette->bad : palette->dim,
+                    criterion->broken ? "FAILS: must be" : "ok:", measures[measure].relation,
+                    criterion->limit, palette->reset);
+        fputc('\n', out);
+    }
+}
+
+void golden_print(FILE *out, const struct golden_result *result)
+{
+    const struct golden_metrics *metrics = &result->metrics;
+    const struct palette *palette = palette_for(out);
+    print_verdict_word(out, result->verdict);
+    fprintf(out, "  %s tier, %ux%u", result->tier, metrics->width, metrics->height);
+    if (metrics->changed) {
+        fputc('\n', out);
+        print_criteria(out, result);
+        fprintf(out, "  %-16s from (%u, %u) to (%u, %u), worst at (%u, %u)\n", "where",
+                metrics->changed_min.x, metrics->changed_min.y, metrics->changed_max.x,
+                metrics->changed_max.y, metrics->worst.x, metrics->worst.y);
+    } else {
+        char summary[GOLDEN_SUMMARY_BYTES];
+        golden_summarise(result, summary);
+        fprintf(out, ": %s\n", summary);
+    }
+    if (result->diff_path)
+        fprintf(out, "  %-16s %s\n", "diff picture", result->diff_path);
+    if (result->lossy)
+        fprintf(out, "%swarning:%s " LOSSY_WARNING "\n", palette->caution, palette->reset, result->lossy);
+}
+
+/* Counts, and the differences of 8-bit pictures, are integers. */
+static json_t *measure_json(enum golden_measure measure, double value)
+{
+    bool whole = measure >= MEASURE_DIFF && value == floor(value) && value <= INT32_MAX;
+    return whole ? json_integer((json_int_t)value) : json_number_or_null(value);
+}
+
+static json_t *nonfinite_json(const struct nonfinite_pixels *found)
+{
+    if (!found->count)
+        return json_null();
+    return json_pack("{sIsisi}", "count", (json_int_t)found->count, "x", found->first.x, "y", found->first.y);
+}
+
+static void add_places(json_t *object, const struct golden_metrics *metrics)
+{
+    struct pixel_place min = metrics->changed_min, max = metrics->changed_max;
+    json_object_set_new(object, "worst",
+                        metrics->changed ? json_pack("{sisi}", "x", metrics->worst.x, "y", metrics->worst.y)
+                                         : json_null());
+    json_object_set_new(object, "region",
+                        metrics->changed ? json_pack("{sisisisi}", "x", min.x, "y", min.y, "width",
+                                                     max.x - min.x + 1, "height", max.y - min.y + 1)
+                                         : json_null());
+    json_object_set_new(object, "nonfinite",
+                        json_pack("{soso}", "expected", nonfinite_json(&metrics->nonfinite_expected),
+                                  "actual", nonfinite_json(&metrics->nonfinite_actual)));
+}
+
+json_t *golden_json(const struct golden_result *result)
+{
+    char summary[GOLDEN_SUMMARY_BYTES];
+    golden_summarise(result, summary);
+    json_t *limits = json_object(), *broken = json_array(), *warnings = json_array();
+    json_t *object =
+        json_pack("{sssssssisi}", "verdict", verdict_name(result->verdict), "tier", result->tier, "summary",
+                  summary, "width", result->metrics.width, "height", result->metrics.height);
+    for (enum golden_measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        const struct golden_criterion *criterion = &result->criteria[measure];
+        json_object_set_new(object, measures[measure].key, measure_json(measure, criterion->value));
+        if (!isnan(criterion->limit))
+            json_object_set_new(limits, measures[measure].key, measure_json(measure, criterion->limit));
+        if (criterion->broken)
+            json_array_append_new(broken, json_string(measures[measure].key));
+    }
+    if (result->lossy)
+        json_array_append_new(warnings, json_sprintf(LOSSY_WARNING, result->lossy));
+    json_object_set_new(object, "limits", limits);
+    json_object_set_new(object, "broken", broken);
+    add_places(object, &result->metrics);
+    json_object_set_new(object, "diff", json_text(result->diff_path));
+    json_object_set_new(object, "warnings", warnings);
+    return object;
+}
