@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <cstring>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -89,6 +90,7 @@ uint64_t recorded_samples(const Imf::Header &header, const std::string &layer)
     if (const auto *count = header.findTypedAttribute<Imf::IntAttribute>(SAMPLES_ATTRIBUTE))
         return uint64_t(std::max(count->value(), 0));
     std::set<uint64_t> counts;
+    std::map<std::string, uint64_t> owners;
     for (auto attribute = header.begin(); attribute != header.end(); ++attribute) {
         const std::string name = attribute.name();
         const auto *text = header.findTypedAttribute<Imf::StringAttribute>(name);
@@ -96,11 +98,14 @@ uint64_t recorded_samples(const Imf::Header &header, const std::string &layer)
             name.substr(name.size() - after.size()) != after)
             continue;
         uint64_t count = uint64_t(std::max(strtoll(text->value().c_str(), nullptr, 10), 0LL));
-        if (name.substr(before.size(), name.size() - before.size() - after.size()) ==
-            layer.substr(0, layer.rfind('.')))
-            return count;
+        const std::string view_layer = name.substr(before.size(), name.size() - before.size() - after.size());
+        if (layer.rfind(view_layer + ".", 0) == 0)
+            owners[view_layer] = count;
         counts.insert(count);
     }
+    /* "A" and "A.001" may both match; the longer sorts last. */
+    if (!owners.empty())
+        return owners.rbegin()->second;
     return counts.size() == 1 ? *counts.begin() : 0;
 }
 

@@ -114,9 +114,13 @@ static int preference(const struct exr_layer *layer, const char *wanted)
     if (layer->kind == LAYER_UNUSABLE)
         return 0;
     if (wanted && strcmp(layer->name, wanted) == 0)
+        return 7;
+    const char *pass = last_component(layer->name);
+    if (wanted && is_within(layer->name, wanted) && pass == layer->name + strlen(wanted) + 1 &&
+        names_finished_picture(pass))
         return 6;
     /* A plain file answers to "ViewLayer.Combined", so that it can be compared with a layered one. */
-    if (wanted && !is_within(layer->name, wanted) && strcmp(last_component(layer->name), wanted) != 0 &&
+    if (wanted && !is_within(layer->name, wanted) && strcmp(pass, wanted) != 0 &&
         !(layer->name[0] == '\0' && names_finished_picture(wanted)))
         return 0;
     if (is_grey(layer) && !layer->channels[ROLE_LUMINANCE])
@@ -176,6 +180,9 @@ int exr_choose_layer(const struct exr_channel *channels, size_t count, const cha
                          "several layers could be the picture; choose one with --layer: %s", listing);
     if (wanted && choose_single_channel(channels, count, wanted, chosen))
         return PARITY_OK;
+    if (strcmp(listing, "''") == 0)
+        return error_set(err, PARITY_EINVAL,
+                         "it has no layer '%s'; it has only plain channels, so leave out --layer", wanted);
     if (candidates)
         return error_set(err, PARITY_EINVAL, "it has no layer '%s'; --layer can be %s", wanted, listing);
     for (size_t i = 0; i < count; i++)
