@@ -89,9 +89,11 @@ void golden_print(FILE *out, const struct golden_result *result)
     if (metrics->changed) {
         fputc('\n', out);
         print_criteria(out, result);
-        fprintf(out, "  %-16s from (%u, %u) to (%u, %u), worst at (%u, %u)\n", "where",
-                metrics->changed_min.x, metrics->changed_min.y, metrics->changed_max.x,
-                metrics->changed_max.y, metrics->worst.x, metrics->worst.y);
+        fprintf(out, "  %-16s ", "where");
+        if (metrics->changed > 1)
+            fprintf(out, "from (%u, %u) to (%u, %u), worst ", metrics->changed_min.x, metrics->changed_min.y,
+                    metrics->changed_max.x, metrics->changed_max.y);
+        fprintf(out, "at (%u, %u)\n", metrics->worst.x, metrics->worst.y);
     } else {
         char summary[GOLDEN_SUMMARY_BYTES];
         golden_summarise(result, summary);

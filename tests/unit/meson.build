@@ -3,6 +3,8 @@ harness = declare_dependency(link_with: harness_lib, dependencies: [base, check]
 
 # test_NAME.c, and what it links with.
 unit_tests = {
+  'golden': [golden],
+  'image': [image],
   'options': [cli],
 }
 
