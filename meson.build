@@ -29,6 +29,7 @@ if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
   jansson = dependency('jansson')
 
   subdir('src/cli')
+  subdir('src/stats')
   subdir('src/image')
   subdir('src/golden')
   subdir('src/report')

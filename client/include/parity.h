@@ -205,6 +205,7 @@ typedef struct parity_status {
     uint64_t sources;   /* clients that have pushed */
     uint64_t nonfinite; /* pushes refused for NaN or Inf */
     uint64_t repeated;  /* pushes equal to an earlier one */
+    uint64_t torn;      /* pushes whose shared buffer changed while it was being read */
     double mean[3];
     double noise;        /* a pixel's RMS standard error over the picture's mean; NaN until known */
     double convergence;  /* noise falls as samples to this power, ideally -0.5; NaN until known */

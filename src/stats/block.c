@@ -1,0 +1,299 @@
+#include "stats/block.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+
+#include "stats/diagnosis.h"
+#include "stats/regions.h"
+#include "stats/result.h"
+
+/* One side, a row of blocks at a time. */
+struct side {
+    const struct accumulator *accumulator; /* NULL for a furnace's expected value */
+    double scale;                          /* from M2 to variance */
+    const double *mean, *m2;               /* this row's: of each block, and summed over it */
+    double *own_mean, *own_m2;
+    double total[3], total_m2[3];
+};
+
+struct judge {
+    const parity_question *question;
+    const struct selection *selection;
+    const struct grid *grid;
+    struct level blocks;
+    struct side ref, test;
+    double *pixels;            /* in each block of this row */
+    double *delta, *variance;  /* of each block and channel of this row, the floor included */
+    double *row_mean, *row_m2; /* one row of pixels */
+    struct mark *marks;        /* not cleared until a block fails */
+    double *visible;           /* a sample of blocks */
+    size_t sampled, noisy, stride;
+};
+
+size_t block_workspace_bytes(struct level blocks, uint32_t width)
+{
+    size_t doubles =
+        (4 * 3 + 1 + 2 * 3) * (size_t)blocks.columns + 2 * (3 * (size_t)width) + 3 * DIAGNOSIS_SAMPLE;
+    return doubles * sizeof(double) + (size_t)blocks.columns * blocks.rows * sizeof(struct mark);
+}
+
+static void side_init(struct side *side, const struct accumulator *accumulator, const struct judge *judge,
+                      char **workspace)
+{
+    size_t values = 3 * (size_t)judge->blocks.columns;
+    *side = (struct side){.accumulator = accumulator};
+    side->mean = side->own_mean = workspace_take(workspace, values, sizeof(double));
+    side->m2 = side->own_m2 = workspace_take(workspace, values, sizeof(double));
+    if (accumulator) {
+        side->scale = variance_scale(accumulator->kind, &accumulator->weights);
+        return;
+    }
+    for (size_t i = 0; i < values; i++) {
+        side->own_mean[i] = judge->question->expected[i % 3];
+        side->own_m2[i] = 0;
+    }
+}
+
+static void sum_pixels(struct judge *judge, struct side *side, uint32_t row)
+{
+    uint32_t size = judge->blocks.side, columns = judge->blocks.columns;
+    memset(judge->pixels, 0, columns * sizeof(double));
+    memset(side->own_mean, 0, 3 * sizeof(double) * columns);
+    memset(side->own_m2, 0, 3 * sizeof(double) * columns);
+    for (uint32_t y = row * size; y < MIN((row + 1) * size, judge->grid->height); y++) {
+        accumulator_get_row(side->accumulator, y, judge->row_mean, judge->row_m2);
+        for (uint32_t x = 0; x < judge->grid->width; x++) {
+            if (!selection_has(judge->selection, x, y))
+                continue;
+            size_t block = x / size;
+            judge->pixels[block]++;
+            for (size_t c = 0; c < 3; c++) {
+                side->own_mean[3 * block + c] += judge->row_mean[3 * (size_t)x + c];
+                side->own_m2[3 * block + c] += MAX(judge->row_m2[3 * (size_t)x + c], 0);
+            }
+        }
+    }
+    for (size_t i = 0; i < 3 * (size_t)columns; i++)
+        side->own_mean[i] /= MAX(judge->pixels[i / 3], 1);
+}
+
+static void read_row(struct judge *judge, struct side *side, uint32_t row)
+{
+    const struct level *blocks = &judge->blocks;
+    if (!side->accumulator)
+        return;
+    if (blocks->side == BLOCK_SIDE && judge->selection->everything) {
+        /* Ingest keeps these current, so the default question never touches a pixel. */
+        side->mean = side->accumulator->cells.mean + 3 * cell_at(blocks, 0, row);
+        side->m2 = side->accumulator->blocks.m2 + 3 * cell_at(blocks, 0, row);
+        for (uint32_t x = 0; (row == 0 || row + 1 == blocks->rows) && x < blocks->columns; x++)
+            judge->pixels[x] = cell_pixels(judge->grid, blocks, x, row);
+    } else {
+        sum_pixels(judge, side, row);
+    }
+    double total[3] = {0}, total_m2[3] = {0};
+    for (size_t x = 0; x < blocks->columns; x++) {
+        for (size_t c = 0; c < 3; c++) {
+            total[c] += side->mean[3 * x + c] * judge->pixels[x];
+            total_m2[c] += side->m2[3 * x + c];
+        }
+    }
+    for (size_t c = 0; c < 3; c++) {
+        side->total[c] += total[c];
+        side->total_m2[c] += total_m2[c];
+    }
+}
+
+static double floor_variance(double floor, double ref)
+{
+    double least = floor * MAX(1, fabs(ref));
+    return least * least;
+}
+
+/* With no floor and no noise, equal is 0 and unequal is as far as a z can be. */
+static double z_score(double delta, double variance)
+{
+    return delta == 0 ? 0 : MIN(fabs(delta) / sqrt(variance), DBL_MAX);
+}
+
+static void compare_row(const struct judge *judge, double *restrict delta, double *restrict variance)
+{
+    const struct side *ref = &judge->ref, *test = &judge->test;
+    double floor = judge->question->floor;
+    for (size_t x = 0; x < judge->blocks.columns; x++) {
+        double per_pixel = 1 / (judge->pixels[x] * judge->pixels[x]);
+        for (size_t i = 3 * x; i < 3 * x + 3; i++) {
+            delta[i] = test->mean[i] - ref->mean[i];
+            variance[i] = (ref->m2[i] * ref->scale + test->m2[i] * test->scale) * per_pixel +
+                          floor_variance(floor, ref->mean[i]);
+        }
+    }
+}
+
+static void score_block(struct judge *judge, uint32_t x, uint32_t y, parity_result *result)
+{
+    struct mark mark = {0};
+    for (uint32_t c = 0; c < 3; c++) {
+        size_t i = 3 * (size_t)x + c;
+        double z = z_score(judge->delta[i], judge->variance[i]);
+        if (z > result->worst_z) {
+            result->worst_z = z;
+            result->worst_bx = (int32_t)x;
+            result->worst_by = (int32_t)y;
+            result->worst_channel = (int32_t)c;
+        }
+        if (z > judge->question->z && z > mark.clarity)
+            mark = (struct mark){
+                (float)MIN(z, FLT_MAX),
+                (float)(judge->delta[i] / difference_unit(judge->ref.mean[i], judge->test.mean[i])), c};
+    }
+    if (mark.clarity == 0)
+        return;
+    if (result->failed++ == 0)
+        memset(judge->marks, 0, (size_t)judge->blocks.columns * judge->blocks.rows * sizeof mark);
+    judge->marks[cell_at(&judge->blocks, x, y)] = mark;
+}
+
+static void score_row(struct judge *judge, uint32_t y, parity_result *result)
+{
+    for (uint32_t x = 0; x < judge->blocks.columns; x++) {
+        if (judge->pixels[x] == 0)
+            continue;
+        result->blocks++;
+        /* Few blocks fail or are the worst so far, and the rest need no square root. */
+        double notable = MIN(result->worst_z, judge->question->z), squared = notable * notable * (1 - 1e-9);
+        const double *delta = judge->delta + 3 * (size_t)x, *variance = judge->variance + 3 * (size_t)x;
+        if (delta[0] * delta[0] > squared * variance[0] || delta[1] * delta[1] > squared * variance[1] ||
+            delta[2] * delta[2] > squared * variance[2])
+            score_block(judge, x, y, result);
+    }
+}
+
+/* Notes, for every stride-th block, what difference would fail it. */
+static void sample_row(struct judge *judge, uint32_t y)
+{
+    size_t past = cell_at(&judge->blocks, 0, y) % judge->stride;
+    for (size_t x = past ? judge->stride - past : 0; x < judge->blocks.columns; x += judge->stride) {
+        for (size_t i = 3 * x; judge->pixels[x] > 0 && i < 3 * x + 3 && judge->sampled < 3 * DIAGNOSIS_SAMPLE;
+             i++) {
+            double ref = judge->ref.mean[i], test = judge->test.mean[i];
+            if (ref == 0 && test == 0)
+                continue;
+            judge->noisy += judge->variance[i] > 2 * floor_variance(judge->question->floor, ref);
+            judge->visible[judge->sampled++] =
+                judge->question->z * sqrt(judge->variance[i]) / difference_unit(ref, test);
+        }
+    }
+}
+
+static void map_row(const struct judge *judge, float *z)
+{
+    for (size_t i = 0; i < 3 * (size_t)judge->blocks.columns; i++)
+        if (judge->pixels[i / 3] > 0)
+            z[i] =
+                (float)copysign(MIN(z_score(judge->delta[i], judge->variance[i]), FLT_MAX), judge->delta[i]);
+}
+
+static void score_image(const struct judge *judge, struct block_evidence *evidence, parity_result *result)
+{
+    const struct side *ref = &judge->ref, *test = &judge->test;
+    double pixels = (double)result->pixels;
+    result->image_z = result->visible_image = 0;
+    for (size_t c = 0; c < 3; c++) {
+        if (ref->accumulator)
+            result->ref_mean[c] = ref->total[c] / pixels;
+        result->test_mean[c] = test->total[c] / pixels;
+        double ref_variance = ref->total_m2[c] * ref->scale / (pixels * pixels);
+        double test_variance = test->total_m2[c] * test->scale / (pixels * pixels);
+        double variance =
+            ref_variance + test_variance + floor_variance(judge->question->floor, result->ref_mean[c]);
+        double delta = result->test_mean[c] - result->ref_mean[c];
+        double unit = difference_unit(result->ref_mean[c], result->test_mean[c]);
+        double visible = judge->question->z * sqrt(variance) / unit;
+        result->image_z = MAX(result->image_z, z_score(delta, variance));
+        result->difference[c] = delta / unit;
+        result->lower[c] = delta / unit - visible;
+        result->upper[c] = delta / unit + visible;
+        result->visible_image = MAX(result->visible_image, visible);
+        evidence->ref_variance += ref_variance;
+        evidence->test_variance += test_variance;
+    }
+    /* A furnace is judged by its blocks alone, however exactly its mean is known. */
+    if (!ref->accumulator)
+        result->visible_image = fmax(result->visible_image, result->visible_block);
+}
+
+static void conclude(const parity_question *question, parity_result *result)
+{
+    struct percent overall = signed_percent(result->difference[result_clearest_channel(result)]);
+    result->allowed = result->furnace ? 0 : (uint64_t)(question->max_fail * (double)result->blocks);
+    if (result->failed > result->allowed)
+        result_conclude(result, PARITY_FAIL,
+                        "%" PRIu64 " of %" PRIu64 " blocks differ (%" PRIu64
+                        " allowed), and the whole picture is at %s",
+                        result->failed, result->blocks, result->allowed, overall.text);
+    else if (!result->furnace && result->image_z > question->z)
+        result_conclude(result, PARITY_FAIL, "the whole picture differs by %s (z = %.3g, limit %g)",
+                        overall.text, result->image_z, question->z);
+    else
+        result_conclude(result, PARITY_PASS,
+                        "%" PRIu64 " of %" PRIu64 " blocks differ (%" PRIu64
+                        " allowed); a difference under %s overall could not have been seen",
+                        result->failed, result->blocks, result->allowed, percent(result->visible_image).text);
+}
+
+static int check_enough(const char *name, const struct accumulator *side, struct error *err)
+{
+    uint64_t count = side ? observation_count(side->kind, &side->weights) : 2;
+    if (count >= 2)
+        return PARITY_OK;
+    return error_set(err, PARITY_ETOOFEW,
+                     "too few %s: %s has %" PRIu64 ", and estimating noise takes at least 2",
+                     side->kind == PARITY_SUMS ? "samples" : "batches", name, count);
+}
+
+int block_judge(const struct query *query, const struct selection *selection, parity_result *result,
+                struct error *err)
+{
+    const parity_question *question = query->question;
+    const struct grid *grid = &query->test->grid;
+    if (check_enough(question->ref, query->ref, err) || check_enough(question->test, query->test, err))
+        return err->code;
+
+    struct judge judge = {question, selection, grid, query_blocks(question, grid->width, grid->height)};
+    size_t columns = judge.blocks.columns;
+    char *workspace = query->workspace;
+    side_init(&judge.ref, query->ref, &judge, &workspace);
+    side_init(&judge.test, query->test, &judge, &workspace);
+    judge.pixels = workspace_take(&workspace, columns, sizeof(double));
+    judge.delta = workspace_take(&workspace, 3 * columns, sizeof(double));
+    judge.variance = workspace_take(&workspace, 3 * columns, sizeof(double));
+    judge.row_mean = workspace_take(&workspace, 3 * (size_t)grid->width, sizeof(double));
+    judge.row_m2 = workspace_take(&workspace, 3 * (size_t)grid->width, sizeof(double));
+    judge.visible = workspace_take(&workspace, 3 * DIAGNOSIS_SAMPLE, sizeof(double));
+    judge.marks = workspace_take(&workspace, columns * judge.blocks.rows, sizeof(struct mark));
+    judge.stride = diagnosis_stride(selection, &judge.blocks);
+
+    result->block = question->block;
+    result->pixels = selection->pixels;
+    result->worst_z = 0;
+    for (uint32_t y = 0; y < judge.blocks.rows; y++) {
+        read_row(&judge, &judge.ref, y);
+        read_row(&judge, &judge.test, y);
+        compare_row(&judge, judge.delta, judge.variance);
+        score_row(&judge, y, result);
+        sample_row(&judge, y);
+        if (query->z_map)
+            map_row(&judge, query->z_map + 3 * cell_at(&judge.blocks, 0, y));
+    }
+
+    struct block_evidence evidence = {.noisy_share = (double)judge.noisy / (double)MAX(judge.sampled, 1)};
+    result->visible_block = median(judge.visible, judge.sampled);
+    score_image(&judge, &evidence, result);
+    if (result->failed)
+        regions_add(&(struct region_list){result}, &judge.blocks, judge.marks);
+    conclude(question, result);
+    warn_of_block_method(query, selection, &evidence, result);
+    return PARITY_OK;
+}

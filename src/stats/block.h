@@ -1,0 +1,21 @@
+/* The block method, as docs/methods.md defines it. */
+#ifndef PARITY_STATS_BLOCK_H
+#define PARITY_STATS_BLOCK_H
+
+#include "stats/query.h"
+#include "stats/selection.h"
+
+size_t block_workspace_bytes(struct level blocks, uint32_t width);
+int block_judge(const struct query *query, const struct selection *selection, parity_result *result,
+                struct error *err);
+
+/* What the warnings need beyond the result. */
+struct block_evidence {
+    double noisy_share;                 /* of blocks and channels, with more noise than the floor */
+    double ref_variance, test_variance; /* of the whole picture's mean, summed over channels */
+};
+
+void warn_of_block_method(const struct query *query, const struct selection *selection,
+                          const struct block_evidence *evidence, parity_result *result);
+
+#endif

@@ -1,0 +1,291 @@
+#include "stats/estimate.h"
+
+#include <math.h>
+
+void coverage_init(struct coverage *coverage, const struct grid *grid, const struct selection *selection,
+                   double *pixels)
+{
+    *coverage = (struct coverage){grid, selection->everything, pixels};
+    for (uint32_t l = 0; l < grid->level_count; l++) {
+        const struct level *level = &grid->levels[l];
+        for (uint32_t y = 0; y < level->rows; y++) {
+            for (uint32_t x = 0; x < level->columns; x++) {
+                size_t cell = cell_at(level, x, y), children[4];
+                pixels[cell] =
+                    l == 0 && selection_covers(selection, grid, x, y) ? cell_pixels(grid, level, x, y) : 0;
+                for (int i = l ? cell_children(level - 1, x, y, children) : 0; i-- > 0;)
+                    pixels[cell] += pixels[children[i]];
+                if (pixels[cell] > 0 && (l == 0 || coverage->peers[l - 1] > 1)) {
+                    coverage->top = l;
+                    coverage->whole = cell;
+                }
+                coverage->peers[l] += pixels[cell] > 0;
+            }
+        }
+    }
+}
+
+void estimate_take(struct estimate *estimate, const struct grid *grid, char **workspace)
+{
+    double **arrays[ESTIMATE_ARRAYS] = {&estimate->mean, &estimate->variance, &estimate->independent,
+                                        &estimate->dof,  &estimate->up,       &estimate->down,
+                                        &estimate->third};
+    for (size_t i = 0; i < ESTIMATE_ARRAYS; i++)
+        *arrays[i] = workspace_take(workspace, 3 * grid->cells, sizeof(double));
+    estimate->looks = estimate->peak = 0;
+}
+
+static void fill(double *values, const struct grid *grid, double value)
+{
+    for (size_t i = 0; i < 3 * grid->cells; i++)
+        values[i] = value;
+}
+
+/* Sums scale x per_block, which may be `into`, over the selected blocks of each cell. */
+static void sum_selected(const struct coverage *coverage, const double *per_block, double scale, double *into)
+{
+    for (size_t i = 0; i < 3 * coverage->grid->blocks; i++)
+        into[i] = per_block[i] * scale;
+    for (size_t block = 0; !coverage->everything && block < coverage->grid->blocks; block++)
+        if (coverage->pixels[block] == 0)
+            into[3 * block] = into[3 * block + 1] = into[3 * block + 2] = 0;
+    grid_sum_up(coverage->grid, into);
+}
+
+/* Divides each cell by its pixels, once or twice. */
+static void divide_by_pixels(const struct coverage *coverage, double *values, bool twice)
+{
+    for (size_t cell = 0; cell < coverage->grid->cells; cell++) {
+        double pixels = MAX(coverage->pixels[cell], 1), divisor = twice ? pixels * pixels : pixels;
+        for (size_t i = 3 * cell; i < 3 * cell + 3; i++)
+            values[i] /= divisor;
+    }
+}
+
+static void set_noise_free(struct estimate *estimate, const struct grid *grid)
+{
+    fill(estimate->variance, grid, 0);
+    fill(estimate->independent, grid, 0);
+    fill(estimate->third, grid, 0);
+    fill(estimate->dof, grid, INFINITY);
+}
+
+void estimate_constant(struct estimate *estimate, const struct coverage *coverage, const double value[3])
+{
+    set_noise_free(estimate, coverage->grid);
+    fill(estimate->up, coverage->grid, 0);
+    fill(estimate->down, coverage->grid, 0);
+    for (size_t cell = 0; cell < coverage->grid->cells; cell++)
+        memcpy(estimate->mean + 3 * cell, value, 3 * sizeof *value);
+}
+
+/* What one sample can move a cell's mean: its brighter pixels' value, or the declared largest sample. */
+static void set_steps(struct estimate *estimate, const struct accumulator *job,
+                      const struct coverage *coverage, double samples, double max_sample)
+{
+    double *restrict up = estimate->up, *restrict down = estimate->down, peak = 0;
+    sum_selected(coverage, job->blocks.square, 1, up);
+    sum_selected(coverage, job->blocks.magnitude, 1, down);
+    for (size_t cell = 0; cell < coverage->grid->cells; cell++) {
+        double per_sample = ratio_or_zero(1, samples * coverage->pixels[cell]);
+        for (size_t i = 3 * cell; i < 3 * cell + 3; i++) {
+            double value = ratio_or_zero(up[i], down[i]);
+            peak = MAX(peak, value);
+            up[i] = down[i] = MAX(max_sample, value) * per_sample;
+        }
+    }
+    estimate->peak = peak;
+}
+
+/* From the spread of whole pushes, so correlation between pixels does not matter. m2 and m3 may be the
+ * estimate's own variance and third. */
+static void set_spread(struct estimate *estimate, const struct coverage *coverage, const double *m2,
+                       const double *m3, const struct weights *weights)
+{
+    const struct grid *grid = coverage->grid;
+    double count = (double)weights->count, total = (double)weights->total;
+    double m2_scale = variance_scale(PARITY_BATCHES, weights);
+    double m3_scale = 1 / ((weights->reciprocals - (3 * count - 2) / total) * total * total);
+    for (size_t i = 0; i < 3 * grid->cells; i++)
+        estimate->variance[i] = m2[i] * m2_scale;
+    for (size_t block = 0; block < grid->blocks; block++) {
+        double pixels = coverage->pixels[block];
+        for (size_t i = 3 * block; i < 3 * block + 3; i++)
+            estimate->third[i] = m3[i] * m3_scale * pixels * pixels * pixels;
+    }
+    fill(estimate->dof, grid, count - 1);
+    estimate->looks = total / (double)weights->least;
+}
+
+/* A cell that the selection cuts has no moments of its own. Its mean is exact from its children. Standard
+ * deviations add at worst, whatever the correlation, so that of its selected part is at most the sum over
+ * its children's, and at most that of the whole cell plus that of the part left out. */
+static void bound_cut_cell(struct estimate *estimate, const struct coverage *coverage,
+                           const struct level *level, uint32_t x, uint32_t y, double *inside, double *outside)
+{
+    size_t cell = cell_at(level, x, y), children[4];
+    double pixels = coverage->pixels[cell], all = cell_pixels(coverage->grid, level, x, y);
+    for (size_t c = 0, i = 3 * cell; c < 3; c++, i++) {
+        double whole = sqrt(estimate->variance[i]) * all, in = 0, out = 0, total = 0;
+        if (pixels == 0 || pixels == all) {
+            inside[i] = pixels ? whole : 0;
+            outside[i] = pixels ? 0 : whole;
+            continue;
+        }
+        for (int k = cell_children(level - 1, x, y, children); k-- > 0;) {
+            in += inside[3 * children[k] + c];
+            out += outside[3 * children[k] + c];
+            total += estimate->mean[3 * children[k] + c] * coverage->pixels[children[k]];
+        }
+        inside[i] = MIN(in, whole + out);
+        outside[i] = MIN(out, whole + in);
+        estimate->mean[i] = total / pixels;
+        estimate->variance[i] = inside[i] * inside[i] / (pixels * pixels);
+    }
+}
+
+/* From the pixels' own variances, with the skew that gamma-distributed pixels would have. */
+static void set_independent(struct estimate *estimate, const struct accumulator *job,
+                            const struct coverage *coverage)
+{
+    const struct grid *grid = coverage->grid;
+    double scale = variance_scale(job->kind, &job->weights);
+    double count = (double)observation_count(job->kind, &job->weights);
+    double *squared = estimate->dof;
+    memset(squared, 0, 3 * grid->blocks * sizeof(double));
+    memset(estimate->third, 0, 3 * grid->blocks * sizeof(double));
+    for (size_t block = 0; block < grid->blocks; block++) {
+        const struct tile *tile = &job->tiles[block];
+        for (size_t i = 0; coverage->pixels[block] > 0 && i < TILE_VALUES; i += 3) {
+            for (size_t c = 0; c < 3; c++) {
+                double variance = MAX(tile->m2[i + c], 0) * scale;
+                squared[3 * block + c] += variance * variance;
+                estimate->third[3 * block + c] += ratio_or_zero(2 * variance * variance, tile->mean[i + c]);
+            }
+        }
+    }
+    grid_sum_up(grid, squared);
+    for (size_t i = 0; i < 3 * grid->cells; i++) {
+        double pixels = coverage->pixels[i / 3], total = estimate->independent[i] * pixels * pixels;
+        estimate->dof[i] = (count - 1) * MAX(1, ratio_or_zero(total * total, squared[i]));
+        estimate->variance[i] = estimate->independent[i];
+    }
+    estimate->looks =
+        (double)job->weights.total / (job->kind == PARITY_SUMS ? 1 : (double)job->weights.least);
+}
+
+void estimate_job(struct estimate *estimate, const struct accumulator *job, const struct coverage *coverage,
+                  const parity_question *question, double *scratch)
+{
+    const struct grid *grid = coverage->grid;
+    memcpy(estimate->mean, job->cells.mean, 3 * grid->cells * sizeof(double));
+    sum_selected(coverage, job->blocks.m2, variance_scale(job->kind, &job->weights), estimate->independent);
+    divide_by_pixels(coverage, estimate->independent, true);
+    set_steps(estimate, job, coverage, (double)job->weights.total, question->max_sample);
+
+    if (question->independent)
+        fill(estimate->variance, grid, 0);
+    else
+        set_spread(estimate, coverage, job->cells.m2, job->cells.m3, &job->weights);
+    for (const struct level *level = grid->levels;
+         !coverage->everything && level <= grid->levels + coverage->top; level++)
+        for (uint32_t y = 0; y < level->rows; y++)
+            for (uint32_t x = 0; x < level->columns; x++)
+                bound_cut_cell(estimate, coverage, level, x, y, scratch, scratch + 3 * grid->cells);
+    if (question->independent)
+        set_independent(estimate, job, coverage);
+}
+
+void estimate_pairs(struct estimate *ref, struct estimate *test, const struct query *query,
+                    const struct coverage *coverage, double *scratch)
+{
+    const struct grid *grid = coverage->grid;
+    struct moments differences = {test->mean, test->variance, test->third};
+    struct weights weights = {0};
+    fill(test->mean, grid, 0);
+    fill(ref->mean, grid, 0);
+    set_noise_free(test, grid);
+    set_noise_free(ref, grid);
+    for (unsigned group = 0; group < PAIR_GROUPS; group++) {
+        if (!pairs_match(query->ref->pairs, query->test->pairs, group))
+            continue;
+        const struct pair_group *a = &query->ref->pairs->groups[group],
+                                *b = &query->test->pairs->groups[group];
+        uint64_t weight = MIN(a->weight, b->weight);
+        for (size_t i = 0; i < 3 * grid->blocks; i++) {
+            double ref_sum = a->sums[i] / (double)a->weight;
+            scratch[i] = b->sums[i] / (double)b->weight - ref_sum;
+            ref->mean[i] += ref_sum * (double)weight;
+        }
+        sum_selected(coverage, scratch, 1, scratch);
+        struct blend blend = blend_of((double)weights.total, (double)weight);
+        for (const struct level *level = grid->levels; level < grid->levels + grid->level_count; level++)
+            for (uint32_t y = 0; y < level->rows; y++)
+                moments_add_row(&differences, grid, level, y, scratch,
+                                coverage->everything ? NULL : coverage->pixels, blend);
+        weights_add(&weights, weight);
+    }
+    sum_selected(coverage, ref->mean, 1 / (double)weights.total, ref->mean);
+    divide_by_pixels(coverage, ref->mean, false);
+    set_spread(test, coverage, differences.m2, differences.m3, &weights);
+    for (size_t i = 0; i < 3 * grid->cells; i++)
+        test->mean[i] += ref->mean[i];
+    set_steps(ref, query->ref, coverage, (double)weights.total, query->question->max_sample);
+    set_steps(test, query->test, coverage, (double)weights.total, query->question->max_sample);
+}
+
+/* Sums each cell of a row with the cells around it. `columns` has room for a row and a cell at each end. */
+static void sum_around(const struct level *level, uint32_t y, const double *values, double *restrict columns)
+{
+    size_t count = 3 * (size_t)level->columns;
+    memset(columns, 0, (count + 6) * sizeof *columns);
+    for (uint32_t row = y ? y - 1 : 0; row < MIN(y + 2, level->rows); row++) {
+        const double *from = values + 3 * cell_at(level, 0, row);
+        for (size_t i = 0; i < count; i++)
+            columns[i + 3] += from[i];
+    }
+    for (size_t i = 0; i < count; i++)
+        columns[i] += columns[i + 3] + columns[i + 6];
+}
+
+/* A rare event's size is the third cumulant over the second. Few cells have seen one, so it is pooled over
+ * the neighbours, and over the whole picture in proportion to brightness; the larger counts. */
+void estimate_jumps(struct estimate *estimate, const struct coverage *coverage, const double *bright,
+                    double *scratch)
+{
+    const struct grid *grid = coverage->grid;
+    double *second = scratch, *near_second = second + 3 * grid->cells;
+    double *near_third = near_second + 3 * ((size_t)grid->levels[0].columns + 2);
+    double all_third[3] = {0}, all_second[3] = {0}, overall[3];
+    for (size_t block = 0; block < grid->blocks; block++) {
+        for (size_t c = 0, i = 3 * block; c < 3; c++, i++) {
+            double dim = 1 / bright[i];
+            second[i] = estimate->variance[i] * coverage->pixels[block] * coverage->pixels[block];
+            all_third[c] += estimate->third[i] * dim * dim * dim;
+            all_second[c] += second[i] * dim * dim;
+        }
+    }
+    for (size_t c = 0; c < 3; c++)
+        overall[c] = ratio_or_zero(all_third[c], all_second[c]);
+    grid_sum_up(grid, second);
+    grid_sum_up(grid, estimate->third);
+
+    for (const struct level *level = grid->levels; level <= grid->levels + coverage->top; level++) {
+        for (uint32_t y = 0; y < level->rows; y++) {
+            sum_around(level, y, second, near_second);
+            sum_around(level, y, estimate->third, near_third);
+            for (size_t x = 0, cell = cell_at(level, 0, y); x < level->columns; x++, cell++) {
+                double pixels = coverage->pixels[cell], per_pixel = ratio_or_zero(1, pixels);
+                for (size_t c = 0, i = 3 * cell; c < 3; c++, i++) {
+                    double local = ratio_or_zero(near_third[3 * x + c], near_second[3 * x + c]);
+                    double pooled = overall[c] * bright[i];
+                    /* An event that moves many blocks at once is larger by as much. */
+                    double spread = ratio_or_zero(estimate->variance[i] * pixels * pixels, second[i]);
+                    spread = MAX(1, spread) * per_pixel;
+                    estimate->up[i] = MAX(estimate->up[i], MAX(local, pooled) * spread);
+                    estimate->down[i] = MAX(estimate->down[i], -MIN(local, pooled) * spread);
+                }
+            }
+        }
+    }
+}

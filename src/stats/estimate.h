@@ -1,0 +1,56 @@
+/* One side of the sequential method: what its pushes say about each cell of the pyramid. */
+#ifndef PARITY_STATS_ESTIMATE_H
+#define PARITY_STATS_ESTIMATE_H
+
+#include "stats/query.h"
+#include "stats/selection.h"
+
+/* The cells that are judged: those with a wholly selected block. */
+struct coverage {
+    const struct grid *grid;
+    bool everything;
+    double *pixels;                  /* in each cell's wholly selected blocks; one value a cell */
+    size_t peers[PARITY_SCALES_MAX]; /* cells with any, on each level */
+    uint32_t top;                    /* the first level with just one */
+    size_t whole;                    /* that cell */
+};
+
+void coverage_init(struct coverage *coverage, const struct grid *grid, const struct selection *selection,
+                   double *pixels);
+
+#define ESTIMATE_ARRAYS 7
+
+/* Each array is over the grid. */
+struct estimate {
+    double *mean;
+    double *variance;    /* of that mean */
+    double *independent; /* the same, were pixels independent */
+    double *dof;
+    double *up, *down; /* how far one rare event moves the mean */
+    double *third;     /* third cumulant of the cell's total; level 0 only, until estimate_jumps */
+    double looks;      /* samples over those of the lightest push */
+    double peak;       /* the largest typical pixel value of any cell, whatever max_sample says */
+};
+
+void estimate_take(struct estimate *estimate, const struct grid *grid, char **workspace);
+
+/* These leave the step of one sample in `up` and `down`. scratch is two arrays over the grid. */
+void estimate_constant(struct estimate *estimate, const struct coverage *coverage, const double value[3]);
+void estimate_job(struct estimate *estimate, const struct accumulator *job, const struct coverage *coverage,
+                  const parity_question *question, double *scratch);
+/* As if ref were exact and test had all the noise of their matched groups' differences. */
+void estimate_pairs(struct estimate *ref, struct estimate *test, const struct query *query,
+                    const struct coverage *coverage, double *scratch);
+
+/* Raises `up` and `down` to the jumps that the skew shows. bright is each cell's brightness over the
+ * typical block's, at least 1. */
+void estimate_jumps(struct estimate *estimate, const struct coverage *coverage, const double *bright,
+                    double *scratch);
+
+/* a / b, or 0 where b is not positive. */
+static inline double ratio_or_zero(double a, double b)
+{
+    return b > 0 ? a / b : 0;
+}
+
+#endif

@@ -1,0 +1,281 @@
+#include "stats/ingest.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <xxhash.h>
+
+#define PARALLEL_BLOCKS 4096 /* below this, waking a thread costs more than it saves */
+#define CACHED_BLOCKS 32     /* tiles that stay in cache while each push is folded into them */
+
+/* A push that has passed its checks. */
+struct admitted {
+    const struct push *push;
+    struct blend blend;
+    struct weights weights; /* the job's, with it */
+};
+
+struct pass {
+    struct accumulator *accumulator;
+    struct admitted admitted[FOLD_TOGETHER];
+    size_t count;
+};
+
+/* A block at the picture's edge, padded with zeros. */
+struct edge_block {
+    double values[TILE_VALUES], squares[TILE_VALUES];
+};
+
+static size_t value_bytes(const struct push *push)
+{
+    return push->precision == PARITY_FLOAT64 ? sizeof(double) : sizeof(float);
+}
+
+static const void *pad_block(const struct push *push, const void *corner, uint32_t x, uint32_t y,
+                             double *into)
+{
+    size_t size = value_bytes(push);
+    memset(into, 0, TILE_VALUES * size);
+    for (size_t row = 0; row < cell_extent(push->height, BLOCK_SIDE, y); row++)
+        memcpy((char *)into + row * TILE_LANES * size, (const char *)corner + row * 3 * push->width * size,
+               3 * size * cell_extent(push->width, BLOCK_SIDE, x));
+    return into;
+}
+
+/* Up to `most` blocks of the push, from block (x, y) on. */
+static struct strip strip_at(const struct push *push, uint32_t x, uint32_t y, size_t most,
+                             struct edge_block *edge)
+{
+    size_t stride = 3 * (size_t)push->width;
+    size_t offset = ((size_t)y * BLOCK_SIDE * stride + x * TILE_LANES) * value_bytes(push);
+    struct strip strip = {(const char *)push->values + offset,
+                          push->kind == PARITY_SUMS ? (const char *)push->squares + offset : NULL,
+                          stride,
+                          1,
+                          push->precision,
+                          (double)push->samples};
+    if (x < push->width / BLOCK_SIDE && y < push->height / BLOCK_SIDE) {
+        strip.blocks = MIN(most, push->width / BLOCK_SIDE - x);
+        return strip;
+    }
+    strip.values = pad_block(push, strip.values, x, y, edge->values);
+    if (strip.squares)
+        strip.squares = pad_block(push, strip.squares, x, y, edge->squares);
+    strip.stride = TILE_LANES;
+    return strip;
+}
+
+/* Scans the push that is next to be admitted. */
+static void scan_band(void *context, size_t y)
+{
+    const struct pass *pass = context;
+    const struct accumulator *accumulator = pass->accumulator;
+    const struct level *blocks = accumulator->grid.levels;
+    struct band_report report = {0};
+    struct edge_block edge;
+    for (uint32_t x = 0; x < blocks->columns;) {
+        struct strip strip =
+            strip_at(pass->admitted[pass->count].push, x, (uint32_t)y, blocks->columns, &edge);
+        double *sums = accumulator->scanned[pass->count] + 3 * cell_at(blocks, x, (uint32_t)y);
+        report.cancelled += accumulator->kernels->scan(&strip, sums);
+        x += (uint32_t)strip.blocks;
+    }
+    accumulator->bands[pass->count][y] = report;
+}
+
+static void fold_band(void *context, size_t band)
+{
+    const struct pass *pass = context;
+    const struct accumulator *accumulator = pass->accumulator;
+    const struct level *blocks = accumulator->grid.levels;
+    struct band_report reports[FOLD_TOGETHER] = {0};
+    struct edge_block edge;
+    struct strip strip = {0};
+    uint32_t y = (uint32_t)band;
+    for (uint32_t x = 0; x < blocks->columns; x += (uint32_t)strip.blocks) {
+        size_t block = cell_at(blocks, x, y);
+        struct block_sums sums = block_sums_from(&accumulator->blocks, block);
+        for (size_t i = 0; i < pass->count; i++) {
+            strip = strip_at(pass->admitted[i].push, x, y, CACHED_BLOCKS, &edge);
+            reports[i].torn |=
+                !accumulator->kernels->fold(&strip, accumulator->scanned[i] + 3 * block,
+                                            pass->admitted[i].blend, accumulator->tiles + block, sums);
+            band_report_add(&reports[i], sums, strip.blocks);
+        }
+    }
+    for (size_t i = 0; i < pass->count; i++) {
+        moments_add_row(&accumulator->cells, &accumulator->grid, blocks, y, accumulator->scanned[i], NULL,
+                        pass->admitted[i].blend);
+        accumulator->bands[i][band] = reports[i];
+    }
+}
+
+static struct band_report total_of_bands(const struct accumulator *accumulator, size_t slot)
+{
+    struct band_report total = {0};
+    for (uint32_t y = 0; y < accumulator->grid.levels[0].rows; y++) {
+        const struct band_report *band = &accumulator->bands[slot][y];
+        total.cancelled += band->cancelled;
+        total.torn |= band->torn;
+        total.m2 += band->m2;
+        total.magnitude += band->magnitude;
+    }
+    return total;
+}
+
+static double value_at(const struct push *push, const void *plane, size_t i)
+{
+    return push->precision == PARITY_FLOAT64 ? ((const double *)plane)[i] : ((const float *)plane)[i];
+}
+
+static bool pixel_is_finite(const struct push *push, size_t pixel)
+{
+    double largest = FLT_MAX * (push->kind == PARITY_SUMS ? (double)push->samples : 1);
+    for (size_t i = 3 * pixel; i < 3 * pixel + 3; i++)
+        if (!(fabs(value_at(push, push->values, i)) <= largest) ||
+            (push->kind == PARITY_SUMS && !(fabs(value_at(push, push->squares, i)) <= FLT_MAX * largest)))
+            return false;
+    return true;
+}
+
+static int refuse_nonfinite(struct accumulator *accumulator, const struct push *push, struct error *err)
+{
+    size_t count = 0, first = 0;
+    for (size_t pixel = (size_t)push->width * push->height; pixel-- > 0;) {
+        if (!pixel_is_finite(push, pixel)) {
+            count++;
+            first = pixel;
+        }
+    }
+    char found[sizeof accumulator->first_nonfinite] = {0};
+    snprintf(found, sizeof found, "%zu pixel%s NaN or Inf, the first at (%zu, %zu)", count,
+             count == 1 ? " is" : "s are", first % push->width, first / push->width);
+    if (accumulator->incidents.nonfinite++ == 0)
+        memcpy(accumulator->first_nonfinite, found, sizeof found);
+    return error_set(err, PARITY_ENONFINITE, "%s; the push is refused, and the job now fails every verdict",
+                     found);
+}
+
+/* Every check that needs no pixels, and every allocation. */
+static int check_and_reserve(struct accumulator *accumulator, const struct push *push, struct error *err)
+{
+    struct ledger *ledger = &accumulator->ledger;
+    if (accumulator->sealed)
+        return error_set(err, PARITY_ESEALED,
+                         "it is sealed against further pushes; 'parityctl seal --undo' opens it");
+    if (check_same_size("the job", &accumulator->grid, "this push", push->width, push->height, err) ||
+        check_same_kind("the job", accumulator->kind, "this push", push->kind, err) ||
+        check_same_colour("the job", &accumulator->colour, "this push", &push->colour, err))
+        return err->code;
+    if (push->samples == 0 || push->samples > LIMIT_SPP ||
+        accumulator->weights.total + push->samples > LIMIT_SAMPLES)
+        return error_set(err, PARITY_ELIMIT,
+                         "a push has 1 to 2^40 samples per pixel, and a job at most 2^53");
+    if (push->pair_index >= LIMIT_PAIR_INDEX)
+        return error_set(err, PARITY_ELIMIT, "a pair index must be below %u", LIMIT_PAIR_INDEX);
+    if (push->pair_index >= 0) {
+        uint32_t index = (uint32_t)push->pair_index;
+        if (pairs_have(accumulator->pairs, index))
+            return error_set(err, PARITY_EEXIST, "it already has a batch with pair index %u", index);
+        if (pairs_reserve(&accumulator->pairs, pair_group_of(index), accumulator->grid.blocks, err))
+            return err->code;
+    }
+    return ledger_find_source(ledger, push->source)
+               ? PARITY_OK
+               : ledger_reserve_sources(ledger, ledger->source_count + 1, err);
+}
+
+/* Checks the push and does its bookkeeping. Its pixels are folded later, which cannot fail. */
+static int admit(struct pass *pass, const struct push *push, struct thread_pool *pool, struct error *err)
+{
+    struct accumulator *accumulator = pass->accumulator;
+    const struct grid *grid = &accumulator->grid;
+    if (check_and_reserve(accumulator, push, err))
+        return err->code;
+    struct source *source = ledger_find_source(&accumulator->ledger, push->source);
+    if (!source)
+        source = ledger_add_source(&accumulator->ledger, push->source);
+    source->sequence = push->sequence;
+
+    struct admitted *admitted = &pass->admitted[pass->count];
+    double *sums = accumulator->scanned[pass->count];
+    admitted->push = push;
+    parallel_for(pool, grid->levels[0].rows, scan_band, pass);
+    grid_sum_up(grid, sums);
+    /* Doubles cannot overflow from summing values in the range of floats. */
+    const double *whole = sums + 3 * (grid->cells - 1);
+    if (!isfinite(whole[0] + whole[1] + whole[2]))
+        return refuse_nonfinite(accumulator, push, err);
+
+    source->pushes++;
+    source->samples += push->samples;
+    admitted->blend = blend_of((double)accumulator->weights.total, (double)push->samples);
+    weights_add(&accumulator->weights, push->samples);
+    admitted->weights = accumulator->weights;
+    if (!accumulator->colour.known)
+        accumulator->colour = push->colour;
+    if (push->pair_index >= 0)
+        pairs_add(accumulator->pairs, (uint32_t)push->pair_index, push->samples, sums, grid->blocks);
+
+    /* Frames with the same block sums to the last bit are the same frame. */
+    uint64_t fingerprint = XXH3_64bits(sums, 3 * grid->blocks * sizeof *sums);
+    accumulator->incidents.repeated += !ledger_add_fingerprint(&accumulator->ledger, fingerprint);
+    accumulator->incidents.lossy += push->lossy;
+    /* One sample has no variance to lose. */
+    accumulator->incidents.cancelled +=
+        push->samples > 1 ? total_of_bands(accumulator, pass->count).cancelled : 0;
+    pass->count++;
+    return PARITY_OK;
+}
+
+static void fold_admitted(struct pass *pass, struct thread_pool *pool)
+{
+    struct accumulator *accumulator = pass->accumulator;
+    const struct grid *grid = &accumulator->grid;
+    parallel_for(pool, grid->levels[0].rows, fold_band, pass);
+    for (size_t i = 0; i < pass->count; i++) {
+        const struct admitted *admitted = &pass->admitted[i];
+        for (const struct level *level = grid->levels + 1; level < grid->levels + grid->level_count; level++)
+            for (uint32_t y = 0; y < level->rows; y++)
+                moments_add_row(&accumulator->cells, grid, level, y, accumulator->scanned[i], NULL,
+                                admitted->blend);
+        struct band_report totals = total_of_bands(accumulator, i);
+        accumulator->incidents.torn += totals.torn;
+        accumulator_add_milestone(accumulator, &admitted->weights, &totals, admitted->push->time);
+    }
+}
+
+void accumulator_push(struct accumulator *accumulator, const struct push *pushes, size_t count,
+                      struct thread_pool *pool, struct push_outcome *outcomes)
+{
+    struct pass pass = {.accumulator = accumulator};
+    if (accumulator->grid.blocks < PARALLEL_BLOCKS)
+        pool = NULL;
+    for (size_t i = 0; i < count; i++) {
+        struct push_outcome *outcome = &outcomes[i];
+        const struct source *source = ledger_find_source(&accumulator->ledger, pushes[i].source);
+        outcome->duplicate = source && pushes[i].sequence <= source->sequence;
+        outcome->err.code = outcome->duplicate ? PARITY_OK : admit(&pass, &pushes[i], pool, &outcome->err);
+        outcome->batches = accumulator->weights.count;
+        outcome->samples = accumulator->weights.total;
+        source = ledger_find_source(&accumulator->ledger, pushes[i].source);
+        outcome->source = source ? *source : (struct source){0};
+    }
+    if (pass.count > 0)
+        fold_admitted(&pass, pool);
+}
+
+size_t push_growth(const struct accumulator *accumulator, const struct push *push)
+{
+    size_t bytes = 0;
+    const struct pairs *pairs = accumulator ? accumulator->pairs : NULL;
+    if (push->pair_index >= 0 && push->pair_index < LIMIT_PAIR_INDEX &&
+        !(pairs && pairs->groups[pair_group_of((uint32_t)push->pair_index)].sums))
+        bytes += sizeof *pairs + 3 * sizeof(double) * divide_up(push->width, BLOCK_SIDE) *
+                                     divide_up(push->height, BLOCK_SIDE);
+    if (accumulator && !ledger_find_source(&accumulator->ledger, push->source) &&
+        accumulator->ledger.source_count == accumulator->ledger.source_capacity)
+        bytes += (accumulator->ledger.source_capacity + 1) * sizeof(struct source);
+    return bytes;
+}

@@ -1,0 +1,120 @@
+#include "stats/ledger.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/util.h"
+
+#define MILESTONE_SPACING 1.1
+
+/* The place of the first source whose name is not before `name`. */
+static size_t source_place(const struct ledger *ledger, const char *name)
+{
+    size_t low = 0, high = ledger->source_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (strcmp(ledger->sources[middle].name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct source *ledger_find_source(const struct ledger *ledger, const char *name)
+{
+    size_t place = source_place(ledger, name);
+    bool found = place < ledger->source_count && strcmp(ledger->sources[place].name, name) == 0;
+    return found ? &ledger->sources[place] : NULL;
+}
+
+int ledger_reserve_sources(struct ledger *ledger, size_t count, struct error *err)
+{
+    if (count > LIMIT_SOURCES)
+        return error_set(err, PARITY_ELIMIT,
+                         "a job takes at most %u sources; push several batches from each client",
+                         LIMIT_SOURCES);
+    if (count <= ledger->source_capacity)
+        return PARITY_OK;
+    size_t capacity = MAX(count, 2 * ledger->source_capacity);
+    struct source *sources = realloc(ledger->sources, capacity * sizeof *sources);
+    if (!sources)
+        return error_no_memory(err);
+    ledger->sources = sources;
+    ledger->source_capacity = capacity;
+    return PARITY_OK;
+}
+
+struct source *ledger_add_source(struct ledger *ledger, const char *name)
+{
+    size_t place = source_place(ledger, name);
+    struct source *source = &ledger->sources[place];
+    memmove(source + 1, source, (ledger->source_count++ - place) * sizeof *source);
+    *source = (struct source){0};
+    copy_text(source->name, sizeof source->name, name);
+    return source;
+}
+
+/* Appends to a list that forgets its oldest item when full. */
+static void append_latest(void *items, size_t *count, size_t capacity, const void *item, size_t size)
+{
+    if (*count == capacity)
+        memmove(items, (char *)items + size, --*count * size);
+    memcpy((char *)items + (*count)++ * size, item, size);
+}
+
+bool ledger_has_fingerprint(const struct ledger *ledger, uint64_t fingerprint)
+{
+    for (size_t i = 0; i < ledger->fingerprint_count; i++)
+        if (ledger->fingerprints[i] == fingerprint)
+            return true;
+    return false;
+}
+
+bool ledger_add_fingerprint(struct ledger *ledger, uint64_t fingerprint)
+{
+    if (ledger_has_fingerprint(ledger, fingerprint))
+        return false;
+    append_latest(ledger->fingerprints, &ledger->fingerprint_count, LEDGER_FINGERPRINTS, &fingerprint,
+                  sizeof fingerprint);
+    return true;
+}
+
+void ledger_add_milestone(struct ledger *ledger, const struct milestone *milestone)
+{
+    struct arrival arrival = {milestone->time, milestone->samples};
+    append_latest(ledger->arrivals, &ledger->arrival_count, LEDGER_RECENT, &arrival, sizeof arrival);
+
+    struct milestone *list = ledger->milestones;
+    size_t count = ledger->milestone_count;
+    if (count >= 2 && (double)list[count - 1].samples < MILESTONE_SPACING * (double)list[count - 2].samples)
+        count--; /* it was kept only for being the present */
+    if (count == LEDGER_HISTORY) {
+        count /= 2;
+        for (size_t i = 0; i < count; i++)
+            list[i] = list[2 * i];
+    }
+    list[count] = *milestone;
+    ledger->milestone_count = count + 1;
+}
+
+double ledger_rate(const struct ledger *ledger)
+{
+    if (ledger->arrival_count < 2)
+        return NAN;
+    const struct arrival *first = ledger->arrivals, *last = first + ledger->arrival_count - 1;
+    return last->time > first->time ? (double)(last->samples - first->samples) / (last->time - first->time)
+                                    : NAN;
+}
+
+/* The slope of log noise on log samples, since the job had a quarter of its samples. */
+double ledger_convergence(const struct ledger *ledger)
+{
+    for (size_t i = ledger->milestone_count; i-- > 0;) {
+        const struct milestone *then = &ledger->milestones[i],
+                               *now = &ledger->milestones[ledger->milestone_count - 1];
+        if (then->samples <= now->samples / 4 && then->noise > 0 && now->noise > 0)
+            return log(now->noise / then->noise) / log((double)now->samples / (double)then->samples);
+    }
+    return NAN;
+}

@@ -1,0 +1,103 @@
+#include <math.h>
+
+#include "stats/accumulator.h"
+
+static int check_disjoint(const struct accumulator *into, const struct accumulator *other, struct error *err)
+{
+    for (size_t i = 0; i < other->ledger.source_count; i++)
+        if (ledger_find_source(&into->ledger, other->ledger.sources[i].name))
+            return error_set(err, PARITY_EEXIST, "source '%s' would be counted twice",
+                             other->ledger.sources[i].name);
+    for (uint32_t index = 0; into->pairs && other->pairs && index < LIMIT_PAIR_INDEX; index++)
+        if (pairs_have(into->pairs, index) && pairs_have(other->pairs, index))
+            return error_set(err, PARITY_EEXIST,
+                             "pair index %u would be counted twice; give each shard its own range", index);
+    return PARITY_OK;
+}
+
+static int check_and_reserve(struct accumulator *into, const struct accumulator *other, struct error *err)
+{
+    if (check_same_size("the rest", &into->grid, "this one", other->grid.width, other->grid.height, err) ||
+        check_same_kind("the rest", into->kind, "this one", other->kind, err) ||
+        check_same_colour("the rest", &into->colour, "this one", &other->colour, err) ||
+        check_disjoint(into, other, err) ||
+        ledger_reserve_sources(&into->ledger, into->ledger.source_count + other->ledger.source_count, err))
+        return err->code;
+    if (into->weights.total + other->weights.total > LIMIT_SAMPLES)
+        return error_set(err, PARITY_ELIMIT, "a job holds at most 2^53 samples per pixel");
+    for (unsigned group = 0; other->pairs && group < PAIR_GROUPS; group++)
+        if (other->pairs->groups[group].batches && pairs_reserve(&into->pairs, group, into->grid.blocks, err))
+            return err->code;
+    return PARITY_OK;
+}
+
+static void merge_tile(struct tile *restrict into, const struct tile *restrict other, struct blend blend)
+{
+    for (size_t i = 0; i < TILE_VALUES; i++) {
+        double delta = other->mean[i] - into->mean[i];
+        into->m2[i] += other->m2[i] + delta * delta * blend.gain;
+        into->mean[i] += delta * blend.share;
+    }
+}
+
+static void merge_pairs(struct pairs *into, const struct pairs *other, size_t blocks)
+{
+    for (size_t i = 0; i < sizeof into->seen; i++)
+        into->seen[i] |= other->seen[i];
+    for (unsigned group = 0; group < PAIR_GROUPS; group++) {
+        const struct pair_group *added = &other->groups[group];
+        into->groups[group].batches += added->batches;
+        into->groups[group].weight += added->weight;
+        for (size_t i = 0; added->batches && i < 3 * blocks; i++)
+            into->groups[group].sums[i] += added->sums[i];
+    }
+}
+
+static void merge_records(struct accumulator *into, const struct accumulator *other)
+{
+    for (size_t i = 0; i < other->ledger.source_count; i++)
+        *ledger_add_source(&into->ledger, other->ledger.sources[i].name) = other->ledger.sources[i];
+
+    /* Counted before any is added, since adding forgets the oldest. */
+    for (size_t i = 0; i < other->ledger.fingerprint_count; i++)
+        into->incidents.repeated += ledger_has_fingerprint(&into->ledger, other->ledger.fingerprints[i]);
+    for (size_t i = 0; i < other->ledger.fingerprint_count; i++)
+        ledger_add_fingerprint(&into->ledger, other->ledger.fingerprints[i]);
+
+    if (!into->incidents.nonfinite)
+        memcpy(into->first_nonfinite, other->first_nonfinite, sizeof into->first_nonfinite);
+    into->incidents.nonfinite += other->incidents.nonfinite;
+    into->incidents.torn += other->incidents.torn;
+    into->incidents.repeated += other->incidents.repeated;
+    into->incidents.lossy += other->incidents.lossy;
+    into->incidents.cancelled += other->incidents.cancelled;
+    if (!into->colour.known)
+        into->colour = other->colour;
+}
+
+int accumulator_merge(struct accumulator *into, const struct accumulator *other, struct error *err)
+{
+    if (check_and_reserve(into, other, err))
+        return err->code;
+    merge_records(into, other);
+    if (other->weights.count == 0)
+        return PARITY_OK;
+
+    struct blend blend = blend_of((double)into->weights.total, (double)other->weights.total);
+    for (size_t block = 0; block < into->grid.blocks; block++)
+        merge_tile(&into->tiles[block], &other->tiles[block], blend);
+    moments_merge(&into->cells, &other->cells, 3 * into->grid.cells, blend);
+    weights_merge(&into->weights, &other->weights);
+    if (into->pairs && other->pairs)
+        merge_pairs(into->pairs, other->pairs, into->grid.blocks);
+    accumulator_summarise(into);
+
+    parity_status ours, theirs;
+    struct band_report totals = {0};
+    accumulator_status(into, &ours);
+    accumulator_status(other, &theirs);
+    band_report_add(&totals, into->blocks, into->grid.blocks);
+    into->ledger.arrival_count = 0; /* a merged job has no rate */
+    accumulator_add_milestone(into, &into->weights, &totals, fmax(ours.last_push, theirs.last_push));
+    return PARITY_OK;
+}

@@ -1,0 +1,20 @@
+xxhash = dependency('libxxhash')
+vectorise = ['-O3', '-fno-trapping-math']
+
+# One source gives every kernel, so that they cannot disagree.
+kernel_flags = {'portable': []}
+if host_machine.cpu_family() == 'x86_64'
+  kernel_flags += {'avx2': ['-mavx2'], 'avx512': ['-mavx512f', '-mprefer-vector-width=512']}
+endif
+kernel_libs = []
+foreach name, flags : kernel_flags
+  kernel_libs += static_library('kernels_' + name, 'kernels_body.c',
+    c_args: [vectorise, flags, '-DKERNELS=' + name], dependencies: base)
+endforeach
+
+stats_lib = static_library('stats',
+  'accumulator.c', 'block.c', 'block_warnings.c', 'diagnosis.c', 'estimate.c', 'grid.c', 'ingest.c', 'kernels.c',
+  'ledger.c', 'merge.c', 'moments.c', 'pairs.c', 'query.c', 'regions.c', 'result.c', 'selection.c',
+  'sequential.c', 'sequential_report.c',
+  c_args: vectorise, link_with: kernel_libs, dependencies: [base, xxhash])
+stats = declare_dependency(link_with: stats_lib, dependencies: [base, xxhash])

@@ -1,0 +1,80 @@
+#include "stats/regions.h"
+
+#include <math.h>
+#include <stdbool.h>
+
+#define NO_CELL UINT32_MAX
+#define STANDS_OUT 3 /* times the difference of the region around it */
+
+static bool repeats(const parity_region *inner, const parity_region *outer)
+{
+    const parity_rect *a = &inner->rect, *b = &outer->rect;
+    return inner->cell < outer->cell && a->x >= b->x && a->y >= b->y && a->x + a->width <= b->x + b->width &&
+           a->y + a->height <= b->y + b->height && inner->difference * outer->difference > 0 &&
+           fabs(inner->difference) < STANDS_OUT * fabs(outer->difference);
+}
+
+static void insert(struct region_list *list, const parity_region *region, float clarity)
+{
+    parity_result *result = list->result;
+    for (uint32_t i = 0; i < result->region_count; i++)
+        if (repeats(region, &result->regions[i]))
+            return;
+    uint32_t place = result->region_count;
+    if (place < PARITY_REGIONS_MAX)
+        result->region_count++;
+    else
+        result->regions_omitted++;
+    for (; place > 0 && list->clarity[place - 1] < clarity; place--) {
+        if (place < PARITY_REGIONS_MAX) {
+            result->regions[place] = result->regions[place - 1];
+            list->clarity[place] = list->clarity[place - 1];
+        }
+    }
+    if (place < PARITY_REGIONS_MAX) {
+        result->regions[place] = *region;
+        list->clarity[place] = clarity;
+    }
+}
+
+/* Flood-fills from `start` through cells that touch, corners included, and differ in the same direction. */
+static void add_region(struct region_list *list, const struct level *level, struct mark *marks,
+                       uint32_t start)
+{
+    struct mark clearest = marks[start];
+    uint32_t left = UINT32_MAX, top = UINT32_MAX, right = 0, bottom = 0;
+    marks[start].clarity = 0;
+    marks[start].next = NO_CELL;
+    for (uint32_t waiting = start; waiting != NO_CELL;) {
+        uint32_t x = waiting % level->columns, y = waiting / level->columns;
+        waiting = marks[waiting].next;
+        left = MIN(left, x), right = MAX(right, x), top = MIN(top, y), bottom = MAX(bottom, y);
+        for (uint32_t row = y ? y - 1 : 0; row < MIN(y + 2, level->rows); row++) {
+            for (uint32_t column = x ? x - 1 : 0; column < MIN(x + 2, level->columns); column++) {
+                struct mark *mark = &marks[(size_t)row * level->columns + column];
+                if (mark->clarity == 0 || (mark->difference > 0) != (clearest.difference > 0))
+                    continue;
+                if (mark->clarity > clearest.clarity)
+                    clearest = *mark;
+                mark->clarity = 0;
+                mark->next = waiting;
+                waiting = row * level->columns + column;
+            }
+        }
+    }
+    uint32_t side = level->side;
+    parity_region region = {{left * side, top * side,
+                             MIN((right + 1) * side, list->result->width) - left * side,
+                             MIN((bottom + 1) * side, list->result->height) - top * side},
+                            clearest.difference,
+                            clearest.channel,
+                            side};
+    insert(list, &region, clearest.clarity);
+}
+
+void regions_add(struct region_list *list, const struct level *level, struct mark *marks)
+{
+    for (uint32_t cell = 0; cell < level->columns * level->rows; cell++)
+        if (marks[cell].clarity != 0)
+            add_region(list, level, marks, cell);
+}

@@ -1,0 +1,30 @@
+/* Building a parity_result. */
+#ifndef PARITY_STATS_RESULT_H
+#define PARITY_STATS_RESULT_H
+
+#include "stats/accumulator.h"
+
+/* Undecided, with every figure unknown. ref may be NULL. */
+void result_init(parity_result *result, const parity_question *question, const struct accumulator *ref,
+                 const struct accumulator *test);
+void result_conclude(parity_result *result, parity_verdict verdict, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+void result_warn(parity_result *result, const char *code, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* What a relative difference is relative to: |ref|, or where that is zero |test|, or 1. */
+double difference_unit(double ref, double test);
+/* The channel whose whole-picture difference is largest against its bounds. */
+size_t result_clearest_channel(const parity_result *result);
+
+/* A share as a percentage with about three digits, such as "1.02%" or "+0.031%". */
+struct percent {
+    char text[24];
+};
+struct percent percent(double share);
+struct percent signed_percent(double share);
+
+/* The median, as numpy has it. Reorders the values; NaN for none. */
+double median(double *values, size_t count);
+
+#endif

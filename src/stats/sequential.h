@@ -1,0 +1,32 @@
+/* The sequential method, as docs/methods.md defines it: bounds on each cell's difference that hold however
+ * often one looks. */
+#ifndef PARITY_STATS_SEQUENTIAL_H
+#define PARITY_STATS_SEQUENTIAL_H
+
+#include "stats/query.h"
+#include "stats/selection.h"
+
+#define SEQUENTIAL_MIN_PUSHES 4
+
+size_t sequential_workspace_bytes(uint32_t width, uint32_t height);
+int sequential_judge(const struct query *query, const struct selection *selection, parity_result *result,
+                     struct error *err);
+
+/* The half-width of the whole picture's bounds as they stood at two milestones (ref may be NULL), for
+ * plotting the past. It lacks the widening for skew, which milestones do not record. NaN if too early. */
+double sequential_past_bound(const struct milestone *ref, const struct milestone *test, size_t channel,
+                             double alpha);
+
+/* What the words of a verdict need beyond the result. */
+struct sequential_evidence {
+    double excess;    /* of the cell that is furthest from passing */
+    double ref_share; /* of that cell's variance */
+    double peak;      /* a value that the samples certainly reach */
+};
+
+/* False, with the reason and the work needed in the result, while there are too few pushes to judge. */
+bool sequential_can_start(const struct query *query, parity_result *result);
+void sequential_conclude(const struct query *query, const struct selection *selection,
+                         const struct sequential_evidence *evidence, parity_result *result);
+
+#endif

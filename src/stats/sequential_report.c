@@ -1,0 +1,147 @@
+/* The sequential method's verdict in words, the work that remains, and its warnings. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "stats/diagnosis.h"
+#include "stats/result.h"
+#include "stats/sequential.h"
+
+static void set_work(const struct query *query, double batches, parity_result *result)
+{
+    const struct weights *weights = &query->test->weights;
+    double samples_each = (double)weights->total / (double)weights->count;
+    result->batches_needed = batches;
+    result->seconds_needed = batches > 0 ? batches * samples_each / ledger_rate(&query->test->ledger) : 0;
+}
+
+static uint64_t matched_groups(const struct query *query, parity_result *result)
+{
+    const struct pairs *ref = query->ref->pairs, *test = query->test->pairs;
+    uint64_t groups = 0;
+    for (unsigned group = 0; ref && test && group < PAIR_GROUPS; group++) {
+        if (pairs_match(ref, test, group)) {
+            groups++;
+            result->pairs += test->groups[group].batches;
+        }
+    }
+    return groups;
+}
+
+static bool has_enough(const struct query *query, const char *name, const struct accumulator *side,
+                       parity_result *result)
+{
+    bool independent = query->question->independent;
+    uint64_t least = independent ? 2 : SEQUENTIAL_MIN_PUSHES;
+    uint64_t count = independent ? observation_count(side->kind, &side->weights) : side->weights.count;
+    if (count >= least)
+        return true;
+    bool could = observation_count(side->kind, &side->weights) >= 2;
+    result_conclude(result, PARITY_UNDECIDED,
+                    "%s has %" PRIu64 " of the %" PRIu64 " pushes that a verdict takes%s", name, count, least,
+                    could ? "; if its pixels are independent, --independent can judge it now" : "");
+    set_work(query, (double)(least - count), result);
+    return false;
+}
+
+bool sequential_can_start(const struct query *query, parity_result *result)
+{
+    const parity_question *question = query->question;
+    if (!question->paired)
+        return has_enough(query, question->test, query->test, result) &&
+               (!query->ref || has_enough(query, question->ref, query->ref, result));
+    uint64_t groups = matched_groups(query, result);
+    if (groups >= SEQUENTIAL_MIN_PUSHES)
+        return true;
+    result_conclude(result, PARITY_UNDECIDED, "%" PRIu64 " of the %d pairs that a verdict takes are matched",
+                    groups, SEQUENTIAL_MIN_PUSHES);
+    set_work(query, (double)(SEQUENTIAL_MIN_PUSHES - groups), result);
+    return false;
+}
+
+static void describe_failure(parity_result *result)
+{
+    size_t c = result_clearest_channel(result);
+    const parity_region *region = result->regions;
+    double margin = MAX(result->upper[c] - result->difference[c], result->difference[c] - result->lower[c]);
+    if (result->region_count == 0 || region->cell == result->scales[result->scale_count - 1].cell)
+        result_conclude(result, PARITY_FAIL, "the whole picture differs by %s ± %s",
+                        signed_percent(result->difference[c]).text, percent(margin).text);
+    else
+        result_conclude(result, PARITY_FAIL,
+                        "the %ux%u region at (%u, %u) differs by %s, and the whole picture by %s ± %s",
+                        region->rect.width, region->rect.height, region->rect.x, region->rect.y,
+                        signed_percent(region->difference).text, signed_percent(result->difference[c]).text,
+                        percent(margin).text);
+}
+
+static void warn_of_noise(const struct query *query, const char *name, const struct accumulator *side,
+                          const struct selection *selection, parity_result *result)
+{
+    const parity_question *question = query->question;
+    if (!side)
+        return;
+    struct diagnosis found = diagnose(side, selection);
+    if (found.correlated && question->independent)
+        result_warn(
+            result, "correlated",
+            "the pixels of %s were declared independent, but are correlated: its means vary %.1f times as "
+            "much as that allows; leave out --independent",
+            name, sqrt(found.variance_ratio));
+    if (found.fireflies && question->max_sample == 0)
+        result_warn(
+            result, "fireflies",
+            "%s has fireflies (skewness %.1f); any too rare to have been sampled yet can cause a false alarm "
+            "unless --max-sample declares the largest possible sample",
+            name, found.skewness);
+}
+
+static void warn(const struct query *query, const struct selection *selection,
+                 const struct sequential_evidence *evidence, parity_result *result)
+{
+    const parity_question *question = query->question;
+    warn_of_noise(query, question->ref, query->ref, selection, result);
+    warn_of_noise(query, question->test, query->test, selection, result);
+    if (question->max_sample > 0 && evidence->peak > question->max_sample * (1 + 1e-6))
+        result_warn(result, "max_sample", "the largest sample was declared as %g, but pixels average %.3g",
+                    question->max_sample, evidence->peak);
+    if (result->pixels < selection->pixels)
+        result_warn(
+            result, "edge_blocks",
+            "%" PRIu64
+            " selected pixels were not judged, as they lie in 8x8 blocks that the region or mask cuts",
+            selection->pixels - result->pixels);
+    if (result->verdict == PARITY_UNDECIDED && !question->paired &&
+        evidence->ref_share * result->work_factor > 1 && result->test_samples >= result->ref_samples)
+        result_warn(result, "noisy_reference",
+                    "%s is too noisy for a pass at this tolerance; it needs more samples too", question->ref);
+}
+
+void sequential_conclude(const struct query *query, const struct selection *selection,
+                         const struct sequential_evidence *evidence, parity_result *result)
+{
+    const parity_scale *whole = &result->scales[result->scale_count - 1], *finest = result->scales;
+    bool differs = false;
+    for (const parity_scale *scale = result->scales; scale <= whole; scale++)
+        differs |= scale->differ > 0;
+    while (finest < whole && finest->cell < query->question->finest)
+        finest++;
+
+    result->visible_image = whole->visible;
+    result->visible_block = result->scales[0].visible;
+    /* Bounds shrink with the square root of the work. */
+    result->work_factor = MAX(1, evidence->excess * evidence->excess);
+    double batches = (double)(result->paired ? result->pairs : result->test_batches);
+    set_work(query, differs ? 0 : ceil((result->work_factor - 1) * batches), result);
+
+    if (differs)
+        describe_failure(result);
+    else if (evidence->excess <= 1)
+        result_conclude(result, PARITY_PASS,
+                        "any difference is within %s overall, and within %s in each %ux%u cell",
+                        percent(whole->bound).text, percent(finest->bound).text, finest->cell, finest->cell);
+    else
+        result_conclude(result, PARITY_UNDECIDED,
+                        "no difference shows, but the bounds are still %.3g times the tolerance",
+                        evidence->excess);
+    warn(query, selection, evidence, result);
+}
