@@ -62,7 +62,7 @@ static void skip_line_end(struct cursor *text)
 
 static int read_header(struct cursor *text, struct pfm_header *header, struct error *err)
 {
-    char kind[WORD_BYTES], scale[WORD_BYTES], *rest;
+    char kind[WORD_BYTES] = "", scale[WORD_BYTES], *rest;
     if (!read_word(text, kind) || (strcmp(kind, "PF") != 0 && strcmp(kind, "Pf") != 0) ||
         !read_side(text, &header->width) || !read_side(text, &header->height) || !read_word(text, scale))
         return error_set(

@@ -44,7 +44,8 @@ static int decode(spng_ctx *decoder, const uint8_t *bytes, size_t size, struct r
         return error_no_memory(err);
     int format = wide ? SPNG_FMT_RGBA16 : alpha ? SPNG_FMT_RGBA8 : SPNG_FMT_RGB8;
     status = spng_decode_image(decoder, raster->samples, raster_bytes(raster), format, SPNG_DECODE_TRNS);
-    if (status) {
+    /* The last pixels' checksum is verified only on reading past them. */
+    if (status || (status = spng_decode_chunks(decoder))) {
         raster_finish(raster);
         return damaged(status, err);
     }

@@ -174,11 +174,20 @@ def test_other_files_are_refused_by_their_contents(tmp_path, contents, cause):
 )
 def test_a_file_cut_anywhere_is_refused(tmp_path, write):
     whole = write(tmp_path / "whole", PIXELS).read_bytes()
-    # A PNG's last 20 bytes are checksums and its end marker.
-    last = len(whole) - (21 if whole.startswith(b"\x89PNG") else 1)
-    for length in [4, 9, *np.linspace(20, last, 12, dtype=int)]:
+    # The last four bytes of a PNG are the checksum of an empty end marker.
+    longest = len(whole) - (5 if whole.startswith(b"\x89PNG") else 1)
+    for length in [4, 9, *np.linspace(20, longest, 12, dtype=int)]:
         (tmp_path / "cut").write_bytes(whole[:length])
         assert "truncated" in refusal(tmp_path / "cut", "raster")
+
+
+def test_a_png_with_one_wrong_bit_is_refused(tmp_path):
+    whole = write_png(tmp_path / "a.png", (PIXELS * 20).astype("u1")).read_bytes()
+    for place in range(len(whole) - 60, len(whole) - 12, 3):
+        damaged = bytearray(whole)
+        damaged[place] ^= 1
+        (tmp_path / "a.png").write_bytes(damaged)
+        assert "damaged" in refusal(tmp_path / "a.png", "raster")
 
 
 @pytest.mark.parametrize("side", [16000, 60000, 1 << 29])
