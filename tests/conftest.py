@@ -4,6 +4,7 @@ import tempfile
 
 import pytest
 from support.product import SHARED, Daemon
+from support.suites import Suite
 
 
 @pytest.fixture(autouse=True)
@@ -37,3 +38,8 @@ def start_daemon():
 @pytest.fixture
 def daemon(start_daemon):
     return start_daemon()
+
+
+@pytest.fixture
+def suite(tmp_path):
+    return Suite(tmp_path)

@@ -4,6 +4,7 @@ COMMAND(version)
 
 /* Deterministic output and suites. */
 COMMAND(golden)
+COMMAND(check)
 
 /* Farms. */
 

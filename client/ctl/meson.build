@@ -6,10 +6,14 @@ ctl_sources = files(
   'version.c',
 )
 
+subdir('check')
+ctl_sources += check_sources
+
 ctl_dependencies = [
   cli,
   golden,
   image,
+  inih,
   report,
 ]
 

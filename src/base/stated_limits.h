@@ -22,4 +22,11 @@
 #define LIMIT_SHARED_BUFFERS 4u /* on a connection */
 #define LIMIT_LIST_PAGE 64u     /* jobs in one reply */
 
+/* Suites; docs/suites.md states these. */
+#define LIMIT_SUITE_BYTES (1u << 20)
+#define LIMIT_SUITE_CASES 10000u
+#define LIMIT_SCENE_DEPTH 32u                  /* folders that a glob's two stars stand for */
+#define LIMIT_COMMAND_OUTPUT 16384u            /* bytes kept, from its end */
+#define LIMIT_REPORT_PICTURE_BYTES (64u << 20) /* inside one HTML report */
+
 #endif

@@ -1,0 +1,63 @@
+/* One case while it runs: what every gate needs in order to run commands and reach a conclusion.
+ * A function here that returns false has concluded the case, or was interrupted: the gate just returns. */
+#ifndef PARITY_CHECK_CASE_RUN_H
+#define PARITY_CHECK_CASE_RUN_H
+
+#include "client/ctl/check/files.h"
+#include "client/ctl/check/process.h"
+#include "client/ctl/check/suite.h"
+#include "report/suite_report.h"
+
+#define POLL_MILLISECONDS 50
+
+struct case_run {
+    const struct suite_case *item;
+    size_t number;
+    bool blesses;       /* it is to write its stored file, not to check against it */
+    bool strict;        /* a missing stored file fails it */
+    const char *socket; /* the private daemon's; NULL if no case needs one */
+    const char *folder; /* new, and its own */
+    double started;
+    struct progress *progress;
+    struct arena arena;
+    struct case_report report; /* its summary is NULL until the case is concluded */
+};
+
+/* The first conclusion stands. Returns false. */
+bool case_conclude(struct case_run *run, enum case_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* An error that is not the command's fault. */
+bool case_error(struct case_run *run, const struct error *err);
+/* Skips the case, or fails it under --strict. */
+bool case_lacks(struct case_run *run, const char *what);
+
+/* Whether the golden or reference exists, and was made with the case's warm-up. */
+bool case_stored_is_usable(struct case_run *run, const char *noun);
+/* Ends an --update. `change` says how `fresh` differs from the stored file, and is NULL if it does not. */
+void case_bless(struct case_run *run, const char *fresh, const char *change);
+
+const char *case_file(struct case_run *run, const char *name);
+
+struct launch {
+    const char *key, *line; /* in the suite file */
+    struct placeholders known;
+    char **launcher;        /* words to put before the shell; may be NULL */
+    bool keeps_stdout;      /* in its output file, not in the report */
+    struct snapshot before; /* of its output */
+    struct process process;
+};
+
+/* A command that is to write at `output`. The case's arena owns it. */
+struct launch *launch_create(struct case_run *run, const char *key, const char *line, const char *output);
+bool launch_start(struct case_run *run, struct launch *launch);
+/* Stops it, and records its output. One that had ended by itself, but badly, fails the case. */
+bool launch_finish(struct case_run *run, struct launch *launch);
+/* Starts it, waits for it, and finishes it. */
+bool launch_run(struct case_run *run, struct launch *launch);
+/* Whether the command wrote this file, rather than left it from before. */
+bool launch_wrote(struct case_run *run, const struct launch *launch, const char *path);
+
+/* Call often while waiting. Shows the note, and returns false once the case's time is up. */
+bool case_may_go_on(struct case_run *run, const char *note);
+
+#endif

@@ -1,0 +1,109 @@
+#include "client/ctl/check/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdlib.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "base/atomic_file.h"
+#include "base/util.h"
+#include "image/picture.h"
+
+const char *canonical_path(const char *path, struct arena *arena)
+{
+    if (!path)
+        return NULL;
+    char resolved[PATH_MAX];
+    char *existing = arena_format(arena, "%s%s", path[0] == '/' ? "/" : "./", path);
+    const char *whole = arena_format(arena, "%s", existing);
+    while (!realpath(existing, resolved)) {
+        char *slash = strrchr(existing, '/');
+        if (!slash)
+            return path;
+        *slash = '\0';
+    }
+    return arena_format(arena, "%s%s", resolved, whole + strlen(existing));
+}
+
+bool is_missing(const char *path)
+{
+    return lstat(path, &(struct stat){0}) != 0 && errno == ENOENT;
+}
+
+int make_parent_folders(const char *path, struct error *err)
+{
+    char folder[PATH_MAX];
+    copy_text(folder, sizeof folder, path);
+    for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+            return error_set(err, PARITY_EIO, "cannot create %s: %s", folder, strerror(errno));
+    }
+    return PARITY_OK;
+}
+
+static int copy_open_file(int from, const char *to, struct error *err)
+{
+    struct atomic_file file;
+    if (make_parent_folders(to, err) || atomic_file_open(&file, to, err))
+        return err->code;
+    ssize_t sent;
+    while ((sent = sendfile(file.fd, from, NULL, INT_MAX)) > 0)
+        continue;
+    if (sent == 0)
+        return atomic_file_commit(&file, err);
+    error_format(err, PARITY_EIO, "cannot write %s: %s", to, strerror(errno));
+    atomic_file_abandon(&file);
+    return err->code;
+}
+
+int copy_file(const char *from, const char *to, struct error *err)
+{
+    int fd = open(from, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_set(err, PARITY_EIO, "cannot read %s: %s", from, strerror(errno));
+    int code = copy_open_file(fd, to, err);
+    close(fd);
+    return code;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status;
+    (void)type;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
+void remove_tree(const char *folder)
+{
+    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+struct snapshot snapshot_take(const char *path, struct arena *arena)
+{
+    struct path_list pictures = {0};
+    struct error none_there;
+    path_list_add_pictures(&pictures, path, &none_there);
+    struct snapshot snapshot = {arena_allocate(arena, pictures.count * sizeof(struct stat))};
+    for (size_t i = 0; i < pictures.count; i++)
+        snapshot.count += stat(pictures.paths[i], &snapshot.files[snapshot.count]) == 0;
+    path_list_finish(&pictures);
+    return snapshot;
+}
+
+/* By the time of the last change, which `cp -p` cannot set, and with no clock of ours to disagree with. */
+bool is_stale(const struct snapshot *before, const char *path)
+{
+    struct stat now;
+    if (stat(path, &now) != 0)
+        return false;
+    for (const struct stat *then = before->files; then < before->files + before->count; then++)
+        if (then->st_dev == now.st_dev && then->st_ino == now.st_ino &&
+            then->st_ctim.tv_sec == now.st_ctim.tv_sec && then->st_ctim.tv_nsec == now.st_ctim.tv_nsec)
+            return true;
+    return false;
+}

@@ -1,0 +1,32 @@
+/* What running a suite asks of the file system. */
+#ifndef PARITY_CHECK_FILES_H
+#define PARITY_CHECK_FILES_H
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "client/ctl/check/arena.h"
+
+/* The absolute path, with links and dots resolved as far as it exists. NULL for NULL. */
+const char *canonical_path(const char *path, struct arena *arena);
+/* True only if nothing is there. A file that cannot be reached is not missing, and must not be skipped. */
+bool is_missing(const char *path);
+
+int make_parent_folders(const char *path, struct error *err);
+/* Atomically, into folders that need not exist yet. */
+int copy_file(const char *from, const char *to, struct error *err);
+/* Follows no link. What cannot be removed stays. */
+void remove_tree(const char *folder);
+
+/* The picture, or the folder's pictures, at a path before a command runs. */
+struct snapshot {
+    struct stat *files;
+    size_t count;
+};
+
+struct snapshot snapshot_take(const char *path, struct arena *arena);
+/* Whether the file is one of those, and has not been written since. */
+bool is_stale(const struct snapshot *before, const char *path);
+
+#endif

@@ -1,0 +1,119 @@
+#include "client/ctl/check/placeholders.h"
+
+#include <stdbool.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+static const struct {
+    const char *word, *variable, *where;
+} table[PLACEHOLDERS] = {
+    [PLACE_NAME] = {"{name}", "PARITY_CASE", "any case"},
+    [PLACE_SCENE] = {"{scene}", "PARITY_SCENE", "a section with 'scenes'"},
+    [PLACE_STEM] = {"{stem}", "PARITY_STEM", "a section with 'scenes'"},
+    [PLACE_WARMUP] = {"{warmup}", "PARITY_WARMUP", "a command"},
+    [PLACE_SEED] = {"{seed}", "PARITY_SEED", "a command"},
+    [PLACE_OUTPUT] = {"{output}", "PARITY_OUTPUT", "a command"},
+    [PLACE_JOB] = {"{job}", "PARITY_JOB", "the command of a compare or furnace gate"},
+    [PLACE_SOCKET] = {"{socket}", "PARITY_SOCKET", "the command of a compare or furnace gate"},
+};
+
+/* PLACEHOLDERS if text starts with none. */
+static enum placeholder placeholder_at(const char *text)
+{
+    enum placeholder which = 0;
+    while (which < PLACEHOLDERS && strncasecmp(text, table[which].word, strlen(table[which].word)) != 0)
+        which++;
+    return which;
+}
+
+static int has_no_value(enum placeholder which, struct error *err)
+{
+    return error_set(err, PARITY_EINVAL, "%s has a value only in %s", table[which].word, table[which].where);
+}
+
+int placeholders_fill(const struct placeholders *known, const char *path, struct arena *arena,
+                      const char **filled, struct error *err)
+{
+    struct draft draft;
+    FILE *out = draft_begin(&draft);
+    int code = PARITY_OK;
+    while (*path && !code) {
+        enum placeholder which = placeholder_at(path);
+        if (*path != '{') {
+            putc(*path++, out);
+        } else if (which == PLACEHOLDERS) {
+            code = error_set(err, PARITY_EINVAL, "a path may hold {name}, {scene} and {stem}, but not %.*s}",
+                             (int)strcspn(path, "}"), path);
+        } else if (!known->values[which]) {
+            code = has_no_value(which, err);
+        } else {
+            fputs(known->values[which], out);
+            path += strlen(table[which].word);
+        }
+    }
+    *filled = draft_end(&draft, arena);
+    return code;
+}
+
+/* Copies one character, or an escaped pair, and follows which quotation the shell would be in. */
+static const char *copy_shell_text(FILE *out, const char *text, char *quote)
+{
+    bool pair = (text[0] == '\\' && text[1] && *quote != '\'') || (text[0] == '$' && text[1] == '{');
+    if (*text == *quote)
+        *quote = '\0';
+    else if (!*quote && (*text == '\'' || *text == '"'))
+        *quote = *text;
+    fwrite(text, 1, 1 + pair, out);
+    return text + 1 + pair;
+}
+
+int placeholders_script(const struct placeholders *known, const char *command, struct arena *arena,
+                        const char **script, struct error *err)
+{
+    struct draft draft;
+    FILE *out = draft_begin(&draft);
+    int code = PARITY_OK;
+    for (char quote = '\0'; *command && !code;) {
+        enum placeholder which = placeholder_at(command);
+        if (which == PLACEHOLDERS) {
+            command = copy_shell_text(out, command, &quote);
+        } else if (!known->values[which]) {
+            code = has_no_value(which, err);
+        } else {
+            fprintf(out,
+                    quote == '"'    ? "${%s}"
+                    : quote == '\'' ? "'\"${%s}\"'"
+                                    : "\"${%s}\"",
+                    table[which].variable);
+            command += strlen(table[which].word);
+        }
+    }
+    *script = draft_end(&draft, arena);
+    return code;
+}
+
+static bool is_ours(const char *assignment)
+{
+    for (enum placeholder which = 0; which < PLACEHOLDERS; which++) {
+        size_t length = strlen(table[which].variable);
+        if (strncmp(assignment, table[which].variable, length) == 0 && assignment[length] == '=')
+            return true;
+    }
+    return false;
+}
+
+char **placeholders_environment(const struct placeholders *known, struct arena *arena)
+{
+    size_t inherited = 0, count = 0;
+    while (environ[inherited])
+        inherited++;
+    char **environment = arena_allocate(arena, (inherited + PLACEHOLDERS + 1) * sizeof *environment);
+    for (size_t i = 0; i < inherited; i++)
+        if (!is_ours(environ[i]))
+            environment[count++] = environ[i];
+    for (enum placeholder which = 0; which < PLACEHOLDERS; which++)
+        if (known->values[which])
+            environment[count++] = arena_format(arena, "%s=%s", table[which].variable, known->values[which]);
+    return environment;
+}

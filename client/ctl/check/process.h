@@ -1,0 +1,32 @@
+/* A user's command, in a process group of its own, so that all it starts can be stopped with it. */
+#ifndef PARITY_CHECK_PROCESS_H
+#define PARITY_CHECK_PROCESS_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "base/stated_limits.h"
+
+struct process {
+    pid_t group; /* its first process's id; 0 before start and after stop */
+    int pipe;    /* from its stdout and stderr; -1 once they are closed */
+    bool ended;  /* by itself */
+    int exit_status, signal;
+    size_t length;
+    char output[LIMIT_COMMAND_OUTPUT + 1]; /* the end of what it has printed */
+};
+
+/* Makes Ctrl-C and the like set a flag, so that commands can be stopped before parityctl ends. */
+void interruption_catch(void);
+/* The signal that came, or 0. */
+int interruption(void);
+
+/* argv[0] is looked up in PATH. stdin is empty. After success, process_stop must follow. */
+int process_start(struct process *process, char *const *argv, char *const *environment, struct error *err);
+/* Collects output for up to that long, and returns process->ended. */
+bool process_poll(struct process *process, int milliseconds);
+/* Ends whatever is left of the group: SIGTERM, then SIGKILL. Does nothing the second time. */
+void process_stop(struct process *process);
+
+#endif

@@ -1,0 +1,26 @@
+/* Runs the chosen cases, several at once, each in a new folder. */
+#ifndef PARITY_CHECK_RUNNER_H
+#define PARITY_CHECK_RUNNER_H
+
+#include "client/ctl/check/case_run.h"
+
+struct run_options {
+    bool update, strict;
+    uint64_t jobs;
+    const char *work_dir; /* absolute; the run's folder is made in it */
+    FILE *lines;          /* gets a line as each case ends; may be NULL */
+};
+
+struct suite_run {
+    struct case_run *cases;
+    struct suite_report report;
+    struct arena arena;
+};
+
+/* A case that an interruption cut short, or kept from starting, is reported as an error. The folders of
+ * cases that failed are kept. suite_run_finish must follow, after a failure too. */
+int suite_run(const struct suite *suite, const struct run_options *options, struct suite_run *run,
+              struct error *err);
+void suite_run_finish(struct suite_run *run);
+
+#endif

@@ -1,0 +1,66 @@
+/* What a run of a suite found, and its forms: terminal lines, JSON, JUnit XML and an HTML page.
+ * A report borrows all that it points to. Any text in it may be a user's, and need not be UTF-8. */
+#ifndef PARITY_REPORT_SUITE_REPORT_H
+#define PARITY_REPORT_SUITE_REPORT_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+/* In the order of how much they need a reader's attention. */
+enum case_status {
+    CASE_FAIL,
+    CASE_ERROR, /* the gate could not be applied */
+    CASE_UNDECIDED,
+    CASE_UPDATED,
+    CASE_SKIPPED,
+    CASE_PASS,
+    CASE_STATUSES,
+};
+
+struct command_report {
+    const char *label; /* "command", "reference-command" or "toolchain-command" */
+    const char *line;
+    const char *output; /* the end of its stderr and stdout */
+};
+
+#define CASE_COMMANDS_MAX 2
+
+struct case_report {
+    const char *name, *section, *gate;
+    const char *scene;  /* NULL unless a glob found it */
+    const char *stored; /* its golden, reference or baseline; NULL if it has none */
+    enum case_status status;
+    const char *summary; /* one line */
+    const char *details; /* the gate's numbers, as lines of text; may be NULL */
+    json_t *result;      /* the same as JSON; may be NULL */
+    const char *picture; /* a PNG's path; may be NULL */
+    const char *folder;  /* where its files were kept; may be NULL */
+    double seconds;
+    struct command_report commands[CASE_COMMANDS_MAX];
+    size_t command_count;
+};
+
+struct suite_report {
+    const char *path;
+    const struct case_report *const *cases;
+    size_t count;
+    double started; /* seconds since 1970 */
+    double seconds;
+};
+
+const char *case_status_name(enum case_status status);
+/* Whether it fails the run. */
+bool case_status_is_bad(enum case_status status);
+size_t suite_count(const struct suite_report *report, enum case_status status);
+/* "pass", "fail", "undecided" or "error". */
+enum case_status suite_status(const struct suite_report *report);
+
+void case_print_line(FILE *out, const struct case_report *item, int name_width);
+/* What follows the cases' lines: each failure in full, then the totals. */
+void suite_print_ending(FILE *out, const struct suite_report *report);
+json_t *suite_json(const struct suite_report *report);
+void suite_print_junit(FILE *out, const struct suite_report *report);
+void suite_print_html(FILE *out, const struct suite_report *report);
+
+#endif
