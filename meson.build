@@ -22,6 +22,8 @@ threads = dependency('threads')
 msgpack = dependency('msgpack-c', 'msgpack')
 
 subdir('src/base')
+subdir('proto')
+subdir('client/lib')
 
 # A renderer that has parity as a subproject gets libparity alone.
 if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
@@ -30,6 +32,7 @@ if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
 
   subdir('src/cli')
   subdir('src/stats')
+  subdir('src/store')
   subdir('src/image')
   subdir('src/golden')
   subdir('src/report')

@@ -17,10 +17,9 @@
 #define LIMIT_CONNECTIONS 1000u
 #define LIMIT_REQUEST_BYTES 4096u /* a request's msgpack map */
 #define LIMIT_REPLY_BYTES 65536u  /* a reply's */
-#define LIMIT_MESSAGE_DEPTH 8
-#define LIMIT_PIPELINE 4u       /* requests that the daemon reads ahead on a connection */
-#define LIMIT_SHARED_BUFFERS 4u /* on a connection */
-#define LIMIT_LIST_PAGE 64u     /* jobs in one reply */
+#define LIMIT_PIPELINE 4u         /* requests that the daemon reads ahead on a connection */
+#define LIMIT_SHARED_BUFFERS 4u   /* on a connection */
+#define LIMIT_LIST_PAGE 64u       /* jobs in one reply */
 
 /* Suites; docs/suites.md states these. */
 #define LIMIT_SUITE_BYTES (1u << 20)

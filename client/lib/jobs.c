@@ -1,0 +1,170 @@
+/* Looking at jobs, and managing them. */
+#include <stdlib.h>
+
+#include "base/util.h"
+#include "client/lib/client.h"
+
+int parity_get_status(parity_client *client, const char *job, parity_status *status)
+{
+    struct error *err = thread_error();
+    struct request request;
+    parity_status ours = {0};
+    if (sized_check(status, SIZE_THROUGH(parity_status, idle_seconds), err) ||
+        job_request(&request, OP_STATUS, job, err) ||
+        client_request(client, &request, NULL, status_record(&ours)))
+        return err->code;
+    sized_write(status, &ours, sizeof ours);
+    return PARITY_OK;
+}
+
+int parity_list_jobs(parity_client *client, parity_job_visitor visit, void *context)
+{
+    struct error *err = thread_error();
+    if (!visit)
+        return error_set(err, PARITY_EINVAL, "the visitor is NULL");
+    struct job_page *page = calloc(1, sizeof *page);
+    if (!page)
+        return error_no_memory(err);
+    struct request request;
+    request_init(&request, OP_LIST);
+    int code;
+    bool stopped = false;
+    do {
+        code = client_request(client, &request, NULL, page_record(page));
+        for (uint32_t i = 0; !code && !stopped && i < page->count; i++) {
+            page->jobs[i].size = sizeof page->jobs[i];
+            copy_text(request.after, sizeof request.after, page->jobs[i].job);
+            stopped = visit(&page->jobs[i], context) != 0;
+        }
+    } while (!code && !stopped && page->more && page->count > 0);
+    free(page);
+    return code;
+}
+
+int parity_wait(parity_client *client, const char *job, const char *other, uint32_t timeout_ms,
+                uint64_t *token)
+{
+    struct error *err = thread_error();
+    struct request request;
+    struct reply reply = {0};
+    if (!token)
+        return error_set(err, PARITY_EINVAL, "the token is NULL");
+    if (job_request(&request, OP_WAIT, job, err) || (other && check_job_name(other, err)))
+        return err->code;
+    copy_text(request.other, sizeof request.other, other ? other : "");
+    request.token = *token;
+    request.timeout_ms = timeout_ms;
+    if (client_request(client, &request, NULL, reply_record(&reply, OP_WAIT)))
+        return err->code;
+    *token = reply.token;
+    return PARITY_OK;
+}
+
+struct picture_call {
+    struct request request;
+    uint32_t width, height;
+    double *mean, *variance;
+};
+
+static int fetch_picture(parity_client *client, void *context, struct error *err)
+{
+    const struct picture_call *call = context;
+    struct reply reply = {0};
+    if (client_exchange(client, &call->request, NULL, reply_record(&reply, OP_PICTURE), err))
+        return err->code;
+    uint64_t bytes = client->link.reader.prefix.payload_bytes,
+             plane = 3 * sizeof(double) * call->width * call->height;
+    if (reply.width == call->width && reply.height == call->height && bytes == 2 * plane)
+        return link_receive_bytes(&client->link, call->mean, plane, err)
+                   ? err->code
+                   : link_receive_bytes(&client->link, call->variance, plane, err);
+    if (link_receive_bytes(&client->link, NULL, bytes, err))
+        return err->code;
+    return error_set(err, PARITY_EMISMATCH, "the sizes differ: job '%s' is %ux%u, but the buffers are %ux%u",
+                     call->request.job, reply.width, reply.height, call->width, call->height);
+}
+
+int parity_get_picture(parity_client *client, const char *job, uint32_t width, uint32_t height, double *mean,
+                       double *variance)
+{
+    struct error *err = thread_error();
+    struct picture_call call = {.width = width, .height = height, .mean = mean, .variance = variance};
+    return job_request(&call.request, OP_PICTURE, job, err) ? err->code
+                                                            : client_run(client, fetch_picture, &call);
+}
+
+static int drop(parity_client *client, void *context, struct error *err)
+{
+    const struct request *request = context;
+    struct reply reply = {0};
+    if (client_exchange(client, request, NULL, reply_record(&reply, OP_DROP), err))
+        return err->code;
+    stream_forget_pushes(stream_find(client, request->job));
+    return PARITY_OK;
+}
+
+int parity_drop(parity_client *client, const char *job)
+{
+    struct error *err = thread_error();
+    struct request request;
+    return job_request(&request, OP_DROP, job, err) ? err->code : client_run(client, drop, &request);
+}
+
+static int seal(parity_client *client, void *context, struct error *err)
+{
+    const struct request *request = context;
+    struct reply reply = {0};
+    struct stream *stream = stream_find(client, request->job);
+    int code = client_exchange(client, request, NULL, reply_record(&reply, OP_SEAL), err);
+    if (stream)
+        stream->proven = false;
+    return code;
+}
+
+int parity_seal(parity_client *client, const char *job, int sealed)
+{
+    struct error *err = thread_error();
+    struct request request;
+    if (job_request(&request, OP_SEAL, job, err))
+        return err->code;
+    request.sealed = sealed != 0;
+    return client_run(client, seal, &request);
+}
+
+static int flush_one(parity_client *client, const char *job, struct error *err)
+{
+    struct request request;
+    struct reply reply = {0};
+    if (job_request(&request, OP_FLUSH, job, err))
+        return err->code;
+    return client_exchange(client, &request, NULL, reply_record(&reply, OP_FLUSH), err);
+}
+
+static int flush(parity_client *client, void *job, struct error *err)
+{
+    if (job)
+        return flush_one(client, job, err);
+    for (const struct stream *stream = client->streams; stream; stream = stream->next)
+        if (stream->pushes > 0 && flush_one(client, stream->job, err))
+            return err->code;
+    return PARITY_OK;
+}
+
+int parity_flush(parity_client *client, const char *job)
+{
+    return client_run(client, flush, (void *)job);
+}
+
+int parity_dashboard_url(parity_client *client, char *url, size_t capacity)
+{
+    struct error *err = thread_error();
+    struct request request;
+    struct reply reply = {0};
+    request_init(&request, OP_DASHBOARD);
+    if (client_request(client, &request, NULL, reply_record(&reply, OP_DASHBOARD)))
+        return err->code;
+    if (!url || strlen(reply.url) >= capacity)
+        return error_set(err, PARITY_EINVAL, "the URL needs %zu bytes", strlen(reply.url) + 1);
+    copy_text(url, capacity, reply.url);
+    return PARITY_OK;
+}

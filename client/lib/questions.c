@@ -1,0 +1,98 @@
+#include <math.h>
+
+#include "base/util.h"
+#include "client/lib/client.h"
+
+static int read_question(struct request *request, const parity_question *theirs, struct error *err)
+{
+    struct wire_question *wire = &request->question;
+    parity_question *options = &wire->options;
+    request_init(request, OP_ASK);
+    if (sized_read(options, sizeof *options, theirs, SIZE_THROUGH(parity_question, mask_height), err) ||
+        check_job_name(options->test, err) || (options->ref && check_job_name(options->ref, err)) ||
+        (options->mask && check_picture_size(options->mask_width, options->mask_height, err)))
+        return err->code;
+    copy_text(wire->test, sizeof wire->test, options->test);
+    copy_text(wire->ref, sizeof wire->ref, options->ref ? options->ref : "");
+    if (!options->mask)
+        options->mask_width = options->mask_height = 0;
+    request->has_question = true;
+    return PARITY_OK;
+}
+
+int parity_ask(parity_client *client, const parity_question *question, parity_result *result)
+{
+    struct error *err = thread_error();
+    struct request request;
+    if (sized_check(result, SIZE_THROUGH(parity_result, warnings), err) ||
+        read_question(&request, question, err))
+        return err->code;
+
+    /* Each method's reply leaves out the other's figures. */
+    parity_result ours = {.image_z = NAN,
+                          .worst_z = NAN,
+                          .worst_bx = -1,
+                          .worst_by = -1,
+                          .worst_channel = -1,
+                          .tolerance = NAN,
+                          .work_factor = NAN,
+                          .batches_needed = NAN,
+                          .seconds_needed = NAN};
+    const parity_question *options = &request.question.options;
+    struct cargo cargo = {
+        .parts = {{(void *)options->mask, (size_t)options->mask_width * options->mask_height}}};
+    if (client_request(client, &request, &cargo, result_record(&ours)))
+        return err->code;
+    sized_write(result, &ours, sizeof ours);
+    return PARITY_OK;
+}
+
+static int attach(parity_client *client, void *context, struct error *err)
+{
+    const struct wire_question *question = context;
+    struct stream *stream;
+    /* Replies still on their way answer the question before this one. */
+    if (client_drain(client, 0, err) || stream_open(client, question->test, &stream, err))
+        return err->code;
+    stream->has_question = true;
+    stream->question = *question;
+    stream->answer = (struct answer){.verdict = PARITY_UNDECIDED};
+    return PARITY_OK;
+}
+
+int parity_attach(parity_client *client, const parity_question *question)
+{
+    struct error *err = thread_error();
+    struct request request;
+    if (read_question(&request, question, err))
+        return err->code;
+    if (request.question.options.mask)
+        return error_set(err, PARITY_EINVAL, "an attached question takes a region, but no mask");
+    request.question.options.method = PARITY_SEQUENTIAL;
+    return client_run(client, attach, &request.question);
+}
+
+int parity_decision(parity_client *client, const char *job, parity_verdict *verdict)
+{
+    struct error *err = thread_error();
+    if (!client || !verdict)
+        return error_set(err, PARITY_EINVAL, "the client or the place for the verdict is NULL");
+    *verdict = PARITY_UNDECIDED;
+    if (check_job_name(job, err))
+        return err->code;
+
+    int code = PARITY_OK;
+    pthread_mutex_lock(&client->lock);
+    client_collect(client);
+    const struct stream *stream = stream_find(client, job);
+    if (!stream || !stream->has_question) {
+        code = error_set(err, PARITY_EINVAL, "job '%s' has no question attached by this client", job);
+    } else if (stream->answer.error[0]) {
+        code = error_from_name(stream->answer.error);
+        error_format(err, code, "%s", stream->answer.message);
+    } else {
+        *verdict = stream->answer.verdict;
+    }
+    pthread_mutex_unlock(&client->lock);
+    return code;
+}

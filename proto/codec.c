@@ -1,0 +1,237 @@
+#include "proto/codec.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "base/util.h"
+
+static const uint32_t *count_in(const struct field *field, const void *object)
+{
+    return (const uint32_t *)((const char *)object + field->count_offset);
+}
+
+static bool is_written(const struct field *field, const struct record *record)
+{
+    return (!field->variants || (field->variants & record->variant)) &&
+           (field->shape != SHAPE_OPTIONAL || *count_in(field, record->object));
+}
+
+static int pack_text(msgpack_packer *packer, const char *text, size_t length)
+{
+    return msgpack_pack_str(packer, length) || msgpack_pack_str_body(packer, text, length);
+}
+
+static int pack_map(msgpack_packer *packer, const struct record *records, size_t count);
+
+static int pack_value(msgpack_packer *packer, const struct field *field, const void *value, unsigned variant)
+{
+    bool wide = field->size == 8;
+    switch (field->type) {
+    case FIELD_UNSIGNED:
+        return msgpack_pack_uint64(packer, wide ? *(const uint64_t *)value : *(const uint32_t *)value);
+    case FIELD_SIGNED:
+        return msgpack_pack_int64(packer, wide ? *(const int64_t *)value : *(const int32_t *)value);
+    case FIELD_REAL: {
+        double real = wide ? *(const double *)value : *(const float *)value;
+        return isnan(real) ? msgpack_pack_nil(packer) : msgpack_pack_double(packer, real);
+    }
+    case FIELD_FLAG:
+        return *(const uint32_t *)value ? msgpack_pack_true(packer) : msgpack_pack_false(packer);
+    case FIELD_TEXT:
+        return pack_text(packer, value, strnlen(value, field->size));
+    case FIELD_NAME: {
+        uint32_t index = *(const uint32_t *)value;
+        const char *name = index < NAMES_MAX && field->names[index] ? field->names[index] : "unknown";
+        return pack_text(packer, name, strlen(name));
+    }
+    default:
+        return pack_map(packer, &(struct record){field->fields, value, variant}, 1);
+    }
+}
+
+static int pack_field(msgpack_packer *packer, const struct field *field, const struct record *record)
+{
+    size_t count = field->shape == SHAPE_COUNTED ? *count_in(field, record->object)
+                   : field->shape == SHAPE_FIXED ? field->capacity
+                                                 : 1;
+    int failed = pack_text(packer, field->key, strlen(field->key));
+    if (field->capacity)
+        failed |= msgpack_pack_array(packer, count);
+    for (size_t i = 0; i < count; i++)
+        failed |= pack_value(packer, field, (const char *)record->object + field->offset + i * field->size,
+                             record->variant);
+    return failed;
+}
+
+static int pack_map(msgpack_packer *packer, const struct record *records, size_t count)
+{
+    size_t keys = 0;
+    for (size_t i = 0; i < count; i++)
+        for (const struct field *field = records[i].fields; field && field->key; field++)
+            keys += is_written(field, &records[i]);
+    int failed = msgpack_pack_map(packer, keys);
+    for (size_t i = 0; i < count; i++)
+        for (const struct field *field = records[i].fields; field && field->key; field++)
+            failed |= is_written(field, &records[i]) && pack_field(packer, field, &records[i]);
+    return failed;
+}
+
+int codec_pack(msgpack_sbuffer *out, const struct record *records, size_t count, struct error *err)
+{
+    msgpack_packer packer;
+    msgpack_packer_init(&packer, out, msgpack_sbuffer_write);
+    return pack_map(&packer, records, count) ? error_no_memory(err) : PARITY_OK;
+}
+
+int codec_pack_frame(msgpack_sbuffer *out, const struct record *records, size_t count, uint64_t payload_bytes,
+                     struct error *err)
+{
+    struct frame_prefix prefix = {.payload_bytes = payload_bytes};
+    msgpack_sbuffer_clear(out);
+    if (msgpack_sbuffer_write(out, (const char *)&prefix, sizeof prefix) ||
+        codec_pack(out, records, count, err))
+        return error_no_memory(err);
+    memcpy(prefix.magic, FRAME_MAGIC, sizeof prefix.magic);
+    prefix.map_bytes = (uint32_t)(out->size - sizeof prefix);
+    memcpy(out->data, &prefix, sizeof prefix);
+    return PARITY_OK;
+}
+
+static bool is_text(const msgpack_object *object, const char *text)
+{
+    return object->type == MSGPACK_OBJECT_STR && object->via.str.size == strlen(text) &&
+           memcmp(object->via.str.ptr, text, object->via.str.size) == 0;
+}
+
+static int must_be(const struct field *field, const char *what, struct error *err)
+{
+    return error_set(err, PARITY_EPROTOCOL, "'%s' must be %s", field->key, what);
+}
+
+static int unpack_integer(const msgpack_object *object, const struct field *field, void *value,
+                          struct error *err)
+{
+    bool wide = field->size == 8, is_signed = field->type == FIELD_SIGNED;
+    uint64_t most = (wide ? UINT64_MAX : UINT32_MAX) >> is_signed;
+    if (!(object->type == MSGPACK_OBJECT_POSITIVE_INTEGER && object->via.u64 <= most) &&
+        !(object->type == MSGPACK_OBJECT_NEGATIVE_INTEGER && is_signed && object->via.i64 >= -(int64_t)most))
+        return must_be(field, is_signed ? "an integer in range" : "an integer of 0 or more, in range", err);
+    memcpy(value, &object->via.u64, field->size); /* the low bytes: hosts are little-endian */
+    return PARITY_OK;
+}
+
+static int unpack_real(const msgpack_object *object, const struct field *field, void *value,
+                       struct error *err)
+{
+    double real = NAN;
+    if (object->type == MSGPACK_OBJECT_FLOAT32 || object->type == MSGPACK_OBJECT_FLOAT64)
+        real = object->via.f64;
+    else if (object->type == MSGPACK_OBJECT_POSITIVE_INTEGER)
+        real = (double)object->via.u64;
+    else if (object->type == MSGPACK_OBJECT_NEGATIVE_INTEGER)
+        real = (double)object->via.i64;
+    else if (object->type != MSGPACK_OBJECT_NIL)
+        return must_be(field, "a number", err);
+    if (field->size == sizeof(double))
+        *(double *)value = real;
+    else if (fabs(real) <= FLT_MAX)
+        *(float *)value = (float)real;
+    else
+        return must_be(field, "finite", err);
+    return PARITY_OK;
+}
+
+static int unpack_text(const msgpack_object *object, const struct field *field, char *text, struct error *err)
+{
+    const msgpack_object_str *string = &object->via.str;
+    if (object->type != MSGPACK_OBJECT_STR || memchr(string->ptr, '\0', string->size))
+        return must_be(field, "a string without NUL", err);
+    if (string->size >= field->size)
+        return error_set(err, PARITY_EINVAL, "'%s' is too long, at %u bytes", field->key, string->size);
+    memcpy(text, string->ptr, string->size);
+    text[string->size] = '\0';
+    return PARITY_OK;
+}
+
+static int unpack_name(const msgpack_object *object, const struct field *field, uint32_t *index,
+                       struct error *err)
+{
+    for (*index = 0; *index < NAMES_MAX; ++*index)
+        if (field->names[*index] && is_text(object, field->names[*index]))
+            return PARITY_OK;
+    *index = 0;
+    must_be(field, "one of:", err);
+    for (size_t i = 0, used; i < NAMES_MAX; i++) {
+        used = strlen(err->message);
+        if (field->names[i])
+            snprintf(err->message + used, sizeof err->message - used, " %s", field->names[i]);
+    }
+    return PARITY_EPROTOCOL;
+}
+
+static int unpack_value(const msgpack_object *object, const struct field *field, void *value,
+                        struct error *err)
+{
+    switch (field->type) {
+    case FIELD_UNSIGNED:
+    case FIELD_SIGNED:
+        return unpack_integer(object, field, value, err);
+    case FIELD_REAL:
+        return unpack_real(object, field, value, err);
+    case FIELD_FLAG:
+        if (object->type != MSGPACK_OBJECT_BOOLEAN)
+            return must_be(field, "true or false", err);
+        *(uint32_t *)value = object->via.boolean;
+        return PARITY_OK;
+    case FIELD_TEXT:
+        return unpack_text(object, field, value, err);
+    case FIELD_NAME:
+        return unpack_name(object, field, value, err);
+    default:
+        return object->type == MSGPACK_OBJECT_MAP ? codec_unpack(object, field->fields, value, err)
+                                                  : must_be(field, "a map", err);
+    }
+}
+
+static int unpack_field(const msgpack_object *object, const struct field *field, void *into,
+                        struct error *err)
+{
+    const msgpack_object *items = object;
+    uint32_t count = 1;
+    if (object->type == MSGPACK_OBJECT_NIL && (field->type != FIELD_REAL || field->capacity))
+        return PARITY_OK;
+    if (field->capacity) {
+        if (object->type != MSGPACK_OBJECT_ARRAY ||
+            (field->shape == SHAPE_FIXED && object->via.array.size != field->capacity))
+            return must_be(field, "an array of the right length", err);
+        items = object->via.array.ptr;
+        /* A later release may send more than this one has room for. */
+        count = (uint32_t)MIN(object->via.array.size, field->capacity);
+    }
+    if (field->shape == SHAPE_OPTIONAL || field->shape == SHAPE_COUNTED)
+        *(uint32_t *)((char *)into + field->count_offset) = count;
+    for (uint32_t i = 0; i < count; i++)
+        if (unpack_value(&items[i], field, (char *)into + field->offset + i * field->size, err))
+            return err->code;
+    return PARITY_OK;
+}
+
+int codec_unpack(const msgpack_object *map, const struct field *fields, void *object, struct error *err)
+{
+    uint64_t seen = 0;
+    for (uint32_t i = 0; i < map->via.map.size; i++) {
+        const msgpack_object_kv *entry = &map->via.map.ptr[i];
+        const struct field *field = fields;
+        while (field->key && !is_text(&entry->key, field->key))
+            field++;
+        if (!field->key)
+            continue;
+        uint64_t bit = UINT64_C(1) << (field - fields);
+        if (seen & bit)
+            return must_be(field, "given once", err);
+        seen |= bit;
+        if (unpack_field(&entry->val, field, object, err))
+            return err->code;
+    }
+    return PARITY_OK;
+}

@@ -1,0 +1,51 @@
+/* Structs to and from msgpack maps, by tables. Unknown keys are ignored; absent ones change nothing. */
+#ifndef PARITY_PROTO_CODEC_H
+#define PARITY_PROTO_CODEC_H
+
+#include "proto/frame.h"
+
+enum field_type {
+    FIELD_UNSIGNED, /* 4 or 8 bytes, like the next two */
+    FIELD_SIGNED,
+    FIELD_REAL, /* NaN travels as nil */
+    FIELD_FLAG, /* a uint32_t */
+    FIELD_TEXT, /* a char array */
+    FIELD_NAME, /* a uint32_t that travels as one of `names` */
+    FIELD_MAP,
+};
+
+enum field_shape {
+    SHAPE_SINGLE,
+    SHAPE_OPTIONAL, /* present if the uint32_t at count_offset is nonzero */
+    SHAPE_FIXED,    /* an array of `capacity` */
+    SHAPE_COUNTED,  /* an array of up to `capacity`, counted by the uint32_t at count_offset */
+};
+
+#define NAMES_MAX 16
+
+struct field {
+    const char *key; /* NULL ends a table */
+    enum field_type type;
+    size_t offset, size; /* of one element */
+    unsigned variants;   /* written only for these; 0: always */
+    enum field_shape shape;
+    size_t capacity, count_offset;
+    const struct field *fields; /* of a map */
+    const char *const *names;   /* NAMES_MAX of them, NULL for a gap */
+};
+
+/* A struct and its table. */
+struct record {
+    const struct field *fields;
+    const void *object;
+    unsigned variant;
+};
+
+/* Appends one map that holds the fields of all the records. */
+int codec_pack(msgpack_sbuffer *out, const struct record *records, size_t count, struct error *err);
+/* Replaces out's contents with a prefix and that map. */
+int codec_pack_frame(msgpack_sbuffer *out, const struct record *records, size_t count, uint64_t payload_bytes,
+                     struct error *err);
+int codec_unpack(const msgpack_object *map, const struct field *fields, void *object, struct error *err);
+
+#endif

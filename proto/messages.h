@@ -1,0 +1,93 @@
+/* The requests and replies of PROTOCOL.md, as structs. The tables of a status and of a result also give
+ * parityctl's JSON, so the two always have the same keys. */
+#ifndef PARITY_PROTO_MESSAGES_H
+#define PARITY_PROTO_MESSAGES_H
+
+#include "base/stated_limits.h"
+#include "proto/codec.h"
+
+enum operation {
+    OP_NONE,
+    OP_HELLO,
+    OP_BUFFER,
+    OP_PUSH,
+    OP_SOURCE,
+    OP_FLUSH,
+    OP_STATUS,
+    OP_LIST,
+    OP_WAIT,
+    OP_ASK,
+    OP_PICTURE,
+    OP_SAVE,
+    OP_LOAD,
+    OP_SEAL,
+    OP_DROP,
+    OP_DASHBOARD,
+    OP_COUNT,
+};
+
+struct wire_question {
+    char ref[PARITY_NAME_MAX + 1]; /* empty for a furnace */
+    char test[PARITY_NAME_MAX + 1];
+    parity_question options; /* its pointers do not travel */
+};
+
+struct request {
+    uint32_t op;
+    uint32_t version;
+    char session[LIMIT_SOURCE_NAME + 1];
+    char job[PARITY_NAME_MAX + 1], other[PARITY_NAME_MAX + 1], after[PARITY_NAME_MAX + 1];
+    char source[LIMIT_SOURCE_NAME + 1];
+    uint64_t sequence, samples, token;
+    uint32_t width, height, kind, precision, lossy;
+    int64_t pair_index, buffer; /* -1 for none */
+    uint32_t chromaticity_count;
+    float chromaticities[8];
+    uint32_t timeout_ms, sealed, replace, temporary;
+    uint32_t has_question;
+    struct wire_question question;
+};
+
+/* With the value that each key has when it is absent. */
+void request_init(struct request *request, enum operation op);
+struct record request_record(const struct request *request);
+int request_unpack(const msgpack_object *map, struct request *request, struct error *err);
+/* The bytes of a push's pixels. */
+uint64_t push_bytes(const struct request *push);
+
+/* Every reply starts with this. */
+struct reply_head {
+    uint32_t ok;
+    char error[24];
+    char message[sizeof((struct error *)0)->message];
+};
+
+/* What any operation's reply may hold, but for a status, a list and a result. */
+struct reply {
+    uint32_t version;
+    char server[32];
+    uint32_t duplicate, durable;
+    uint64_t batches, samples, token;
+    uint64_t source_sequence, source_pushes, source_samples;
+    uint32_t width, height;
+    char url[256];
+    uint32_t has_answer;
+    struct answer {
+        uint32_t verdict;
+        char error[24]; /* empty unless the question could not be answered */
+        char message[512];
+    } answer;
+};
+
+struct job_page {
+    uint32_t count, more;
+    parity_status jobs[LIMIT_LIST_PAGE];
+};
+
+struct record reply_head_record(const struct reply_head *head);
+struct record reply_record(const struct reply *reply, enum operation op);
+struct record status_record(const parity_status *status);
+struct record page_record(const struct job_page *page);
+struct record result_record(const parity_result *result);
+
+#endif

@@ -1,0 +1,3 @@
+store_lib = static_library('store', 'state_merge.c', 'state_read.c', 'state_stream.c', 'state_write.c',
+  c_args: vectorise, dependencies: stats)
+store = declare_dependency(link_with: store_lib, dependencies: stats)

@@ -1,0 +1,41 @@
+/* Accumulators as .parity files. A file that is damaged gives PARITY_EFORMAT and nothing else; one from a
+ * newer release gives PARITY_EVERSION. Only the functions that take a path name the file in their errors. */
+#ifndef PARITY_STORE_STATE_H
+#define PARITY_STORE_STATE_H
+
+#include "stats/accumulator.h"
+
+#define STATE_SUFFIX ".parity"
+
+/* Memory if that is not NULL, else a file: read from its start, written at its offset. */
+struct state_place {
+    void *memory;
+    int fd;
+    uint64_t bytes; /* when reading */
+};
+
+/* The caller closes place->fd. */
+int state_open(const char *path, struct state_place *place, struct error *err);
+
+/* What the first bytes say. They are consistent with the size, but not yet checked against the checksum. */
+struct state_outline {
+    size_t memory; /* that reading it takes */
+    char first_source[LIMIT_SOURCE_NAME + 1];
+};
+
+int state_peek(struct state_place place, struct state_outline *outline, struct error *err);
+/* Verifies the checksum in constant memory. */
+int state_scan(struct state_place place, parity_status *status, struct error *err);
+int state_read(struct state_place place, struct accumulator **accumulator, struct error *err);
+int state_read_path(const char *path, struct accumulator **accumulator, struct error *err);
+
+uint64_t state_bytes(const struct accumulator *accumulator);
+int state_write(const struct accumulator *accumulator, struct state_place place, struct error *err);
+/* Atomic and durable. */
+int state_write_path(const struct accumulator *accumulator, const char *path, struct error *err);
+
+/* Merges in the order of the files' first sources, so the order of paths changes no bit. It holds two
+ * accumulators at a time, however many files there are. */
+int state_merge_paths(const char *const *paths, size_t count, struct accumulator **merged, struct error *err);
+
+#endif

@@ -1,0 +1,64 @@
+/* The .parity file, version 1; docs/state-files.md has every byte. Little-endian, in this order:
+ *
+ *   preamble, header, sources, fingerprints, milestones, arrivals,
+ *   cell means, cell M2, cell M3, each pixel row's means then M2,
+ *   if there are pair groups: the index bitmap, then each group's record and sums,
+ *   XXH3-64 of all the above.
+ *
+ * These structs are the format. Changing one takes a new version, and a reader for this one. */
+#ifndef PARITY_STORE_STATE_FORMAT_H
+#define PARITY_STORE_STATE_FORMAT_H
+
+#include <assert.h>
+#include <xxhash.h>
+
+#include "store/state.h"
+
+#define STATE_MAGIC "PARITY\r\n" /* a transfer in text mode breaks it */
+#define STATE_VERSION 1
+
+/* The same in every version, so that a newer file is never taken for a damaged one. */
+struct state_preamble {
+    char magic[8];
+    uint64_t version;
+    uint64_t checksum; /* of the 16 bytes before it */
+};
+
+struct state_header {
+    uint32_t width, height, kind, sealed;
+    uint32_t sources, fingerprints, milestones, arrivals, pair_groups;
+    struct colour_space colour;
+    struct weights weights;
+    struct incidents incidents;
+    char first_nonfinite[160];
+};
+
+struct state_pair_group {
+    uint64_t group, batches, weight;
+};
+
+static_assert(sizeof(struct state_header) == 304 && sizeof(struct source) == 88 &&
+                  sizeof(struct milestone) == 80 && sizeof(struct arrival) == 16 &&
+                  LIMIT_PAIR_INDEX == 131072,
+              "this changes the state file's format");
+
+uint64_t state_bytes_for(const struct state_header *header);
+
+/* Sequential bytes with a running checksum. After an error it moves nothing more, and keeps the error. */
+struct state_stream {
+    struct state_place place;
+    uint64_t at;
+    XXH3_state_t *hash;
+    uint8_t *buffer; /* writes to a file gather here */
+    size_t buffered;
+    struct error *err;
+    int code;
+};
+
+int state_stream_init(struct state_stream *stream, struct state_place place, struct error *err);
+void state_stream_finish(struct state_stream *stream);
+int state_stream_read(struct state_stream *stream, void *bytes, size_t count);
+void state_stream_write(struct state_stream *stream, const void *bytes, size_t count);
+int state_stream_flush(struct state_stream *stream);
+
+#endif
