@@ -1,0 +1,8 @@
+tracer = executable('parity-tracer',
+  'integrators.c',
+  'main.c',
+  'render.c',
+  'scene.c',
+  'stream.c',
+  dependencies: [libparity_dep, threads, libm],
+)
