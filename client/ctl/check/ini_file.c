@@ -11,7 +11,8 @@
 #include "base/stated_limits.h"
 #include "base/util.h"
 
-#define BLANKS " \t\r\f\v"
+#define BLANKS " \t\f\v"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct reading {
     struct arena *arena;
@@ -40,7 +41,10 @@ static bool is_blank_or_comment(const char *text)
 static char *next_line(struct reading *reading)
 {
     reading->lines_read++;
-    return trim(strsep(&reading->rest, "\n"));
+    char *end = strpbrk(reading->rest, "\r\n");
+    if (end && end[0] == '\r' && end[1] == '\n')
+        *end = ' ';
+    return trim(strsep(&reading->rest, "\r\n"));
 }
 
 /* Joins, in place, lines that end in a backslash. */
@@ -84,6 +88,11 @@ static char *feed_line(char *buffer, int capacity, void *context)
     if (!reading->rest || reading->unclaimed)
         return NULL;
     reading->whole = next_whole_line(reading);
+    if (!is_blank_or_comment(reading->whole) && strstr(reading->whole, NO_BREAK_SPACE)) {
+        error_format(reading->err, PARITY_EFORMAT,
+                     "this line has a no-break space, as text pasted from a web page may; retype it");
+        return NULL;
+    }
     bool is_section = reading->whole[0] == '[';
     if (is_section && begin_section(reading))
         return NULL;
