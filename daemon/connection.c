@@ -1,0 +1,271 @@
+#include "daemon/connection.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "daemon/requests.h"
+
+/* A peer must move this much, or finish its message, in each stall timeout: a trickle holds memory too. */
+#define PROGRESS_BYTES ((size_t)64 << 10)
+#define REPLY_BYTES_PER_TURN ((size_t)256 << 10)
+
+struct call *connection_call(struct connection *connection, size_t place)
+{
+    return &connection->calls[(connection->first + place) % LIMIT_PIPELINE];
+}
+
+void connection_note_progress(struct connection *connection, size_t bytes)
+{
+    connection->progress_bytes += bytes;
+    if (connection->progress_bytes >= PROGRESS_BYTES) {
+        connection->progress_bytes = 0;
+        connection->progress_at = server_now(connection->server);
+    }
+}
+
+static void encode_error(msgpack_sbuffer *into, const struct error *err)
+{
+    struct error ignored;
+    struct reply_head head = {.ok = false};
+    copy_text(head.error, sizeof head.error, error_name(err->code));
+    copy_text(head.message, sizeof head.message, err->message);
+    struct record record = reply_head_record(&head);
+    if (codec_pack_frame(into, &record, 1, 0, &ignored))
+        msgpack_sbuffer_clear(into);
+}
+
+int call_encode(struct call *call, struct record body, uint64_t attachment_bytes, struct error *err)
+{
+    static const struct reply_head success = {.ok = true};
+    struct record records[] = {reply_head_record(&success), body};
+    call->attachment_bytes = attachment_bytes;
+    return codec_pack_frame(&call->encoded, records, COUNT_OF(records), attachment_bytes, err);
+}
+
+void call_finish(struct call *call, const struct error *err)
+{
+    if (err && err->code) {
+        encode_error(&call->encoded, err);
+        call->attachment_bytes = 0;
+    }
+    call_release_input(call);
+    call->state = CALL_ANSWERED;
+    connection_advance(call->connection);
+}
+
+void call_answer(struct call *call, struct record body)
+{
+    struct error err;
+    call_finish(call, call_encode(call, body, 0, &err) ? &err : NULL);
+}
+
+static void retire_first_call(struct connection *connection)
+{
+    struct call *call = connection_call(connection, 0);
+    call_release_input(call);
+    buffer_give(connection->server, call->attachment);
+    call->attachment = NULL;
+    connection->sent = 0;
+    connection->write_blocked = false;
+    connection->progress_at = server_now(connection->server);
+    /* Starting over keeps an unhurried client to one call's memory. */
+    connection->first = --connection->count ? (connection->first + 1) % LIMIT_PIPELINE : 0;
+}
+
+/* True once the whole reply has gone. */
+static bool send_reply(struct connection *connection, const struct call *call)
+{
+    size_t map_sent = MIN(connection->sent, call->encoded.size),
+           attachment_sent = connection->sent - map_sent;
+    struct iovec parts[2] = {{call->encoded.data + map_sent, call->encoded.size - map_sent}};
+    if (call->attachment_bytes)
+        parts[1] = (struct iovec){(char *)call->attachment->memory + attachment_sent,
+                                  MIN(call->attachment_bytes - attachment_sent, REPLY_BYTES_PER_TURN)};
+    ssize_t sent = sendmsg(connection->fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, MSG_NOSIGNAL);
+    if (call->encoded.size == 0 || (sent < 0 && errno != EAGAIN && errno != EINTR))
+        connection_abandon(connection);
+    if (!connection->write_blocked)
+        connection->progress_at = server_now(connection->server);
+    if (sent > 0) {
+        connection->sent += (size_t)sent;
+        connection_note_progress(connection, (size_t)sent);
+    }
+    connection->write_blocked = connection->sent < call->encoded.size + call->attachment_bytes;
+    return !connection->write_blocked;
+}
+
+static void send_replies(struct connection *connection)
+{
+    while (connection->count > 0) {
+        const struct call *call = connection_call(connection, 0);
+        bool finished = connection->abandoned ? call->state != CALL_STARTED
+                                              : call->state == CALL_ANSWERED && send_reply(connection, call);
+        if (!finished)
+            return;
+        retire_first_call(connection);
+    }
+}
+
+/* A call waits for those before it, except that pushes to one job queue up in its lane, which keeps their
+ * order and lets them fold together. */
+static void start_calls(struct connection *connection)
+{
+    const struct request *running = NULL;
+    for (size_t place = 0; place < connection->count && !connection->abandoned; place++) {
+        struct call *call = connection_call(connection, place);
+        const struct request *request = &call->request;
+        if (call->state == CALL_READY) {
+            if (running &&
+                (running->op != OP_PUSH || request->op != OP_PUSH || strcmp(running->job, request->job) != 0))
+                return;
+            call->state = CALL_STARTED;
+            request_start(call);
+        }
+        if (call->state != CALL_ANSWERED)
+            running = request;
+    }
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct connection *connection = handle->data;
+    struct server *server = connection->server;
+    if (--connection->open_handles > 0)
+        return;
+    close(connection->fd);
+    for (size_t i = 0; i < LIMIT_SHARED_BUFFERS; i++)
+        shared_buffer_unmap(server, &connection->shared[i]);
+    for (size_t i = 0; i < LIMIT_PIPELINE; i++)
+        msgpack_sbuffer_destroy(&connection->calls[i].encoded);
+    if (connection->has_temporary_jobs)
+        jobs_end_temporary(server, connection);
+    TAILQ_REMOVE(&server->connections, connection, entry);
+    server->connection_count--;
+    msgpack_zone_free(connection->zone);
+    free(connection);
+    server_wake(server);
+}
+
+static void on_events(uv_poll_t *poll, int status, int events)
+{
+    struct connection *connection = poll->data;
+    if (status < 0)
+        connection_abandon(connection);
+    else if (events & UV_READABLE)
+        connection_read(connection);
+    if ((events & UV_DISCONNECT) && connection->parked)
+        wait_end(connection);
+    connection_advance(connection);
+}
+
+static void watch_socket(struct connection *connection)
+{
+    int events = (connection_wants_input(connection) ? UV_READABLE : 0) |
+                 (connection->parked ? UV_DISCONNECT : 0) |
+                 (connection->write_blocked && !connection->abandoned ? UV_WRITABLE : 0);
+    if (events != connection->events)
+        uv_poll_start(&connection->poll, events, on_events); /* no events stops it */
+    connection->events = events;
+}
+
+/* Does whatever can be done now. Finishing a call leads back here, hence the loop in place of recursion. */
+void connection_advance(struct connection *connection)
+{
+    connection->advance_again = true;
+    if (connection->advancing || connection->closing)
+        return;
+    connection->advancing = true;
+    while (connection->advance_again) {
+        connection->advance_again = false;
+        start_calls(connection);
+        if (connection->parked && connection->input_ended)
+            wait_end(connection);
+        send_replies(connection);
+        if (connection->write_blocked && connection->server->stopping && !connection->abandoned)
+            connection_abandon(connection);
+    }
+    connection->advancing = false;
+
+    connection->closing = connection->input_ended && connection->count == 0;
+    if (connection->closing) {
+        uv_close((uv_handle_t *)&connection->poll, on_closed);
+        uv_close((uv_handle_t *)&connection->wait_timer, on_closed);
+    } else {
+        watch_socket(connection);
+    }
+}
+
+void connection_abandon(struct connection *connection)
+{
+    connection->abandoned = true;
+    connection_end_input(connection);
+    if (connection->parked)
+        wait_end(connection);
+    connection_advance(connection);
+}
+
+/* The client reads this as the reply to its hello. */
+static void turn_away(int fd, const struct error *err)
+{
+    msgpack_sbuffer reply = {0};
+    encode_error(&reply, err);
+    send(fd, reply.data, reply.size, MSG_NOSIGNAL);
+    msgpack_sbuffer_destroy(&reply);
+    close(fd);
+}
+
+void connection_accept(struct server *server, int fd)
+{
+    struct error err;
+    if (server->connection_count >= LIMIT_CONNECTIONS) {
+        error_format(&err, PARITY_ELIMIT, "parityd is at its limit of %u connections", LIMIT_CONNECTIONS);
+        turn_away(fd, &err);
+        return;
+    }
+    struct connection *connection = calloc(1, sizeof *connection);
+    msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    if (!connection || !zone || uv_poll_init(&server->loop, &connection->poll, fd) < 0) {
+        free(connection);
+        msgpack_zone_free(zone);
+        error_no_memory(&err);
+        turn_away(fd, &err);
+        return;
+    }
+    uv_timer_init(&server->loop, &connection->wait_timer);
+    connection->poll.data = connection->wait_timer.data = connection;
+    connection->open_handles = 2;
+    connection->server = server;
+    connection->fd = fd;
+    connection->passed_fd = -1;
+    connection->zone = zone;
+    connection->reader = (struct frame_reader){.map = connection->map, .capacity = sizeof connection->map};
+    connection->progress_at = server_now(server);
+    TAILQ_INSERT_TAIL(&server->connections, connection, entry);
+    server->connection_count++;
+    watch_socket(connection);
+}
+
+void connections_end_stalled(struct server *server)
+{
+    double deadline = server_now(server) - server->config.stall_seconds;
+    for (struct connection *connection = TAILQ_FIRST(&server->connections); connection;
+         connection = TAILQ_NEXT(connection, entry)) {
+        bool owes_bytes = !connection->greeted || connection_is_mid_message(connection);
+        if (connection->abandoned || !(owes_bytes || connection->write_blocked) ||
+            connection->progress_at > deadline)
+            continue;
+        log_line("closed a connection that %s for %g s",
+                 connection->write_blocked ? "read no replies" : "left a request unfinished",
+                 server->config.stall_seconds);
+        connection_abandon(connection);
+    }
+}
+
+void connections_stop(struct server *server)
+{
+    for (struct connection *connection = TAILQ_FIRST(&server->connections); connection;
+         connection = TAILQ_NEXT(connection, entry)) {
+        connection_end_input(connection);
+        connection_advance(connection);
+    }
+}

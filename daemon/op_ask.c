@@ -1,0 +1,132 @@
+/* Questions, and a job's picture. */
+#include "base/names.h"
+#include "daemon/requests.h"
+#include "stats/query.h"
+
+/* Completes the question's pointers, and checks it. */
+static int prepare_question(struct call *call, struct error *err)
+{
+    struct wire_question *wire = &call->request.question;
+    wire->options.test = wire->test;
+    wire->options.ref = wire->ref[0] ? wire->ref : NULL;
+    if (check_job_name(wire->test, err) || (wire->ref[0] && check_job_name(wire->ref, err)))
+        return err->code;
+    return question_check(&wire->options, err);
+}
+
+int ask_check(struct call *call, struct error *err)
+{
+    const parity_question *options = &call->request.question.options;
+    if (!call->request.has_question)
+        return error_set(err, PARITY_EPROTOCOL, "an ask needs a 'question'");
+    if (prepare_question(call, err) || ((options->mask_width || options->mask_height) &&
+                                        check_picture_size(options->mask_width, options->mask_height, err)))
+        return err->code;
+    return check_payload(call, (uint64_t)options->mask_width * options->mask_height, err);
+}
+
+static int plan_question(struct task *task, struct error *err)
+{
+    (void)err;
+    const parity_status *test = &task->job->status;
+    task->scratch_bytes =
+        query_workspace_bytes(&call_of(task)->request.question.options, test->width, test->height);
+    return PARITY_OK;
+}
+
+static int answer(struct task *task, parity_result *result, struct error *err)
+{
+    struct query query = {&call_of(task)->request.question.options,
+                          task->other ? task->other->accumulator : NULL, task->job->accumulator,
+                          task->scratch->memory};
+    return query_run(&query, result, err);
+}
+
+static int run_ask(struct task *task, struct error *err)
+{
+    parity_result result;
+    return answer(task, &result, err) ? err->code
+                                      : call_encode(call_of(task), result_record(&result), 0, err);
+}
+
+void ask_start(struct call *call)
+{
+    static const struct task_type ask_task = {
+        .needs_pixels = true, .plan = plan_question, .run = run_ask, .done = call_task_done};
+    parity_question *options = &call->request.question.options;
+    options->mask = call->payload ? call->payload->memory : NULL;
+    task_submit(call->connection->server, &call->task, &ask_task, options->test, options->ref);
+}
+
+static int run_attached(struct task *task, struct error *err)
+{
+    parity_result result;
+    struct answer *reply = &call_of(task)->reply.answer;
+    if (answer(task, &result, err))
+        return err->code;
+    reply->verdict = result.verdict;
+    copy_text(reply->message, sizeof reply->message, result.summary);
+    return PARITY_OK;
+}
+
+/* The push was applied whatever became of its question. */
+static void answer_push(struct call *call, const struct error *err)
+{
+    struct answer *reply = &call->reply.answer;
+    if (err->code)
+        copy_text(reply->message, sizeof reply->message, err->message);
+    if (err->code && err->code != PARITY_ENOJOB)
+        copy_text(reply->error, sizeof reply->error, error_name(err->code));
+    call_answer(call, reply_record(&call->reply, OP_PUSH));
+}
+
+static void attached_done(struct task *task)
+{
+    answer_push(call_of(task), &task->err);
+}
+
+void ask_after_push(struct call *call)
+{
+    static const struct task_type attached_task = {
+        .needs_pixels = true, .plan = plan_question, .run = run_attached, .done = attached_done};
+    struct wire_question *wire = &call->request.question;
+    struct error err;
+    copy_text(wire->test, sizeof wire->test, call->request.job);
+    wire->options.method = PARITY_SEQUENTIAL;
+    call->reply.has_answer = true;
+    call->reply.answer.verdict = PARITY_UNDECIDED;
+    if (prepare_question(call, &err))
+        answer_push(call, &err);
+    else
+        task_submit(call->connection->server, &call->task, &attached_task, wire->test, wire->options.ref);
+}
+
+static int plan_picture(struct task *task, struct error *err)
+{
+    (void)err;
+    task->scratch_bytes = 2 * (3 * sizeof(double) * task->job->status.width * task->job->status.height);
+    return PARITY_OK;
+}
+
+static int run_picture(struct task *task, struct error *err)
+{
+    struct call *call = call_of(task);
+    const struct accumulator *accumulator = task->job->accumulator;
+    call->reply.width = accumulator->grid.width;
+    call->reply.height = accumulator->grid.height;
+    size_t row = 3 * (size_t)call->reply.width;
+    double *mean = task->scratch->memory, *variance = mean + row * call->reply.height;
+    for (uint32_t y = 0; y < call->reply.height; y++)
+        accumulator_estimate_row(accumulator, y, mean + y * row, variance + y * row);
+    return call_encode(call, reply_record(&call->reply, OP_PICTURE), task->scratch_bytes, err);
+}
+
+void picture_start(struct call *call)
+{
+    static const struct task_type picture_task = {.needs_pixels = true,
+                                                  .keeps_scratch = true,
+                                                  .plan = plan_picture,
+                                                  .run = run_picture,
+                                                  .done = call_task_done};
+    task_submit(call->connection->server, &call->task, &picture_task, call->request.job, NULL);
+}

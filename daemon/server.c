@@ -1,0 +1,142 @@
+#include "daemon/server.h"
+
+#include <unistd.h>
+
+#include "daemon/checkpoint.h"
+#include "daemon/connection.h"
+#include "daemon/requests.h"
+#include "daemon/service.h"
+#include "daemon/state_directory.h"
+
+#define LONGEST_TICK_SECONDS 1.0
+
+double server_now(const struct server *server)
+{
+    return (double)uv_now(&server->loop) / 1000;
+}
+
+static void close_handle(uv_handle_t *handle, void *context)
+{
+    (void)context;
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
+}
+
+static void close_all(struct server *server)
+{
+    server->closed = true;
+    uv_walk(&server->loop, close_handle, NULL);
+}
+
+static void on_wake(uv_idle_t *idle)
+{
+    struct server *server = CONTAINER_OF(idle, struct server, wake);
+    uv_idle_stop(idle);
+    tasks_retry_starved(server);
+    connections_feed_hungry(server);
+    waits_notify(server);
+    if (server->checkpoints_due || server->stopping)
+        checkpoints_start_due(server);
+    if (server->stopping && server->connection_count == 0 && server->scheduler.unfinished == 0)
+        close_all(server);
+}
+
+void server_wake(struct server *server)
+{
+    if (!server->closed)
+        uv_idle_start(&server->wake, on_wake);
+}
+
+void server_stop(struct server *server)
+{
+    if (server->stopping)
+        return;
+    server->stopping = true;
+    service_stopping();
+    listener_pause(&server->listener);
+    connections_stop(server);
+    checkpoints_forget_failures(server);
+    server_wake(server);
+}
+
+static void on_signal(uv_signal_t *signal, int number)
+{
+    (void)number;
+    server_stop(signal->data);
+}
+
+static void on_tick(uv_timer_t *tick)
+{
+    struct server *server = CONTAINER_OF(tick, struct server, tick);
+    service_alive();
+    if (server->config.exit_with_parent && getppid() != server->parent)
+        server_stop(server);
+    if (!server->stopping)
+        listener_resume(&server->listener);
+    connections_end_stalled(server);
+    buffers_trim(server);
+    server->checkpoints_due = true;
+    server_wake(server);
+}
+
+static void start_handles(struct server *server)
+{
+    const struct config *config = &server->config;
+    double seconds =
+        MIN(MIN(config->checkpoint_seconds, config->stall_seconds), service_watchdog_seconds()) / 4;
+    uint64_t tick_ms = (uint64_t)MAX(10, 1000 * MIN(seconds, LONGEST_TICK_SECONDS));
+    uv_idle_init(&server->loop, &server->wake);
+    uv_timer_init(&server->loop, &server->tick);
+    uv_timer_start(&server->tick, on_tick, tick_ms, tick_ms);
+
+    const int numbers[] = {SIGTERM, SIGINT};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        uv_signal_init(&server->loop, &server->signals[i]);
+        server->signals[i].data = server;
+        uv_signal_start(&server->signals[i], on_signal, numbers[i]);
+    }
+}
+
+int server_init(struct server *server, const struct config *config, struct error *err)
+{
+    *server = (struct server){
+        .config = *config, .parent = getppid(), .state_lock = -1, .listener = {.fd = -1, .lock = -1}};
+    TAILQ_INIT(&server->connections);
+    TAILQ_INIT(&server->hungry);
+    scheduler_init(&server->scheduler);
+    int status = uv_loop_init(&server->loop);
+    if (status < 0)
+        return error_set(err, PARITY_EIO, "cannot start the event loop: %s", uv_strerror(status));
+    start_handles(server);
+    if (job_table_init(&server->jobs, err) || listener_claim(&server->listener, config, err) ||
+        state_directory_open(server, err) || listener_open(server, err) ||
+        state_directory_scan(server, err)) {
+        close_all(server);
+        uv_run(&server->loop, UV_RUN_DEFAULT);
+        server_finish(server);
+        return err->code;
+    }
+    server->threads = thread_pool_create(config->threads);
+    return PARITY_OK;
+}
+
+bool server_run(struct server *server)
+{
+    service_ready();
+    uv_run(&server->loop, UV_RUN_DEFAULT);
+    for (size_t i = 0; i < server->jobs.count; i++)
+        if (job_is_unsaved(server, server->jobs.items[i]))
+            return false;
+    return true;
+}
+
+void server_finish(struct server *server)
+{
+    listener_finish(&server->listener);
+    thread_pool_destroy(server->threads);
+    job_table_finish(&server->jobs);
+    buffers_free_idle(server);
+    uv_loop_close(&server->loop);
+    if (server->state_lock >= 0)
+        close(server->state_lock);
+}

@@ -1,0 +1,63 @@
+/* parityd. One thread runs the event loop, which moves bytes and owns all of this. Workers touch only the
+ * jobs that their task holds (tasks.h). */
+#ifndef PARITY_DAEMON_SERVER_H
+#define PARITY_DAEMON_SERVER_H
+
+#include <sys/queue.h>
+#include <uv.h>
+
+#include "base/thread_pool.h"
+#include "daemon/jobs.h"
+#include "daemon/listener.h"
+#include "daemon/memory.h"
+#include "daemon/tasks.h"
+
+struct config {
+    const char *socket;    /* NULL: the default rule */
+    const char *state_dir; /* NULL: nothing is kept on disk */
+    const char *group;     /* that may use the socket; may be NULL */
+    size_t memory_limit;
+    unsigned threads;
+    double checkpoint_seconds, stall_seconds;
+    bool exit_with_parent;
+};
+
+struct server {
+    struct config config;
+    uv_loop_t loop;
+    uv_timer_t tick;
+    uv_idle_t wake;
+    uv_signal_t signals[2];
+    pid_t parent;
+
+    struct listener listener;
+    TAILQ_HEAD(, connection) connections, hungry; /* hungry: waiting for memory for a payload */
+    size_t connection_count, parked_waits;
+
+    struct job_table jobs;
+    struct scheduler scheduler;
+    struct memory memory;
+    struct thread_pool *threads; /* splits one large frame */
+
+    int state_lock; /* -1 without a state directory */
+    size_t background_checkpoints;
+    bool checkpoints_due;
+    bool stopping, closed;
+
+    char dashboard_url[256]; /* empty without --http */
+};
+
+/* Takes the state directory and the socket, and finds the stored jobs. */
+int server_init(struct server *server, const struct config *config, struct error *err);
+/* Serves until a signal or server_stop, then checkpoints. False if a job could not be saved. */
+bool server_run(struct server *server);
+void server_stop(struct server *server);
+void server_finish(struct server *server);
+
+/* Something was freed or changed: looks again, soon, at whatever was waiting for that. */
+void server_wake(struct server *server);
+double server_now(const struct server *server);
+
+void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

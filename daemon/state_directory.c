@@ -1,0 +1,145 @@
+#include "daemon/state_directory.h"
+
+#include <dirent.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/atomic_file.h"
+#include "base/names.h"
+#include "store/state.h"
+
+#define LONGEST_FILE_NAME 256
+
+void state_directory_path(const struct server *server, const char *job, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s/%s" STATE_SUFFIX, server->config.state_dir, job);
+}
+
+static int make_directories(const char *path, struct error *err)
+{
+    char part[PATH_MAX];
+    for (size_t end = 1; end <= strlen(path); end++) {
+        if (path[end] != '/' && path[end] != '\0')
+            continue;
+        copy_text(part, end + 1, path);
+        if (mkdir(part, 0700) == 0 && sync_parent_directory(part, err))
+            return err->code;
+    }
+    return PARITY_OK;
+}
+
+int state_directory_open(struct server *server, struct error *err)
+{
+    const char *path = server->config.state_dir;
+    if (!path)
+        return PARITY_OK;
+    if (strlen(path) >= PATH_MAX - LONGEST_FILE_NAME)
+        return error_set(err, PARITY_EINVAL, "the state directory's path is too long");
+    if (make_directories(path, err))
+        return err->code;
+    server->state_lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (server->state_lock < 0 || access(path, W_OK) != 0)
+        return error_set(err, PARITY_EIO, "cannot create or write the state directory %s: %s", path,
+                         strerror(errno));
+    if (flock(server->state_lock, LOCK_EX | LOCK_NB) != 0)
+        return error_set(err, PARITY_EEXIST, "another parityd is already using the state directory %s", path);
+    return PARITY_OK;
+}
+
+/* Adds what was done to err. If the file cannot be moved, its name must stay taken. */
+static bool set_aside_damaged(const char *path, struct error *err)
+{
+    struct error damage = *err;
+    char aside[PATH_MAX + 64], unique[RANDOM_NAME_BYTES];
+    bool moved = random_name(unique, err) == PARITY_OK;
+    if (moved) {
+        snprintf(aside, sizeof aside, "%s.damaged-%.8s", path, unique);
+        moved = rename(path, aside) == 0;
+    }
+    error_format(err, PARITY_EFORMAT, "%s; it %s %s", damage.message,
+                 moved ? "was set aside as" : "cannot be set aside:", moved ? aside : strerror(errno));
+    if (moved)
+        log_line("%s", err->message);
+    return moved;
+}
+
+int state_directory_load(const struct server *server, const char *job, struct accumulator **accumulator,
+                         bool *set_aside, struct error *err)
+{
+    char path[PATH_MAX];
+    state_directory_path(server, job, path);
+    int code = state_read_path(path, accumulator, err);
+    *set_aside = code == PARITY_EFORMAT && set_aside_damaged(path, err);
+    return code;
+}
+
+int state_directory_remove(const struct server *server, const char *job, struct error *err)
+{
+    char path[PATH_MAX];
+    state_directory_path(server, job, path);
+    if (unlink(path) == 0)
+        return sync_parent_directory(path, err);
+    return errno == ENOENT ? PARITY_OK
+                           : error_set(err, PARITY_EIO, "cannot remove %s: %s", path, strerror(errno));
+}
+
+/* A file that is sound but unreadable here stops the start: running without it would let a new job of that
+ * name overwrite it. */
+static int adopt(struct server *server, const char *name, struct error *err)
+{
+    char path[PATH_MAX];
+    struct state_place place;
+    struct state_outline outline;
+    parity_status status;
+    state_directory_path(server, name, path);
+    if (state_open(path, &place, err))
+        return err->code;
+    int code = state_peek(place, &outline, err) ? err->code : state_scan(place, &status, err);
+    close(place.fd);
+    if (code) {
+        error_format_prefix(err, "%s", path);
+        return code == PARITY_EFORMAT && set_aside_damaged(path, err) ? PARITY_OK : code;
+    }
+
+    struct job *job;
+    if (job_hold(server, name, true, &job, err))
+        return err->code;
+    copy_text(status.job, sizeof status.job, name);
+    job->status = status;
+    job->exists = true;
+    job->bytes = outline.memory;
+    job->revision = job->saved_revision = ++server->jobs.revision;
+    job_release(server, job);
+    return PARITY_OK;
+}
+
+static int visit_entry(struct server *server, const char *file, struct error *err)
+{
+    char name[LONGEST_FILE_NAME];
+    const char *suffix = strrchr(file, '.');
+    if (strncmp(file, ATOMIC_FILE_PREFIX, strlen(ATOMIC_FILE_PREFIX)) == 0)
+        unlinkat(server->state_lock, file, 0); /* a checkpoint that a crash cut short */
+    if (!suffix || strcmp(suffix, STATE_SUFFIX) != 0)
+        return PARITY_OK;
+    copy_text(name, (size_t)(suffix - file) + 1, file);
+    if (check_job_name(name, err) == PARITY_OK)
+        return adopt(server, name, err);
+    log_line("ignoring a state file: %s", err->message);
+    return PARITY_OK;
+}
+
+int state_directory_scan(struct server *server, struct error *err)
+{
+    const char *path = server->config.state_dir;
+    if (!path)
+        return PARITY_OK;
+    DIR *directory = opendir(path);
+    if (!directory)
+        return error_set(err, PARITY_EIO, "cannot list %s: %s", path, strerror(errno));
+    int code = PARITY_OK;
+    for (const struct dirent *entry; !code && (entry = readdir(directory));)
+        code = visit_entry(server, entry->d_name, err);
+    closedir(directory);
+    return code;
+}

@@ -1,0 +1,20 @@
+/* The state directory: one JOB.parity for each job. Valid job names cannot lead out of it. */
+#ifndef PARITY_DAEMON_STATE_DIRECTORY_H
+#define PARITY_DAEMON_STATE_DIRECTORY_H
+
+#include <limits.h>
+
+#include "daemon/server.h"
+
+/* Creates and locks it. */
+int state_directory_open(struct server *server, struct error *err);
+/* Verifies and lists the stored jobs, leaving them on disk. */
+int state_directory_scan(struct server *server, struct error *err);
+
+/* Any thread may call these. A damaged file is renamed, never deleted. */
+void state_directory_path(const struct server *server, const char *job, char path[PATH_MAX]);
+int state_directory_load(const struct server *server, const char *job, struct accumulator **accumulator,
+                         bool *set_aside, struct error *err);
+int state_directory_remove(const struct server *server, const char *job, struct error *err);
+
+#endif
