@@ -60,6 +60,7 @@ static int configure(int argc, char **argv, struct config *config, char state_di
          "drop a peer that stalls mid-message this long (default 10)"},
         {"exit-with-parent", NULL, option_bool, &config->exit_with_parent,
          "stop when the parent process has gone"},
+        {"quiet", NULL, option_bool, &config->quiet, "log only trouble"},
         {"version", NULL, option_bool, &version, "print the version"},
         {"help", NULL, option_bool, &help, "print this help"},
         {NULL},
@@ -123,8 +124,9 @@ int main(int argc, char **argv)
         log_line("%s", err.message);
         return EXIT_ERROR;
     }
-    log_line("listening on %s, with %zu jobs in %s", server.listener.address.sun_path, server.jobs.count,
-             config.state_dir ? config.state_dir : "memory only");
+    if (!config.quiet)
+        log_line("listening on %s, with %zu jobs in %s", server.listener.address.sun_path, server.jobs.count,
+                 config.state_dir ? config.state_dir : "memory only");
     bool saved = server_run(&server);
     server_finish(&server);
     return saved ? EXIT_SUCCESS : EXIT_ERROR;

@@ -19,7 +19,7 @@ struct config {
     size_t memory_limit;
     unsigned threads;
     double checkpoint_seconds, stall_seconds;
-    bool exit_with_parent;
+    bool exit_with_parent, quiet;
 };
 
 struct server {

@@ -1,6 +1,16 @@
 /* Every command, in the order of --help: COMMAND(x) stands for `const struct command command_x`. */
 
-COMMAND(version)
+COMMAND(push)
+COMMAND(status)
+COMMAND(compare)
+COMMAND(furnace)
+COMMAND(watch)
+COMMAND(export)
+COMMAND(save)
+COMMAND(load)
+COMMAND(merge)
+COMMAND(seal)
+COMMAND(drop)
 
 /* Deterministic output and suites. */
 COMMAND(golden)
@@ -9,3 +19,6 @@ COMMAND(check)
 /* Farms. */
 
 /* The dashboard. */
+
+/* About parityctl. */
+COMMAND(version)

@@ -1,7 +1,10 @@
 #include "client/ctl/ctl.h"
 
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define TIMEOUT_MS 120000 /* flushing a 16K job can take a minute */
 
 static void print_help(const struct command *command, const struct cli_option *const *tables)
 {
@@ -42,4 +45,32 @@ int ctl_parse(struct ctl *ctl, const struct cli_option *options, const struct cl
                          count < command->min_operands ? "few" : "many", command->name,
                          (int)strcspn(command->usage, "\n"), command->usage);
     return PARITY_OK;
+}
+
+int library_error(int code, struct error *err)
+{
+    return code ? error_set(err, code, "%s", parity_last_error()) : PARITY_OK;
+}
+
+int ctl_connect(struct ctl *ctl, const parity_options *options)
+{
+    parity_options ours = options ? *options : (parity_options)PARITY_OPTIONS_INIT;
+    ours.socket = ctl->socket;
+    ours.timeout_ms = TIMEOUT_MS;
+    return ctl->client ? PARITY_OK : library_error(parity_connect(&ours, &ctl->client), &ctl->err);
+}
+
+enum exit_status ctl_done(const struct ctl *ctl, json_t *object, const char *format, ...)
+{
+    if (ctl->json) {
+        json_print(object);
+        return EXIT_PASS;
+    }
+    json_decref(object);
+    va_list args;
+    va_start(args, format);
+    vprintf(format, args);
+    va_end(args);
+    putchar('\n');
+    return EXIT_PASS;
 }

@@ -3,6 +3,7 @@
 #define PARITY_CTL_CTL_H
 
 #include "cli/options.h"
+#include "report/json.h"
 
 enum exit_status {
     EXIT_PASS = PARITY_PASS,
@@ -33,5 +34,13 @@ struct command {
 
 /* Parses the command's options (either table may be NULL) with --socket, --json and --help, which exits. */
 int ctl_parse(struct ctl *ctl, const struct cli_option *options, const struct cli_option *more_options);
+
+/* Sets ctl->client, unless it is set already. options may be NULL; its socket is the command's. */
+int ctl_connect(struct ctl *ctl, const parity_options *options);
+/* Puts the message of a libparity call that failed into err. Returns its code. */
+int library_error(int code, struct error *err);
+/* Says that a command is done: as `object`, which it releases, or as a line of text. */
+enum exit_status ctl_done(const struct ctl *ctl, json_t *object, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 #endif

@@ -71,6 +71,7 @@ int main(int argc, char **argv)
 {
     struct ctl ctl = {0};
     enum exit_status status = dispatch(&ctl, argc, argv);
+    parity_close(ctl.client);
     if (status != EXIT_ERROR && (fflush(stdout) != 0 || ferror(stdout))) {
         error_set(&ctl.err, PARITY_EIO, "cannot write the output: %s", strerror(errno));
         status = EXIT_ERROR;

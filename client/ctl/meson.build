@@ -1,9 +1,26 @@
 ctl_sources = files(
+  'compare.c',
   'ctl.c',
+  'drop.c',
+  'export.c',
+  'furnace.c',
   'golden.c',
   'golden_gate.c',
+  'judge.c',
+  'load.c',
   'main.c',
+  'merge.c',
+  'operand.c',
+  'private_daemon.c',
+  'push.c',
+  'push_files.c',
+  'question.c',
+  'save.c',
+  'seal.c',
+  'status.c',
   'version.c',
+  'watch.c',
+  'watch_view.c',
 )
 
 subdir('check')
@@ -14,7 +31,9 @@ ctl_dependencies = [
   golden,
   image,
   inih,
+  libparity_dep,
   report,
+  store,
 ]
 
 parityctl = executable('parityctl', ctl_sources, dependencies: ctl_dependencies, install: true)

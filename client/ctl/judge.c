@@ -1,0 +1,80 @@
+#include "client/ctl/judge.h"
+
+#include "base/pages.h"
+#include "client/ctl/operand.h"
+#include "client/ctl/question.h"
+#include "report/result.h"
+
+struct judgement {
+    struct question_settings settings;
+    struct file_settings files;
+    uint64_t ref_samples;
+};
+
+int judge_here(struct query query, parity_result *result, struct error *err)
+{
+    size_t bytes = query_workspace_bytes(query.question, query.test->grid.width, query.test->grid.height);
+    if (!(query.workspace = pages_allocate(bytes)))
+        return error_no_memory(err);
+    int code = query_run(&query, result, err);
+    pages_free(query.workspace, bytes);
+    return code;
+}
+
+enum exit_status judge_report(const struct ctl *ctl, const parity_question *question,
+                              const parity_result *result)
+{
+    if (ctl->json)
+        json_print(result_json(result));
+    else
+        result_print(stdout, palette_for(stdout), result, question->ref, question->test);
+    return (enum exit_status)result->verdict;
+}
+
+static int ask_daemon(struct ctl *ctl, const parity_question *question, parity_result *result)
+{
+    if (!ctl_connect(ctl, NULL) && !library_error(parity_ask(ctl->client, question, result), &ctl->err))
+        return PARITY_OK;
+    operand_hint(question->ref, &ctl->err);
+    operand_hint(question->test, &ctl->err);
+    return ctl->err.code;
+}
+
+static int ask_here(struct ctl *ctl, const struct judgement *judgement, parity_result *result)
+{
+    const parity_question *question = &judgement->settings.question;
+    struct accumulator *ref = NULL, *test = NULL;
+    struct file_settings test_files = judgement->files;
+    test_files.paired = question->paired;
+    struct file_settings ref_files = test_files;
+    ref_files.samples = judgement->ref_samples;
+
+    bool failed = (question->ref && operand_read(ctl, question->ref, &ref_files, &ref)) ||
+                  operand_read(ctl, question->test, &test_files, &test) ||
+                  judge_here((struct query){question, ref, test}, result, &ctl->err);
+    accumulator_destroy(ref);
+    accumulator_destroy(test);
+    return failed ? ctl->err.code : PARITY_OK;
+}
+
+enum exit_status judge_command(struct ctl *ctl)
+{
+    struct judgement judgement = {0};
+    struct cli_option options[1 + FILE_OPTIONS] = {
+        {"ref-samples", "N", option_count, &judgement.ref_samples, "--samples, for the reference"},
+    };
+    file_options(&judgement.files, options + 1);
+    question_settings_init(&judgement.settings);
+    if (ctl_parse(ctl, judgement.settings.table, options))
+        return EXIT_ERROR;
+
+    const char *ref = ctl->operands.count > 1 ? ctl->operands.words[0] : NULL;
+    const char *test = ctl->operands.words[ctl->operands.count - 1];
+    const parity_question *question = &judgement.settings.question;
+    parity_result result = {.size = sizeof result};
+    bool here = operand_is_path(test) || (ref && operand_is_path(ref));
+    bool failed = question_settings_complete(&judgement.settings, ref, test, &ctl->err) ||
+                  (here ? ask_here(ctl, &judgement, &result) : ask_daemon(ctl, question, &result));
+    question_settings_finish(&judgement.settings);
+    return failed ? EXIT_ERROR : judge_report(ctl, question, &result);
+}

@@ -1,0 +1,17 @@
+/* What compare and furnace share. */
+#ifndef PARITY_CTL_JUDGE_H
+#define PARITY_CTL_JUDGE_H
+
+#include "client/ctl/ctl.h"
+#include "stats/query.h"
+
+/* The last operand is the test, and any before it the reference. */
+enum exit_status judge_command(struct ctl *ctl);
+
+/* query_run, with a workspace of its own. */
+int judge_here(struct query query, parity_result *result, struct error *err);
+/* Prints the result as text or JSON, and returns its verdict. */
+enum exit_status judge_report(const struct ctl *ctl, const parity_question *question,
+                              const parity_result *result);
+
+#endif

@@ -1,0 +1,48 @@
+#include <inttypes.h>
+#include <limits.h>
+
+#include "client/ctl/operand.h"
+#include "report/result.h"
+#include "store/state.h"
+
+static enum exit_status run(struct ctl *ctl)
+{
+    if (ctl_parse(ctl, NULL, NULL))
+        return EXIT_ERROR;
+    const char *path = ctl->operands.words[0];
+    size_t count = (size_t)ctl->operands.count - 1;
+    struct accumulator *merged = NULL;
+    parity_status status;
+    bool failed =
+        check_state_output(path, &ctl->err) ||
+        state_merge_paths((const char *const *)ctl->operands.words + 1, count, &merged, &ctl->err) ||
+        state_write_path(merged, path, &ctl->err);
+    if (!failed)
+        accumulator_status(merged, &status);
+    accumulator_destroy(merged);
+    if (failed)
+        return EXIT_ERROR;
+
+    if (status.repeated)
+        fprintf(stderr,
+                "parityctl: warning: %" PRIu64
+                " pushes repeat an earlier frame; unless the scene is noise-free, "
+                "the same seed was used twice\n",
+                status.repeated);
+    json_t *object = status_json(&status);
+    json_object_del(object, "job");
+    json_object_set_new(object, "path", json_text(path));
+    return ctl_done(ctl, object, "merged %zu into %s: %" PRIu64 " spp from %" PRIu64 " sources", count, path,
+                    status.samples, status.sources);
+}
+
+const struct command command_merge = {
+    "merge",
+    "OUT.parity IN.parity...",
+    "add state files together",
+    "Gives what one job would hold after all their pushes. The order of the inputs changes no bit.\n"
+    "A source that is in two of them is refused, as it would count twice. No daemon is needed.",
+    2,
+    INT_MAX,
+    run,
+};

@@ -1,0 +1,102 @@
+#include "client/ctl/operand.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "store/state.h"
+
+static bool is_state_path(const char *operand)
+{
+    const char *dot = strrchr(operand, '.');
+    return dot && strcmp(dot, STATE_SUFFIX) == 0;
+}
+
+bool operand_is_path(const char *operand)
+{
+    return strchr(operand, '/') || is_state_path(operand);
+}
+
+void operand_hint(const char *operand, struct error *err)
+{
+    struct error cause = *err;
+    bool about_job =
+        cause.code == PARITY_ENOJOB || cause.code == PARITY_ECONNECT || cause.code == PARITY_EINVAL;
+    if (operand && about_job && !operand_is_path(operand) && access(operand, F_OK) == 0 &&
+        !strstr(cause.message, "write ./"))
+        error_format(err, cause.code, "%s (a word without a slash is a job: for the path, write ./%s)",
+                     cause.message, operand);
+}
+
+static int memory_file(int *fd, struct error *err)
+{
+    *fd = memfd_create("parity-state", MFD_CLOEXEC);
+    return *fd < 0 ? error_set(err, PARITY_EIO, "cannot make a temporary file: %s", strerror(errno))
+                   : PARITY_OK;
+}
+
+int job_fetch(parity_client *client, const char *job, struct accumulator **accumulator, struct error *err)
+{
+    int fd;
+    if (memory_file(&fd, err))
+        return err->code;
+    int code = library_error(parity_save_fd(client, job, fd), err);
+    if (!code)
+        code = state_read((struct state_place){.fd = fd, .bytes = (uint64_t)lseek(fd, 0, SEEK_END)},
+                          accumulator, err);
+    close(fd);
+    return code;
+}
+
+int job_store(parity_client *client, const char *job, const struct accumulator *accumulator, unsigned flags,
+              struct error *err)
+{
+    int fd;
+    if (memory_file(&fd, err))
+        return err->code;
+    int code = state_write(accumulator, (struct state_place){.fd = fd}, err);
+    if (!code)
+        code = library_error(parity_load_fd(client, job, fd, flags), err);
+    close(fd);
+    return code;
+}
+
+int operand_read(struct ctl *ctl, const char *operand, const struct file_settings *settings,
+                 struct accumulator **accumulator)
+{
+    struct error *err = &ctl->err;
+    if (is_state_path(operand))
+        return state_read_path(operand, accumulator, err);
+    if (operand_is_path(operand)) {
+        struct file_set set;
+        int code = file_set_find(&set, (char *const *)&operand, 1, err)
+                       ? err->code
+                       : accumulate_files(&set, settings, accumulator, err);
+        file_set_finish(&set);
+        return code;
+    }
+    if (!ctl_connect(ctl, NULL) && !job_fetch(ctl->client, operand, accumulator, err))
+        return PARITY_OK;
+    operand_hint(operand, err);
+    return err->code;
+}
+
+void file_options(struct file_settings *settings, struct cli_option table[FILE_OPTIONS])
+{
+    const struct cli_option options[FILE_OPTIONS] = {
+        {"spp", "N", option_count, &settings->spp,
+         "each file's samples per pixel (default: its own, else 1)"},
+        {"samples", "N", option_count, &settings->samples, "how many samples a pair of sum files holds"},
+        {"layer", "NAME", option_text, &settings->layer, "the EXR layer to read"},
+        {"warmup", "N", option_u32, &settings->warmup, "leave out the first N files"},
+        {NULL},
+    };
+    memcpy(table, options, sizeof options);
+}
+
+int check_state_output(const char *path, struct error *err)
+{
+    if (is_state_path(path))
+        return PARITY_OK;
+    return error_set(err, PARITY_EINVAL, "a state file's name must end in " STATE_SUFFIX ", unlike %s", path);
+}

@@ -1,0 +1,96 @@
+#include <inttypes.h>
+#include <limits.h>
+
+#include "base/names.h"
+#include "client/ctl/operand.h"
+#include "report/result.h"
+
+#define NOT_GIVEN UINT32_MAX
+
+static int find_files(struct ctl *ctl, const char *sum, const char *sum_sq, struct file_set *set)
+{
+    struct error *err = &ctl->err;
+    size_t paths = (size_t)ctl->operands.count - 1;
+    if (paths > 0 && !sum && !sum_sq)
+        return file_set_find(set, ctl->operands.words + 1, paths, err);
+    if (paths > 0 || !sum || !sum_sq)
+        return error_set(err, PARITY_EINVAL,
+                         "give either files and folders of batches, or both --sum and --sum-sq");
+    set->sums = true;
+    if (path_list_add_pictures(&set->list, sum, err) || path_list_add_pictures(&set->list, sum_sq, err))
+        return err->code;
+    return set->list.count == 2 ? PARITY_OK
+                                : error_set(err, PARITY_EINVAL, "--sum and --sum-sq each take one file");
+}
+
+/* Paired batches go on from those that the job has. */
+static int choose_first_index(struct ctl *ctl, const char *job, struct file_settings *settings)
+{
+    parity_status status = {.size = sizeof status};
+    if (settings->first_index != NOT_GIVEN) {
+        settings->paired = true;
+        return PARITY_OK;
+    }
+    int code = settings->paired ? parity_get_status(ctl->client, job, &status) : PARITY_OK;
+    settings->first_index = (uint32_t)MIN(status.batches + status.nonfinite, LIMIT_PAIR_INDEX);
+    return code == PARITY_ENOJOB ? PARITY_OK : library_error(code, &ctl->err);
+}
+
+static enum exit_status report(struct ctl *ctl, const char *job)
+{
+    parity_status status = {.size = sizeof status};
+    parity_counters counters = PARITY_COUNTERS_INIT;
+    if (library_error(parity_get_status(ctl->client, job, &status), &ctl->err))
+        return EXIT_ERROR;
+    parity_get_counters(ctl->client, &counters);
+    uint64_t pushed = counters.pushes - counters.duplicates;
+    json_t *object = status_json(&status);
+    json_object_set_new(object, "pushed", json_integer((json_int_t)pushed));
+    json_object_set_new(object, "duplicates", json_integer((json_int_t)counters.duplicates));
+    return ctl_done(ctl, object, "%s: pushed %" PRIu64 "%s; it has %" PRIu64 " spp in %" PRIu64 " push%s",
+                    job, pushed, counters.duplicates ? ", as this source had sent the rest before" : "",
+                    status.samples, status.batches, status.batches == 1 ? "" : "es");
+}
+
+static enum exit_status run(struct ctl *ctl)
+{
+    const char *sum = NULL, *sum_sq = NULL;
+    parity_options client = PARITY_OPTIONS_INIT;
+    struct file_settings settings = {.first_index = NOT_GIVEN};
+    struct cli_option files[FILE_OPTIONS];
+    const struct cli_option options[] = {
+        {"sum", "FILE", option_text, &sum, "each pixel's sum of samples"},
+        {"sum-sq", "FILE", option_text, &sum_sq, "and of their squares"},
+        {"paired", NULL, option_bool, &settings.paired, "number the batches, for compare --paired"},
+        {"first-index", "N", option_u32, &settings.first_index, "from N (default: the job's count so far)"},
+        {"source", "NAME", option_text, &client.source,
+         "makes a rerun of this command a resend, counted once"},
+        {NULL},
+    };
+    file_options(&settings, files);
+    if (ctl_parse(ctl, files, options))
+        return EXIT_ERROR;
+
+    const char *job = ctl->operands.words[0];
+    struct file_set set = {0};
+    bool failed = check_job_name(job, &ctl->err) || find_files(ctl, sum, sum_sq, &set) ||
+                  ctl_connect(ctl, &client) || choose_first_index(ctl, job, &settings) ||
+                  push_files(ctl->client, job, &set, &settings, &ctl->err);
+    file_set_finish(&set);
+    /* That a job met NaN must survive a crash too. */
+    if (failed && ctl->err.code != PARITY_ENONFINITE)
+        return EXIT_ERROR;
+    return library_error(parity_flush(ctl->client, job), &ctl->err) || failed ? EXIT_ERROR : report(ctl, job);
+}
+
+const struct command command_push = {
+    "push",
+    "JOB FILE|DIR... [OPTION]...\nJOB --sum FILE --sum-sq FILE --samples N",
+    "add EXR or PFM pictures to a job",
+    "Each file is one batch: a linear picture rendered with a seed of its own. A folder gives its\n"
+    "pictures in natural order. The first push creates the job.\n\n"
+    "Nothing is pushed unless every file can be read. On exit 0 the job is safely on disk.",
+    1,
+    INT_MAX,
+    run,
+};

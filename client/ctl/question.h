@@ -1,0 +1,23 @@
+/* The options of compare, furnace and watch, which are also keys of a suite file. */
+#ifndef PARITY_CTL_QUESTION_H
+#define PARITY_CTL_QUESTION_H
+
+#include "cli/options.h"
+
+#define QUESTION_OPTIONS 16
+
+/* It points into itself, so it must not be copied. */
+struct question_settings {
+    parity_question question;
+    const char *mask_path;
+    struct cli_option table[QUESTION_OPTIONS];
+};
+
+/* expected starts as NaN, so that a command can tell whether it was given. */
+void question_settings_init(struct question_settings *settings);
+/* Names the sides (ref is NULL for a furnace), reads the mask, and checks the options. */
+int question_settings_complete(struct question_settings *settings, const char *ref, const char *test,
+                               struct error *err);
+void question_settings_finish(struct question_settings *settings);
+
+#endif

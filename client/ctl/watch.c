@@ -1,0 +1,189 @@
+#include <math.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/names.h"
+#include "client/ctl/operand.h"
+#include "client/ctl/question.h"
+#include "client/ctl/watch_view.h"
+#include "report/terminal.h"
+
+#define REDRAW_SECONDS 1.0 /* keeps the clocks on a terminal moving */
+#define LEAST_PAUSE_SECONDS 0.02
+#define LONGEST_WAIT_SECONDS 3600.0
+#define STALL_INTERVALS 5 /* usual gaps between pushes */
+#define LEAST_STALL_SECONDS 3.0
+#define FIRST_STALL_SECONDS 60.0 /* before the usual gap is known */
+#define PUSHES_FOR_TARGET 4      /* fewer say little about noise */
+
+struct watch {
+    struct ctl *ctl;
+    struct question_settings settings;
+    bool has_question;
+    char loaded_ref[RANDOM_NAME_BYTES]; /* the temporary job of a reference that is a path */
+    double timeout, started, status_at, idle_then;
+    struct watched watched;
+    struct watch_view view;
+};
+
+static int load_reference(struct watch *watch)
+{
+    struct ctl *ctl = watch->ctl;
+    parity_question *question = &watch->settings.question;
+    struct accumulator *accumulator = NULL;
+    bool failed =
+        operand_read(ctl, question->ref, &(struct file_settings){.paired = question->paired}, &accumulator) ||
+        random_name(watch->loaded_ref, &ctl->err) ||
+        job_store(ctl->client, watch->loaded_ref, accumulator, PARITY_LOAD_TEMPORARY, &ctl->err);
+    accumulator_destroy(accumulator);
+    question->ref = watch->loaded_ref;
+    return failed ? ctl->err.code : PARITY_OK;
+}
+
+static int prepare(struct watch *watch)
+{
+    struct ctl *ctl = watch->ctl;
+    struct watched *watched = &watch->watched;
+    parity_question *question = &watch->settings.question;
+    question->method = PARITY_SEQUENTIAL;
+    const struct cli_option options[] = {
+        {"timeout", "S", option_positive, &watch->timeout, "give up after this many seconds, with exit 3"},
+        {"target-noise", "SHARE", option_share, &watched->target_noise,
+         "stop at this noise, such as 0.01 or 1%"},
+        {NULL},
+    };
+    if (ctl_parse(ctl, options, watch->settings.table))
+        return ctl->err.code;
+    if (question->method != PARITY_SEQUENTIAL)
+        return error_set(&ctl->err, PARITY_EINVAL,
+                         "watch uses the sequential method: the block method raises false alarms when asked "
+                         "again and again");
+    watched->ref = ctl->operands.count > 1 ? ctl->operands.words[0] : NULL;
+    watched->test = ctl->operands.words[ctl->operands.count - 1];
+    watch->has_question = watched->ref || !isnan(question->expected[0]);
+    watch->view = (struct watch_view){.json = ctl->json, .live = !ctl->json && is_terminal(stdout)};
+    if (check_job_name(watched->test, &ctl->err) ||
+        question_settings_complete(&watch->settings, watched->ref, watched->test, &ctl->err) ||
+        ctl_connect(ctl, NULL))
+        return ctl->err.code;
+    return watched->ref && operand_is_path(watched->ref) ? load_reference(watch) : PARITY_OK;
+}
+
+static int refresh(struct watch *watch)
+{
+    struct watched *watched = &watch->watched;
+    parity_client *client = watch->ctl->client;
+    watched->status.size = sizeof watched->status;
+    watched->result.size = sizeof watched->result;
+    watched->has_result = false;
+    int code = parity_get_status(client, watched->test, &watched->status);
+    watched->missing = code == PARITY_ENOJOB ? watched->test : NULL;
+    watch->status_at = clock_monotonic();
+    watch->idle_then = watched->status.idle_seconds;
+    if (code == PARITY_OK && watch->has_question) {
+        code = parity_ask(client, &watch->settings.question, &watched->result);
+        watched->has_result = code == PARITY_OK;
+        if (code == PARITY_ENOJOB && !watch->loaded_ref[0])
+            watched->missing = watched->ref ? watched->ref : watched->test;
+    }
+    return watched->missing ? PARITY_OK : library_error(code, &watch->ctl->err);
+}
+
+static double seconds_until_stall(const struct watched *watched)
+{
+    const parity_status *status = &watched->status;
+    double gap = (double)status->samples / (double)status->batches / status->rate;
+    if (watched->missing || isnan(status->idle_seconds))
+        return INFINITY;
+    return (isnan(gap) ? FIRST_STALL_SECONDS : MAX(LEAST_STALL_SECONDS, STALL_INTERVALS * gap)) -
+           status->idle_seconds;
+}
+
+/* Sets the ending, if this is it. */
+static enum exit_status decide(struct watch *watch)
+{
+    struct watched *watched = &watch->watched;
+    const parity_status *status = &watched->status;
+    bool alone = !watch->has_question && !watched->missing;
+    if (watched->has_result && watched->result.verdict != PARITY_UNDECIDED) {
+        watched->ending = "verdict";
+        return (enum exit_status)watched->result.verdict;
+    }
+    if (alone && ((status->nonfinite && !watch->settings.question.allow_nonfinite) || status->torn)) {
+        watched->ending = "verdict";
+        return EXIT_FAIL;
+    }
+    uint64_t observations = status->kind == PARITY_SUMS ? status->samples : status->batches;
+    if (!watched->missing && watched->target_noise > 0 && observations >= PUSHES_FOR_TARGET &&
+        status->noise <= watched->target_noise) {
+        watched->ending = "target";
+        return alone ? EXIT_PASS : EXIT_UNDECIDED;
+    }
+    if (watched->elapsed >= watch->timeout)
+        watched->ending = "timeout";
+    return EXIT_UNDECIDED;
+}
+
+static uint32_t wait_ms(const struct watch *watch)
+{
+    const struct watched *watched = &watch->watched;
+    double seconds =
+        MIN(watch->timeout - watched->elapsed, watch->view.live ? REDRAW_SECONDS : LONGEST_WAIT_SECONDS);
+    if (!watched->stalled)
+        seconds = MIN(seconds, seconds_until_stall(watched));
+    return (uint32_t)ceil(1000 * MAX(seconds, 0));
+}
+
+static enum exit_status follow(struct watch *watch)
+{
+    struct watched *watched = &watch->watched;
+    struct ctl *ctl = watch->ctl;
+    const parity_question *question = &watch->settings.question;
+    uint64_t token = 0;
+    watch->started = clock_monotonic();
+    for (bool first = true;; first = false) {
+        uint64_t before = token;
+        if (library_error(
+                parity_wait(ctl->client, question->test, question->ref, first ? 0 : wait_ms(watch), &token),
+                &ctl->err))
+            return EXIT_ERROR;
+        bool changed = first || token != before, was_stalled = watched->stalled;
+        double asked_at = clock_monotonic();
+        if (changed && refresh(watch))
+            return EXIT_ERROR;
+        double now = clock_monotonic();
+        watched->elapsed = now - watch->started;
+        watched->status.idle_seconds = watch->idle_then + (now - watch->status_at);
+        watched->stalled = seconds_until_stall(watched) <= 0;
+        enum exit_status status = decide(watch);
+        if (changed || watch->view.live || watched->ending || watched->stalled != was_stalled)
+            watch_view_show(&watch->view, watched);
+        if (watched->ending)
+            return status;
+        /* A question holds its jobs, so leave at least half their time to the renderers. */
+        if (changed)
+            usleep((useconds_t)(1e6 * MAX(LEAST_PAUSE_SECONDS, now - asked_at)));
+    }
+}
+
+static enum exit_status run(struct ctl *ctl)
+{
+    struct watch watch = {.ctl = ctl, .timeout = INFINITY};
+    question_settings_init(&watch.settings);
+    enum exit_status status = prepare(&watch) ? EXIT_ERROR : follow(&watch);
+    question_settings_finish(&watch.settings);
+    return status;
+}
+
+const struct command command_watch = {
+    "watch",
+    "JOB [--target-noise SHARE]\nREF TEST [OPTION]...\nJOB --expected X [OPTION]...",
+    "follow a render live, until there is a verdict",
+    "Shows one job converging, a pair being compared, or a furnace, by the sequential method. The jobs\n"
+    "need not exist yet, and REF may be a .parity file or a folder.\n\n"
+    "It exits 0 or 1 with the verdict as soon as there is one, 0 when one job alone reaches the target\n"
+    "noise, and 3 at the timeout or when a question is still undecided at the target noise.",
+    1,
+    2,
+    run,
+};

@@ -1,0 +1,35 @@
+/* A job's status and a question's result, as text and as JSON. */
+#ifndef PARITY_REPORT_RESULT_H
+#define PARITY_REPORT_RESULT_H
+
+#include <jansson.h>
+
+#include "report/terminal.h"
+
+/* The caller owns these. They have the keys of the protocol's replies. */
+json_t *result_json(const parity_result *result);
+json_t *status_json(const parity_status *status);
+
+/* ref and test name the sides; ref is ignored for a furnace. */
+void result_print(FILE *out, const struct palette *palette, const parity_result *result, const char *ref,
+                  const char *test);
+
+void status_print(FILE *out, const struct palette *palette, const parity_status *status);
+/* A table of jobs. */
+void status_print_heading(FILE *out, const struct palette *palette, int name_width);
+void status_print_row(FILE *out, const parity_status *status, int name_width);
+
+/* A labelled line of those views. Its text is wrapped. */
+void print_row(FILE *out, const char *colour, const struct palette *palette, const char *label,
+               const char *format, ...) __attribute__((format(printf, 5, 6)));
+
+/* Such as "0.4 s", "3 min" or "2.5 h". */
+struct duration {
+    char text[24];
+};
+struct duration duration(double seconds);
+
+/* Whether noise is falling at under half the ideal rate, on enough pushes to tell. */
+bool status_stopped_converging(const parity_status *status);
+
+#endif

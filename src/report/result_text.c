@@ -1,0 +1,103 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "report/result.h"
+#include "stats/result.h"
+
+#define REGIONS_SHOWN 3
+
+static const char *channel_name(uint32_t channel)
+{
+    return channel == 0 ? "red" : channel == 1 ? "green" : "blue";
+}
+
+static void print_side(FILE *out, const struct palette *palette, const char *label, const char *name,
+                       uint64_t batches, uint64_t samples)
+{
+    print_row(out, palette->dim, palette, label, "%s (%" PRIu64 " spp in %" PRIu64 " push%s)", name, samples,
+              batches, batches == 1 ? "" : "es");
+}
+
+static void print_channels(FILE *out, const struct palette *palette, const parity_result *result)
+{
+    for (uint32_t c = 0; c < 3 && !isnan(result->difference[c]); c++) {
+        double margin =
+            MAX(result->upper[c] - result->difference[c], result->difference[c] - result->lower[c]);
+        print_row(out, palette->dim, palette, channel_name(c), "%9s ± %-8s %.6g against %.6g",
+                  signed_percent(result->difference[c]).text, percent(margin).text, result->test_mean[c],
+                  result->ref_mean[c]);
+    }
+}
+
+static void print_places(FILE *out, const struct palette *palette, const parity_result *result)
+{
+    if (result->worst_bx >= 0)
+        print_row(out, palette->dim, palette, "worst", "z = %.3g in %s, in the block at (%u, %u)",
+                  result->worst_z, channel_name((uint32_t)result->worst_channel),
+                  (uint32_t)result->worst_bx * result->block, (uint32_t)result->worst_by * result->block);
+    uint32_t shown = MIN(result->region_count, REGIONS_SHOWN),
+             more = result->region_count - shown + result->regions_omitted;
+    for (const parity_region *region = result->regions; region < result->regions + shown; region++)
+        print_row(out, palette->dim, palette, region == result->regions ? "where" : "",
+                  "%ux%u at (%u, %u): %s in %s", region->rect.width, region->rect.height, region->rect.x,
+                  region->rect.y, signed_percent(region->difference).text, channel_name(region->channel));
+    if (more)
+        print_row(out, palette->dim, palette, "", "and %u more region%s", more, more == 1 ? "" : "s");
+}
+
+static void print_scales(FILE *out, const struct palette *palette, const parity_result *result)
+{
+    for (uint32_t i = result->scale_count; i-- > 0;) {
+        const parity_scale *scale = &result->scales[i];
+        char label[32] = "overall", state[48] = "";
+        if (i + 1 < result->scale_count)
+            snprintf(label, sizeof label, "%ux%u", scale->cell, scale->cell);
+        if (scale->differ)
+            snprintf(state, sizeof state, "%s%u differ%s%s", palette->bad, scale->differ,
+                     scale->differ == 1 ? "s" : "", palette->reset);
+        else if (scale->excess > 1)
+            snprintf(state, sizeof state, "%stoo wide%s", palette->caution, palette->reset);
+        print_row(out, palette->dim, palette, label, "within %-8s of %-6s allowed  %s",
+                  percent(scale->bound).text, percent(scale->tolerance).text, state);
+    }
+}
+
+static void print_limits(FILE *out, const struct palette *palette, const parity_result *result)
+{
+    uint32_t side = result->method == PARITY_BLOCK ? result->block : BLOCK_SIDE;
+    if (!isnan(result->visible_block))
+        print_row(out, palette->dim, palette, "unseen",
+                  "anything under %s overall, or %s in a typical %ux%u block",
+                  percent(result->visible_image).text, percent(result->visible_block).text, side, side);
+    if (result->verdict == PARITY_UNDECIDED && result->batches_needed > 0)
+        print_row(out, palette->dim, palette, "needed", "%s %.4g more push%s%s%s",
+                  result->scale_count ? "about" : "at least", result->batches_needed,
+                  result->batches_needed == 1 ? "" : "es", isnan(result->seconds_needed) ? "" : ", or ",
+                  isnan(result->seconds_needed) ? "" : duration(result->seconds_needed).text);
+}
+
+void result_print(FILE *out, const struct palette *palette, const parity_result *result, const char *ref,
+                  const char *test)
+{
+    if (result->verdict == PARITY_PASS)
+        fprintf(out, "%sPASS", palette->good);
+    else if (result->verdict == PARITY_FAIL)
+        fprintf(out, "%sFAIL", palette->bad);
+    else
+        fprintf(out, "%sUNDECIDED", palette->caution);
+    fprintf(out, "%s  %s%s%s\n", palette->reset, palette->bold, result->summary, palette->reset);
+    if (!result->furnace)
+        print_side(out, palette, "ref", ref, result->ref_batches, result->ref_samples);
+    print_side(out, palette, "test", test, result->test_batches, result->test_samples);
+    if (result->paired)
+        print_row(out, palette->dim, palette, "pairs", "%" PRIu64 " matched", result->pairs);
+    if (result->pixels && result->pixels < (uint64_t)result->width * result->height)
+        print_row(out, palette->dim, palette, "judged", "%" PRIu64 " pixels of %ux%u", result->pixels,
+                  result->width, result->height);
+    print_channels(out, palette, result);
+    print_places(out, palette, result);
+    print_scales(out, palette, result);
+    print_limits(out, palette, result);
+    for (uint32_t i = 0; i < result->warning_count; i++)
+        print_row(out, palette->caution, palette, "warning", "%s", result->warnings[i]);
+}

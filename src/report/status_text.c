@@ -1,0 +1,118 @@
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+
+#include "report/result.h"
+#include "stats/result.h"
+
+#define LABEL_WIDTH 10
+#define TEXT_WIDTH 66 /* so that a row fits 80 columns */
+#define SLOW_CONVERGENCE (-0.25)
+#define PUSHES_TO_TELL 16
+
+void print_row(FILE *out, const char *colour, const struct palette *palette, const char *label,
+               const char *format, ...)
+{
+    char text[2048];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    for (const char *rest = text; *rest; label = "") {
+        size_t length = strlen(rest);
+        if (length > TEXT_WIDTH) {
+            const char *space = memrchr(rest, ' ', TEXT_WIDTH + 1);
+            length = space ? (size_t)(space - rest) : strcspn(rest, " ");
+        }
+        fprintf(out, "  %s%-*s%s %.*s\n", colour, LABEL_WIDTH, label, palette->reset, (int)length, rest);
+        rest += length + strspn(rest + length, " ");
+    }
+}
+
+struct duration duration(double seconds)
+{
+    static const struct {
+        double below, unit;
+        const char *name;
+    } units[] = {{120, 1, "s"}, {7200, 60, "min"}, {172800, 3600, "h"}, {INFINITY, 86400, "days"}};
+    struct duration shown = {"-"};
+    for (size_t i = COUNT_OF(units); i-- > 0 && seconds < units[i].below;) {
+        double count = seconds / units[i].unit;
+        snprintf(shown.text, sizeof shown.text,
+                 count < 10    ? "%.1f %s"
+                 : count < 1e5 ? "%.0f %s"
+                               : "%.1e %s",
+                 count, units[i].name);
+    }
+    return shown;
+}
+
+bool status_stopped_converging(const parity_status *status)
+{
+    return status->batches >= PUSHES_TO_TELL && status->convergence > SLOW_CONVERGENCE;
+}
+
+static void print_trouble(FILE *out, const struct palette *palette, const parity_status *status)
+{
+    if (status->nonfinite)
+        print_row(out, palette->bad, palette, "NaN or Inf",
+                  "%" PRIu64 " push%s refused, so every verdict is a fail", status->nonfinite,
+                  status->nonfinite == 1 ? "" : "es");
+    if (status->torn)
+        print_row(out, palette->bad, palette, "torn",
+                  "%" PRIu64 " shared buffers changed while being read, so every verdict is a fail",
+                  status->torn);
+    if (status->repeated)
+        print_row(out, palette->caution, palette, "warning",
+                  "%" PRIu64
+                  " pushes repeat an earlier frame: the same seed twice, unless the scene is noise-free",
+                  status->repeated);
+    if (status_stopped_converging(status))
+        print_row(out, palette->caution, palette, "warning",
+                  "it has stopped converging: fireflies keep arriving, or the picture is drifting");
+}
+
+void status_print(FILE *out, const struct palette *palette, const parity_status *status)
+{
+    const char *dim = palette->dim;
+    fprintf(out, "%s%s%s%s\n", palette->bold, status->job, palette->reset, status->sealed ? " (sealed)" : "");
+    print_row(out, dim, palette, "size", "%ux%u", status->width, status->height);
+    print_row(out, dim, palette, "samples", "%" PRIu64 " per pixel, in %" PRIu64 " %s", status->samples,
+              status->batches,
+              status->kind == PARITY_SUMS ? (status->batches == 1 ? "push of sums" : "pushes of sums")
+                                          : (status->batches == 1 ? "batch" : "batches"));
+    print_row(out, dim, palette, "sources", "%" PRIu64, status->sources);
+    if (isnan(status->rate))
+        print_row(out, dim, palette, "rate", "not known yet");
+    else
+        print_row(out, dim, palette, "rate", status->rate < 100 ? "%.3g spp/s" : "%.0f spp/s", status->rate);
+    if (status->batches)
+        print_row(out, dim, palette, "mean", "R %.6g   G %.6g   B %.6g", status->mean[0], status->mean[1],
+                  status->mean[2]);
+    if (isnan(status->noise))
+        print_row(out, dim, palette, "noise", "not known yet");
+    else if (isnan(status->convergence))
+        print_row(out, dim, palette, "noise", "%s per pixel", percent(status->noise).text);
+    else
+        print_row(out, dim, palette, "noise", "%s per pixel, falling as n^%.2f (ideal 1/√n is n^-0.50)",
+                  percent(status->noise).text, status->convergence);
+    if (!isnan(status->idle_seconds))
+        print_row(out, dim, palette, "last push", "%s ago", duration(status->idle_seconds).text);
+    print_trouble(out, palette, status);
+}
+
+void status_print_heading(FILE *out, const struct palette *palette, int name_width)
+{
+    fprintf(out, "%s%-*s  %11s  %8s  %8s  %8s  %10s%s\n", palette->dim, name_width, "JOB", "SIZE", "PUSHES",
+            "SPP", "NOISE", "LAST PUSH", palette->reset);
+}
+
+void status_print_row(FILE *out, const parity_status *status, int name_width)
+{
+    char size[24];
+    snprintf(size, sizeof size, "%ux%u", status->width, status->height);
+    fprintf(out, "%-*s  %11s  %8" PRIu64 "  %8" PRIu64 "  %8s  %10s%s%s%s\n", name_width, status->job, size,
+            status->batches, status->samples, isnan(status->noise) ? "-" : percent(status->noise).text,
+            duration(status->idle_seconds).text, status->sealed ? "  sealed" : "",
+            status->nonfinite ? "  NaN" : "", status->torn ? "  torn" : "");
+}
