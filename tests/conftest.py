@@ -5,6 +5,7 @@ import tempfile
 import pytest
 from support.product import SHARED, Daemon
 from support.suites import Suite
+from support.wire import Client
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +39,13 @@ def start_daemon():
 @pytest.fixture
 def daemon(start_daemon):
     return start_daemon()
+
+
+@pytest.fixture
+def client(daemon):
+    """A connection to `daemon` that speaks the protocol itself."""
+    with Client(daemon.socket) as connection:
+        yield connection
 
 
 @pytest.fixture

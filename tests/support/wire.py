@@ -1,0 +1,124 @@
+"""A client written from proto/PROTOCOL.md alone. It shares no code with libparity."""
+
+import fcntl
+import os
+import socket
+import struct
+
+import msgpack
+import numpy as np
+
+PREFIX = struct.Struct("<4sIQ")
+
+
+class Refused(Exception):
+    def __init__(self, reply):
+        super().__init__(f"{reply['error']}: {reply['message']}")
+        self.code, self.message = reply["error"], reply["message"]
+
+
+class Reply(dict):
+    payload = b""
+
+
+def head(keys, payload_size=0):
+    """A message without its payload. keys is a dict, or the bytes to send in place of a map."""
+    packed = keys if isinstance(keys, bytes) else msgpack.packb(keys)
+    return PREFIX.pack(b"PRTY", len(packed), payload_size) + packed
+
+
+def sealed_memfd(size):
+    fd = os.memfd_create("pixels", os.MFD_ALLOW_SEALING)
+    os.ftruncate(fd, size)
+    fcntl.fcntl(fd, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
+    return fd
+
+
+class Client:
+    """One connection, and one source that numbers its own pushes."""
+
+    def __init__(self, path, source=None, hello=True, timeout=60, **hello_keys):
+        self.source = source or os.urandom(8).hex()
+        self.seq = 0
+        self.socket = socket.socket(socket.AF_UNIX)
+        try:
+            self.socket.connect(str(path))
+            self.socket.settimeout(timeout)
+            if hello:
+                self.hello = self.request("hello", version=1, **hello_keys)
+        except BaseException:
+            self.close()
+            raise
+
+    def send(self, op, payload=b"", fds=(), **keys):
+        first = head({"op": op, **keys}, len(payload))
+        if fds:
+            first = first[socket.send_fds(self.socket, [first], fds) :]
+        for part in (first, payload):
+            if part:
+                self.socket.sendall(part)
+
+    def _read(self, size):
+        data = bytearray(size)
+        rest = memoryview(data)
+        while rest:
+            count = self.socket.recv_into(rest)
+            if not count:
+                raise ConnectionResetError("the daemon closed the connection")
+            rest = rest[count:]
+        return bytes(data)
+
+    def receive(self):
+        """The next reply; raises Refused if it is not ok."""
+        magic, map_size, payload_size = PREFIX.unpack(self._read(PREFIX.size))
+        assert magic == b"PRTY" and map_size <= 65536
+        reply = Reply(msgpack.unpackb(self._read(map_size)))
+        reply.payload = self._read(payload_size)
+        if not reply["ok"]:
+            assert not reply.payload
+            raise Refused(reply)
+        return reply
+
+    def request(self, op, payload=b"", **keys):
+        self.send(op, payload, **keys)
+        return self.receive()
+
+    def push_keys(self, job, shape, **keys):
+        """The map of this source's next push of a (height, width, 3) picture."""
+        self.seq += 1
+        return dict(job=job, source=self.source, seq=self.seq, width=shape[1], height=shape[0]) | keys
+
+    def push(self, job, frame, **keys):
+        return self.request("push", frame.astype("<f4").tobytes(), **self.push_keys(job, frame.shape, **keys))
+
+    def push_sums(self, job, total, total_of_squares, samples, type="f64", **keys):
+        payload = np.stack([total, total_of_squares]).astype({"f32": "<f4", "f64": "<f8"}[type]).tobytes()
+        keys = self.push_keys(job, total.shape, kind="sums", type=type, samples=samples, **keys)
+        return self.request("push", payload, **keys)
+
+    def status(self, job):
+        return self.request("status", job=job)
+
+    def ask(self, test, mask=b"", **options):
+        return self.request("ask", mask, question={"test": test, **options})
+
+    def picture(self, job):
+        """The mean, and the variance of that mean."""
+        reply = self.request("picture", job=job)
+        return np.frombuffer(reply.payload, "<f8").reshape(2, reply["height"], reply["width"], 3)
+
+    def jobs(self):
+        page = self.request("list")
+        yield from page["jobs"]
+        while page["more"]:
+            page = self.request("list", after=page["jobs"][-1]["job"])
+            yield from page["jobs"]
+
+    def close(self):
+        self.socket.close()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.close()
