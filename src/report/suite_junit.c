@@ -19,9 +19,7 @@ static void print_problem(FILE *out, const struct case_report *item)
     print_attribute(out, "type", case_status_name(item->status));
     print_attribute(out, "message", item->summary);
     putc('>', out);
-    print_markup(out, item->summary);
-    putc('\n', out);
-    print_markup(out, item->details ? item->details : "");
+    print_markup(out, item->details ? item->details : item->summary);
     for (size_t i = 0; i < item->command_count; i++) {
         fprintf(out, "\n%s: ", item->commands[i].label);
         print_markup(out, item->commands[i].line);

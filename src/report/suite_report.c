@@ -101,8 +101,7 @@ static void print_failure(FILE *out, const struct case_report *item)
     print_status(out, item->status, 0);
     print_plain(out, item->name, strlen(item->name));
     putc('\n', out);
-    print_indented(out, "    ", item->summary);
-    print_indented(out, "    ", item->details ? item->details : "");
+    print_indented(out, "    ", item->details ? item->details : item->summary);
     print_field(out, "scene", item->scene);
     for (size_t i = 0; i < item->command_count; i++) {
         print_field(out, item->commands[i].label, item->commands[i].line);

@@ -32,8 +32,8 @@ struct case_report {
     const char *stored; /* its golden, reference or baseline; NULL if it has none */
     enum case_status status;
     const char *summary; /* one line */
-    const char *details; /* the gate's numbers, as lines of text; may be NULL */
-    json_t *result;      /* the same as JSON; may be NULL */
+    const char *details; /* the same with all its numbers, as lines of text; may be NULL */
+    json_t *result;      /* the numbers as JSON; may be NULL */
     const char *picture; /* a PNG's path; may be NULL */
     const char *folder;  /* where its files were kept; may be NULL */
     double seconds;

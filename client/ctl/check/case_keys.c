@@ -8,7 +8,7 @@
 #define DEFAULT_TIMEOUT 600
 #define KEY_BYTES 40
 
-static const struct gate *const gates[] = {&gate_golden, &gate_instructions};
+static const struct gate *const gates[] = {&gate_golden, &gate_compare, &gate_furnace, &gate_instructions};
 
 int option_gate(const char *text, void *target, struct error *err)
 {
@@ -125,7 +125,7 @@ static int apply_setting(struct suite_case *item, const struct cli_option *optio
                          struct arena *arena, struct error *err)
 {
     bool is_path =
-        strcmp(option->value ? option->value : "", "PATH") == 0 || strcmp(option->name, "mask") == 0;
+        option->value && (strcmp(option->value, "PATH") == 0 || strcmp(option->value, "FILE") == 0);
     if (!value[0] && option->parse != option_reason)
         return error_set(err, PARITY_EINVAL, "it has no value");
     struct placeholders names = case_names(item);

@@ -121,7 +121,8 @@ static void judge(struct case_run *run, const char *toolchain, uint64_t count, u
     if (baseline)
         finding = arena_format(&run->arena, "%s, %+.2f%% from %s", finding, 100 * drift,
                                grouped(baseline, &run->arena));
-    run->report.details = arena_format(&run->arena, "toolchain: %s\n", toolchain);
+    run->report.details = arena_format(&run->arena, "%s\n  allowed    %g%% either way\n  toolchain  %s\n",
+                                       finding, 100 * limit, toolchain);
     run->report.result =
         json_pack("{sI so so sf so}", "instructions", (json_int_t)count, "baseline",
                   baseline ? json_integer((json_int_t)baseline) : json_null(), "drift",

@@ -7,6 +7,7 @@ check_sources = files(
   'files.c',
   'gate_golden.c',
   'gate_instructions.c',
+  'gate_statistical.c',
   'ini_file.c',
   'placeholders.c',
   'process.c',
@@ -14,6 +15,7 @@ check_sources = files(
   'records.c',
   'runner.c',
   'scenes.c',
+  'sides.c',
   'suite.c',
 )
 inih = dependency('inih')

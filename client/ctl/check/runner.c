@@ -10,6 +10,7 @@
 #include "base/util.h"
 #include "client/ctl/check/gate.h"
 #include "client/ctl/check/progress.h"
+#include "client/ctl/private_daemon.h"
 
 #define WIDEST_ALIGNED_NAME 40
 
@@ -45,8 +46,7 @@ static void run_one(void *context, size_t number)
     if (run->item->shares_output)
         pthread_mutex_unlock(&round->shared_outputs);
 
-    /* Ctrl-C may have reached the daemon first, and what failed then is no finding. */
-    bool cut_short = !run->report.summary || (interruption() && run->report.status == CASE_ERROR);
+    bool cut_short = !run->report.summary;
     if (cut_short) {
         run->report.status = CASE_ERROR;
         run->report.summary = "interrupted";
@@ -117,6 +117,14 @@ static void run_cases(const struct suite *suite, const struct run_options *optio
     run->report.seconds = clock_monotonic() - started;
 }
 
+static bool needs_daemon(const struct suite *suite)
+{
+    for (size_t i = 0; i < suite->count; i++)
+        if (suite->cases[i].gate->needs_daemon && !suite->cases[i].skip)
+            return true;
+    return false;
+}
+
 int suite_run(const struct suite *suite, const struct run_options *options, struct suite_run *run,
               struct error *err)
 {
@@ -129,9 +137,16 @@ int suite_run(const struct suite *suite, const struct run_options *options, stru
         return error_set(err, PARITY_EIO, "cannot create a folder in %s: %s", options->work_dir,
                          strerror(errno));
 
-    run_cases(suite, options, folder, NULL, run);
+    int code = PARITY_OK;
+    struct private_daemon daemon;
+    if (!needs_daemon(suite)) {
+        run_cases(suite, options, folder, NULL, run);
+    } else if (!(code = private_daemon_start(&daemon, err))) {
+        run_cases(suite, options, folder, daemon.socket, run);
+        private_daemon_stop(&daemon);
+    }
     rmdir(folder);
-    return PARITY_OK;
+    return code;
 }
 
 void suite_run_finish(struct suite_run *run)

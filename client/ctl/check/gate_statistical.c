@@ -1,0 +1,271 @@
+/* compare and furnace: the command's batches must converge to a reference, or to a constant. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/util.h"
+#include "client/ctl/check/gate.h"
+#include "client/ctl/check/sides.h"
+#include "client/ctl/ctl.h"
+#include "client/ctl/question.h"
+#include "report/result.h"
+
+struct statistical_settings {
+    struct question_settings asked;
+    struct file_settings files;
+    const char *reference_command;
+    uint64_t max_batches;
+};
+
+struct trial {
+    struct case_run *run;
+    const struct statistical_settings *settings;
+    parity_client *client;
+    struct question_settings asked;
+    struct side reference, test;
+    parity_result result;
+    bool decided; /* while the commands ran */
+};
+
+/* Leaves the key out of a table that ends in an entry with no name. */
+static void remove_key(struct cli_option *table, const char *name)
+{
+    while (table->name && strcmp(table->name, name) != 0)
+        table++;
+    for (; table->name; table++)
+        table[0] = table[1];
+}
+
+static struct gate_keys begin(struct suite_case *item, struct arena *arena, bool compares)
+{
+    struct statistical_settings *settings = item->settings = arena_allocate(arena, sizeof *settings);
+    question_settings_init(&settings->asked);
+    remove_key(settings->asked.table, compares ? "expected" : "paired");
+    const struct cli_option own[] = {
+        {"output", "PATH", option_text, &item->output},
+        {"spp", "", option_count, &settings->files.spp},
+        {"layer", "", option_text, &settings->files.layer},
+        {"max-batches", "", option_count, &settings->max_batches},
+        {compares ? "reference" : NULL, "PATH", option_text, &item->stored},
+        {"reference-command", "", option_text, &settings->reference_command},
+        {NULL},
+    };
+    return (struct gate_keys){arena_copy(arena, own, sizeof own), settings->asked.table};
+}
+
+static struct gate_keys begin_compare(struct suite_case *item, struct arena *arena)
+{
+    return begin(item, arena, true);
+}
+
+static struct gate_keys begin_furnace(struct suite_case *item, struct arena *arena)
+{
+    return begin(item, arena, false);
+}
+
+static int settle(struct suite_case *item, struct arena *arena, struct error *err)
+{
+    struct statistical_settings *settings = item->settings;
+    bool compares = item->gate == &gate_compare;
+    if (compares && !item->stored && !settings->reference_command)
+        item->stored = arena_format(arena, "references/%s.parity", item->name);
+    settings->files.warmup = item->warmup;
+    settings->files.paired = settings->asked.question.paired;
+    settings->files.quiet = true;
+    struct question_settings maskless = {settings->asked.question};
+    return question_settings_complete(&maskless, compares ? "reference" : NULL, "test", err);
+}
+
+static bool succeeds(struct trial *trial, int code)
+{
+    struct error err;
+    return !library_error(code, &err) || case_error(trial->run, &err);
+}
+
+static int ask(struct trial *trial, const parity_question *question)
+{
+    trial->result.size = sizeof trial->result;
+    return parity_ask(trial->client, question, &trial->result);
+}
+
+/* A picture of another size is the command's fault. */
+static bool is_answered(struct trial *trial, int code)
+{
+    if (code == PARITY_EMISMATCH)
+        return case_conclude(trial->run, CASE_FAIL, "%s", parity_last_error());
+    return succeeds(trial, code);
+}
+
+/* The sequential method's guarantees hold however often it is asked; the block method's do not. */
+static bool look(struct trial *trial)
+{
+    if (trial->asked.question.method != PARITY_SEQUENTIAL || trial->run->blesses)
+        return true;
+    int code = ask(trial, &trial->asked.question);
+    trial->decided = !code && trial->result.verdict != PARITY_UNDECIDED;
+    return code == PARITY_ENOJOB || code == PARITY_ETOOFEW || is_answered(trial, code);
+}
+
+static bool watch_commands(struct trial *trial)
+{
+    struct side *reference = &trial->reference, *test = &trial->test;
+    uint64_t max_batches = trial->settings->max_batches, seen = 0;
+    for (;;) {
+        if (!side_poll(reference, max_batches) || !side_poll(test, max_batches))
+            return false;
+        if (!side_is_running(reference) && !side_is_running(test))
+            return true;
+        if (reference->batches + test->batches > seen && !look(trial))
+            return false;
+        if (trial->decided)
+            return true;
+        seen = reference->batches + test->batches;
+        char note[48];
+        snprintf(note, sizeof note, "%" PRIu64 " batches", (test->launch ? test : reference)->batches);
+        if (!case_may_go_on(trial->run, seen ? note : NULL))
+            return false;
+    }
+}
+
+static bool start_reference(struct trial *trial)
+{
+    const struct suite_case *item = trial->run->item;
+    const char *own = trial->settings->reference_command;
+    return side_start(&trial->reference, own ? "reference-command" : "command", own ? own : item->command,
+                      !own && item->output ? item->output : case_file(trial->run, "reference"),
+                      item->seed + (trial->asked.question.paired ? 0 : SEED_SPAN));
+}
+
+static bool start_commands(struct trial *trial)
+{
+    struct case_run *run = trial->run;
+    const struct suite_case *item = run->item;
+    if (run->blesses)
+        return start_reference(trial);
+    if (item->stored && !succeeds(trial, parity_load(trial->client, trial->reference.job, item->stored,
+                                                     PARITY_LOAD_TEMPORARY)))
+        return false;
+    if (!item->stored && trial->settings->reference_command && !start_reference(trial))
+        return false;
+    return side_start(&trial->test, "command", item->command,
+                      item->output ? item->output : case_file(run, "test"), item->seed);
+}
+
+static bool render(struct trial *trial)
+{
+    bool well = start_commands(trial) && watch_commands(trial);
+    well = side_finish(&trial->reference) && well;
+    well = side_finish(&trial->test) && well;
+    return well && side_collect(&trial->reference, &trial->settings->files) &&
+           side_collect(&trial->test, &trial->settings->files);
+}
+
+static void record_result(struct trial *trial, const char *reference, const char *test)
+{
+    struct case_report *report = &trial->run->report;
+    struct draft draft;
+    FILE *out = draft_begin(&draft);
+    result_print(out, palette_for(out), &trial->result, reference, test);
+    report->details = draft_end(&draft, &trial->run->arena);
+    report->result = result_json(&trial->result);
+}
+
+static void judge(struct trial *trial)
+{
+    static const enum case_status statuses[] = {
+        [PARITY_PASS] = CASE_PASS, [PARITY_FAIL] = CASE_FAIL, [PARITY_UNDECIDED] = CASE_UNDECIDED};
+    if (!trial->decided && !is_answered(trial, ask(trial, &trial->asked.question)))
+        return;
+    const parity_result *result = &trial->result;
+    record_result(trial, "reference", "test");
+    const char *warned = arena_format(&trial->run->arena, " (%u warning%s)", result->warning_count,
+                                      result->warning_count == 1 ? "" : "s");
+    case_conclude(trial->run, statuses[result->verdict], "%s%s", result->summary,
+                  result->warning_count ? warned : "");
+}
+
+/* A reference that no later run could be judged against must not replace one that can. */
+static bool reference_is_fit(struct trial *trial)
+{
+    parity_status status = {.size = sizeof status};
+    parity_question alone = trial->asked.question;
+    if (!succeeds(trial, parity_get_status(trial->client, trial->reference.job, &status)))
+        return false;
+    if (status.nonfinite && !alone.allow_nonfinite)
+        return case_conclude(trial->run, CASE_FAIL, "not blessed: %" PRIu64 " of its batches had NaN or Inf",
+                             status.nonfinite);
+    alone.test = alone.ref;
+    alone.ref = NULL;
+    alone.paired = false;
+    return succeeds(trial, ask(trial, &alone)) &&
+           (!isnan(trial->result.lower[0]) ||
+            case_conclude(trial->run, CASE_ERROR, "not blessed: %s", trial->result.summary));
+}
+
+/* NULL if the same batches were rendered again. The files differ even then, in their dates and sources. */
+static const char *describe_change(struct trial *trial)
+{
+    struct case_run *run = trial->run;
+    const parity_result *result = &trial->result;
+    parity_question whole = PARITY_QUESTION_INIT;
+    whole.ref = trial->test.job;
+    whole.test = trial->reference.job;
+    whole.allow_nonfinite = true;
+    if (parity_load(trial->client, whole.ref, run->item->stored, PARITY_LOAD_TEMPORARY) || ask(trial, &whole))
+        return arena_format(&run->arena, "%s", parity_last_error());
+    bool can_pair = true;
+    if (trial->asked.question.paired) {
+        parity_question paired = whole;
+        parity_result pairs = {.size = sizeof pairs};
+        paired.method = PARITY_SEQUENTIAL;
+        paired.paired = true;
+        can_pair = !parity_ask(trial->client, &paired, &pairs) && pairs.pairs == pairs.test_batches;
+    }
+    if (can_pair && result->worst_z == 0 && result->ref_samples == result->test_samples &&
+        result->ref_batches == result->test_batches)
+        return NULL;
+    return arena_format(&run->arena, "R G B by %+.2f%% %+.2f%% %+.2f%%; %" PRIu64 " spp, was %" PRIu64,
+                        100 * result->difference[0], 100 * result->difference[1], 100 * result->difference[2],
+                        result->test_samples, result->ref_samples);
+}
+
+static void bless(struct trial *trial)
+{
+    const char *fresh = case_file(trial->run, "reference.parity");
+    if (reference_is_fit(trial) && succeeds(trial, parity_save(trial->client, trial->reference.job, fresh)))
+        case_bless(trial->run, fresh, describe_change(trial));
+}
+
+static void run_trial(struct trial *trial)
+{
+    struct case_run *run = trial->run;
+    struct error err;
+    trial->reference = side_create(run, trial->client, "reference");
+    trial->test = side_create(run, trial->client, "test");
+    const char *reference = run->item->gate == &gate_compare ? trial->reference.job : NULL;
+    if (question_settings_complete(&trial->asked, reference, trial->test.job, &err))
+        case_error(run, &err);
+    else if (render(trial))
+        (run->blesses ? bless : judge)(trial);
+    question_settings_finish(&trial->asked);
+    /* The daemon serves the whole suite. Either job may not exist. */
+    parity_drop(trial->client, trial->reference.job);
+    parity_drop(trial->client, trial->test.job);
+}
+
+static void run_case(struct case_run *run)
+{
+    const struct statistical_settings *settings = run->item->settings;
+    if (run->item->stored && !run->blesses && !case_stored_is_usable(run, "reference"))
+        return;
+    struct trial trial = {run, settings, .asked = {settings->asked.question, settings->asked.mask_path}};
+    parity_options options = PARITY_OPTIONS_INIT;
+    options.socket = run->socket;
+    if (succeeds(&trial, parity_connect(&options, &trial.client)))
+        run_trial(&trial);
+    parity_close(trial.client);
+}
+
+const struct gate gate_compare = {"compare", .needs_daemon = true, .begin = begin_compare, .settle = settle,
+                                  .run = run_case};
+const struct gate gate_furnace = {"furnace", .needs_daemon = true, .begin = begin_furnace, .settle = settle,
+                                  .run = run_case};
