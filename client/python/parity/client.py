@@ -1,0 +1,282 @@
+"""A connection to parityd."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import os
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _abi, _decode, _pixels
+from ._handle import Handle
+from ._library import StrPath, library, optional_text, text, unsigned
+from .assemblers import Film, Tiles
+from .errors import InvalidError
+from .question import Colour, Options, build_question
+from .results import Counters, Picture, Result, Status, Verdict
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+# A wait is cut into slices, so that Ctrl-C and other threads get their turn.
+_WAIT_SLICE_SECONDS = 0.25
+_EMPTY_FRAME = np.empty((0, 0, 3), np.float32).__reduce__()[2]
+
+
+def connect(
+    socket: StrPath | None = None,
+    *,
+    source: str | None = None,
+    timeout: float = 30.0,
+    warmup: int = 0,
+    synchronous: bool = False,
+    inline_only: bool = False,
+) -> Client:
+    """Connects to `socket`, else $PARITY_SOCKET, else the user's own daemon.
+
+    source: a name that makes a rerun count as a resend. timeout: the longest wait without progress, in
+    seconds. warmup: pushes to drop at the start of each job. synchronous: each push waits until it is
+    applied. inline_only: use no shared memory.
+    """
+    if not 0 < timeout < math.inf:
+        raise InvalidError(f"timeout is a number of seconds above 0, not {timeout}")
+    options = _abi.parity_options(
+        ctypes.sizeof(_abi.parity_options),
+        optional_text(socket),
+        optional_text(source),
+        unsigned("timeout in milliseconds", math.ceil(timeout * 1000)),
+        unsigned("warmup", warmup),
+        bool(synchronous),
+        bool(inline_only),
+    )
+    pointer = ctypes.c_void_p()
+    library().parity_connect(options, pointer)
+    return Client(pointer.value)
+
+
+class Client(Handle):
+    """Made by connect(). Any thread may use it; calls take turns and release the GIL.
+
+    Pushes are pipelined. A wrong size or kind and NaN are raised by the push itself; trouble that shows
+    later is raised once, by the next call. After any error it is safe to push the same frame again.
+    """
+
+    _loan: NDArray[np.float32] | None = None
+
+    def push(
+        self,
+        job: str,
+        frame: ArrayLike,
+        spp: int = 1,
+        *,
+        pair_index: int | None = None,
+        chromaticities: Sequence[float] | None = None,
+        lossy: bool = False,
+    ) -> None:
+        """Pushes the mean of `spp` fresh samples for each pixel: (height, width, 3 or 4), top row first.
+
+        float32 is read where it lies, crops and `frame[::-1]` included. The frame is free on return.
+        """
+        plane = _pixels.batch_plane(frame)
+        batch = _abi.parity_batch(layout=plane.layout, spp=unsigned("spp", spp, 64))
+        _pixels.label(batch, job, pair_index, chromaticities, lossy)
+        library().parity_push_batch(self._handle, batch, plane.address)
+        if self._loan is not None and plane.address == self._loan.ctypes.data:
+            self._end_loan()
+
+    def borrow_frame(self, width: int, height: int) -> NDArray[np.float32]:
+        """Lends a (height, width, 3) array, with arbitrary contents, that the daemon reads in place.
+
+        Draw into it and push it. The push, the next borrow and close() each end the loan and leave the
+        array empty. Keep no view of it beyond that: its memory may be gone.
+        """
+        self._end_loan()
+        pixels = ctypes.POINTER(ctypes.c_float)()
+        size = unsigned("width", width), unsigned("height", height)
+        library().parity_borrow_frame(self._handle, *size, pixels)
+        memory = (ctypes.c_float * (3 * width * height)).from_address(ctypes.addressof(pixels.contents))
+        self._loan = np.ndarray((height, width, 3), np.float32, memoryview(memory))
+        return self._loan
+
+    def _end_loan(self) -> None:
+        loan, self._loan = self._loan, None
+        if loan is not None:
+            # The one way to part an array from its memory. Even printing it could otherwise crash.
+            loan.__setstate__(_EMPTY_FRAME)  # type: ignore[arg-type]
+
+    def push_sums(
+        self,
+        job: str,
+        sum: ArrayLike,
+        sum_sq: ArrayLike,
+        samples: int,
+        *,
+        cumulative: bool = False,
+        pair_index: int | None = None,
+        chromaticities: Sequence[float] | None = None,
+        lossy: bool = False,
+    ) -> None:
+        """Pushes each pixel's sum of `samples` samples and of their squares, in float32 or float64.
+
+        With `cumulative` they are running totals, and only their growth since the last push counts.
+        """
+        first, second = _pixels.sum_planes(sum, sum_sq)
+        sums = _abi.parity_sums(
+            layout=first.layout,
+            samples=unsigned("samples", samples, 64),
+            precision=_abi.FLOAT64 if first.array.dtype == np.float64 else _abi.FLOAT32,
+            cumulative=bool(cumulative),
+        )
+        _pixels.label(sums, job, pair_index, chromaticities, lossy)
+        library().parity_push_sums(self._handle, sums, first.address, second.address)
+
+    def tiles(
+        self,
+        job: str,
+        width: int,
+        height: int,
+        spp: int = 1,
+        *,
+        pair_index: int | None = None,
+        chromaticities: Sequence[float] | None = None,
+        lossy: bool = False,
+    ) -> Tiles:
+        """For batches that arrive in tiles. pair_index is that of batch number 0."""
+        layout = _abi.parity_layout(unsigned("width", width), unsigned("height", height))
+        batch = _abi.parity_batch(layout=layout, spp=unsigned("spp", spp, 64))
+        _pixels.label(batch, job, pair_index, chromaticities, lossy)
+        pointer = ctypes.c_void_p()
+        library().parity_tiles_create(self._handle, batch, pointer)
+        return Tiles(pointer.value, self)
+
+    def film(self, job: str, width: int, height: int) -> Film:
+        """For single samples."""
+        pointer = ctypes.c_void_p()
+        size = unsigned("width", width), unsigned("height", height)
+        library().parity_film_create(self._handle, text(job), *size, pointer)
+        return Film(pointer.value, self)
+
+    def sync(self) -> None:
+        """Waits until every push so far is applied."""
+        library().parity_sync(self._handle)
+
+    def flush(self, job: str | None = None) -> None:
+        """Waits until the job, or else each job that this client fed, is safe on disk."""
+        library().parity_flush(self._handle, optional_text(job))
+
+    def counters(self) -> Counters:
+        raw = _abi.parity_counters(ctypes.sizeof(_abi.parity_counters))
+        library().parity_get_counters(self._handle, raw)
+        return _decode.record(Counters, raw)
+
+    def compare(self, ref: str, test: str, **options: Unpack[Options]) -> Result:
+        """Do two jobs converge to the same picture?"""
+        return self._ask(build_question(text(ref), test, 1.0, options))
+
+    def furnace(self, test: str, expected: Colour = 1.0, **options: Unpack[Options]) -> Result:
+        """Does every pixel converge to `expected`?"""
+        return self._ask(build_question(None, test, expected, options))
+
+    def _ask(self, question: _abi.parity_question) -> Result:
+        raw = _abi.parity_result(ctypes.sizeof(_abi.parity_result))
+        library().parity_ask(self._handle, question, raw)
+        return _decode.result(raw)
+
+    def attach(
+        self, job: str, *, ref: str | None = None, expected: Colour | None = None, **options: Unpack[Options]
+    ) -> None:
+        """Early stop: has each push to `job` answer a sequential question, which decision() then gives."""
+        if (ref is None) == (expected is None):
+            raise InvalidError("give either ref, to compare, or expected, for a furnace test")
+        if options.get("method") == "block":
+            raise InvalidError("an attached question is asked again and again, so it must be sequential")
+        question = build_question(optional_text(ref), job, 1.0 if expected is None else expected, options)
+        library().parity_attach(self._handle, question)
+
+    def decision(self, job: str) -> Verdict:
+        """The first pass or fail that a push's reply has brought, else undecided. Never waits."""
+        verdict = ctypes.c_int()
+        library().parity_decision(self._handle, text(job), verdict)
+        return Verdict(_abi.VERDICTS[verdict.value])
+
+    def status(self, job: str) -> Status:
+        raw = _abi.parity_status(ctypes.sizeof(_abi.parity_status))
+        library().parity_get_status(self._handle, text(job), raw)
+        return _decode.status(raw)
+
+    def jobs(self) -> list[Status]:
+        """Every job, in name order."""
+        found: list[Status] = []
+
+        def visit(raw: Any, _: object) -> int:
+            found.append(_decode.status(raw.contents))
+            return 0
+
+        library().parity_list_jobs(self._handle, _abi.job_visitor(visit), None)
+        return found
+
+    def wait(
+        self, job: str, other: str | None = None, *, token: int = 0, timeout: float | None = None
+    ) -> int:
+        """Sleeps until either job differs from what `token` stands for, and returns the new token.
+
+        0 stands for jobs that do not exist yet. After `timeout` seconds it returns `token` itself.
+        """
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        current = ctypes.c_uint64(unsigned("token", token, 64))
+        while True:
+            seconds = min(max(deadline - time.monotonic(), 0), _WAIT_SLICE_SECONDS)
+            library().parity_wait(
+                self._handle, text(job), optional_text(other), math.ceil(seconds * 1000), current
+            )
+            if current.value != token or time.monotonic() >= deadline:
+                return current.value
+
+    def picture(self, job: str) -> Picture:
+        """The job's mean, and the variance of that mean."""
+        status = self.status(job)
+        mean, variance = (np.empty((status.height, status.width, 3)) for _ in range(2))
+        library().parity_get_picture(
+            self._handle, text(job), status.width, status.height, mean.ctypes.data, variance.ctypes.data
+        )
+        return Picture(mean, variance)
+
+    def drop(self, job: str) -> None:
+        library().parity_drop(self._handle, text(job))
+
+    def seal(self, job: str, sealed: bool = True) -> None:
+        """Makes the job refuse pushes, or take them again."""
+        library().parity_seal(self._handle, text(job), bool(sealed))
+
+    def save(self, job: str, file: StrPath | BinaryIO) -> None:
+        """Writes a .parity state file: at a path, atomically, or to an open file."""
+        if isinstance(file, str | os.PathLike):
+            library().parity_save(self._handle, text(job), text(file))
+        else:
+            file.flush()
+            library().parity_save_fd(self._handle, text(job), file.fileno())
+
+    def load(
+        self, job: str, file: StrPath | BinaryIO, *, replace: bool = False, temporary: bool = False
+    ) -> None:
+        """Creates a job from a state file. A temporary job stays off the disk, and ends with this client."""
+        flags = (_abi.LOAD_REPLACE if replace else 0) | (_abi.LOAD_TEMPORARY if temporary else 0)
+        if isinstance(file, str | os.PathLike):
+            library().parity_load(self._handle, text(job), text(file), flags)
+        else:
+            library().parity_load_fd(self._handle, text(job), file.fileno(), flags)
+
+    def dashboard_url(self) -> str:
+        """With its token. The daemon must have been given --http."""
+        url = ctypes.create_string_buffer(_abi.URL_BYTES)
+        library().parity_dashboard_url(self._handle, url, len(url))
+        return url.value.decode()
+
+    def _free(self, pointer: int) -> None:
+        self._end_loan()
+        library().parity_close(pointer)

@@ -1,0 +1,185 @@
+"""What the daemon answers. Attributes have the names of parityctl's JSON keys.
+
+A number that is not known yet is NaN. What only the other method gives is None.
+"""
+
+import enum
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._describe import describe
+from .question import Method
+
+RGB = tuple[float, float, float]
+
+
+class Verdict(str, enum.Enum):
+    """Equal to its text: `result.verdict == "pass"`."""
+
+    PASS = "pass"
+    FAIL = "fail"
+    UNDECIDED = "undecided"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+@dataclass(frozen=True)
+class Status:
+    job: str
+    width: int
+    height: int
+    kind: Literal["batch", "sums"]
+    batches: int  # pushes applied
+    samples: int  # per pixel
+    sources: int
+    mean: RGB
+    noise: float  # a pixel's RMS standard error over the picture's mean
+    convergence: float  # noise falls as samples to this power, ideally -0.5
+    rate: float  # recent samples per pixel a second
+    last_push: float  # seconds since 1970
+    idle_seconds: float
+    sealed: bool
+    nonfinite: int  # pushes refused for NaN or Inf
+    repeated: int  # pushes equal to an earlier one
+    torn: int  # pushes whose borrowed frame changed while it was being read
+
+
+@dataclass(frozen=True)
+class Counters:
+    """One client's own totals."""
+
+    pushes: int
+    shared: int  # sent through shared memory
+    warmup: int  # dropped as warm-up
+    duplicates: int  # that the daemon already had
+    lost_pushes: int
+    lost_samples: int
+    reconnects: int
+
+
+class Picture(NamedTuple):
+    """Two (height, width, 3) arrays, top row first."""
+
+    mean: NDArray[np.float64]
+    variance: NDArray[np.float64]  # of that mean
+
+
+@dataclass(frozen=True)
+class Sides:
+    ref: int
+    test: int
+
+
+@dataclass(frozen=True)
+class Image:
+    """The means over the pixels judged."""
+
+    ref: RGB
+    test: RGB
+    z: float | None
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The whole picture's (test - ref) / |ref|, and its bounds."""
+
+    relative: RGB
+    lower: RGB
+    upper: RGB
+
+
+@dataclass(frozen=True)
+class Visible:
+    """The smallest relative differences that would have shown."""
+
+    image: float
+    block: float
+
+
+@dataclass(frozen=True)
+class Worst:
+    z: float
+    bx: int
+    by: int
+    channel: int
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What the sequential method knows at one cell size, relative to each cell's brightness."""
+
+    cell: int  # side, in pixels
+    differ: int  # cells that differ
+    bound: float  # no cell's difference is larger
+    tolerance: float
+    visible: float
+    excess: float  # a pass needs 1 or less
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a pass would still take, for the test side."""
+
+    factor: float
+    batches: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Region:
+    x: int
+    y: int
+    width: int
+    height: int
+    difference: float
+    channel: int
+    cell: int
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """True only for a pass. str() explains it."""
+
+    verdict: Verdict
+    summary: str
+    method: Method
+    furnace: bool
+    width: int
+    height: int
+    pixels: int  # judged
+    batches: Sides
+    samples: Sides
+    image: Image
+    difference: Difference
+    visible: Visible
+    regions: tuple[Region, ...]  # clearest first
+    regions_omitted: int
+    warnings: tuple[str, ...]
+    warning_codes: tuple[str, ...]
+    # A furnace test.
+    mean: RGB | None = None
+    # The block method.
+    block: int | None = None
+    blocks: int | None = None
+    failed: int | None = None
+    allowed: int | None = None
+    worst: Worst | None = None
+    # The sequential method.
+    tolerance: float | None = None
+    paired: bool | None = None
+    pairs: int | None = None
+    scales: tuple[Scale, ...] | None = None  # finest first
+    work: Work | None = None
+
+    def __bool__(self) -> bool:
+        return self.verdict is Verdict.PASS
+
+    def __str__(self) -> str:
+        return describe(self)
+
+    def __repr__(self) -> str:
+        return f"<Result {self.verdict}: {self.summary}>"

@@ -1,0 +1,127 @@
+"""Assertions for a renderer's tests. Only a pass passes: undecided raises, as fail does."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import os
+import uuid
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from numpy.typing import ArrayLike
+
+from ._library import StrPath
+from .client import Client
+from .errors import InvalidError, NoJobError
+from .question import Colour, Options
+from .results import Result, Verdict
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__tracebackhide__ = True  # pytest shows the test's own line
+
+Renderer = Callable[[int], ArrayLike]  # from a seed to one batch
+Operand = Renderer | StrPath  # or a job's name, or a state file
+
+
+class VerdictError(AssertionError):
+    """The verdict was not a pass. `result` has the details."""
+
+    def __init__(self, result: Result, advice: str = "") -> None:
+        super().__init__(result, advice)
+        self.result, self.advice = result, advice
+
+    def __str__(self) -> str:
+        return f"{self.result}\n{self.advice}".rstrip()
+
+
+def assert_pass(result: Result) -> Result:
+    if not result:
+        advice = "Undecided is not a pass: render more batches or samples, or widen the tolerance."
+        raise VerdictError(result, advice if result.verdict is Verdict.UNDECIDED else "")
+    return result
+
+
+def assert_same(
+    client: Client,
+    ref: Operand,
+    test: Operand,
+    *,
+    spp: int = 1,
+    batches: int = 256,
+    seed: int = 0,
+    **options: Unpack[Options],
+) -> Result:
+    """Asserts that two renderers converge to the same picture.
+
+    A function is called with a new seed for each batch of `spp` samples, until there is a verdict or
+    `batches` are spent. The sides get the same seeds only if `paired`. The method is sequential by default.
+    """
+    options.setdefault("method", "sequential")
+    with _job(client, ref) as ref_job, _job(client, test) as test_job:
+        sides = [(ref, ref_job), (test, test_job)]
+        feed = _feed(client, sides, spp, batches, seed, options)
+        return _judge(feed, lambda: client.compare(ref_job, test_job, **options), options)
+
+
+def assert_furnace(
+    client: Client,
+    test: Operand,
+    expected: Colour = 1.0,
+    *,
+    spp: int = 1,
+    batches: int = 256,
+    seed: int = 0,
+    **options: Unpack[Options],
+) -> Result:
+    """Asserts that every pixel converges to `expected`. The rest is as in assert_same."""
+    options.setdefault("method", "sequential")
+    with _job(client, test) as job:
+        feed = _feed(client, [(test, job)], spp, batches, seed, options)
+        return _judge(feed, lambda: client.furnace(job, expected, **options), options)
+
+
+@contextlib.contextmanager
+def _job(client: Client, operand: Operand) -> Iterator[str]:
+    """The operand's job, dropped afterwards if it was made here. Paths are told apart as in parityctl."""
+    if isinstance(operand, str) and "/" not in operand and not operand.endswith(".parity"):
+        yield operand
+        return
+    job = f"assert-{uuid.uuid4().hex[:12]}"
+    if isinstance(operand, str | os.PathLike):
+        client.load(job, operand, temporary=True)
+    elif not callable(operand):
+        raise TypeError(
+            f"expected a function of a seed, a job's name or a path, not {type(operand).__name__}"
+        )
+    try:
+        yield job
+    finally:
+        with contextlib.suppress(NoJobError):
+            client.drop(job)
+
+
+def _feed(
+    client: Client, sides: list[tuple[Operand, str]], spp: int, batches: int, seed: int, options: Options
+) -> Iterator[None]:
+    """Yields each time that every side which renders has one more batch."""
+    if batches < 1:
+        raise InvalidError(f"batches must be at least 1, not {batches}")
+    renderers = [(operand, job) for operand, job in sides if callable(operand)]
+    paired = options.get("paired", False)
+    seeds = itertools.count(seed)
+    for index in range(batches if renderers else 1):
+        for render, job in renderers:
+            frame = render(seed + index if paired else next(seeds))
+            client.push(job, frame, spp, pair_index=index if paired else None)
+        yield
+
+
+def _judge(feed: Iterator[None], ask: Callable[[], Result], options: Options) -> Result:
+    # Only the sequential method may be asked after every batch.
+    for _ in feed:
+        if options["method"] == "sequential" and (result := ask()).verdict is not Verdict.UNDECIDED:
+            return assert_pass(result)
+    return assert_pass(ask())
