@@ -1,6 +1,7 @@
 #include "client/ctl/judge.h"
 
 #include "base/pages.h"
+#include "client/ctl/map.h"
 #include "client/ctl/operand.h"
 #include "client/ctl/question.h"
 #include "report/result.h"
@@ -9,6 +10,7 @@ struct judgement {
     struct question_settings settings;
     struct file_settings files;
     uint64_t ref_samples;
+    const char *map_path;
 };
 
 int judge_here(struct query query, parity_result *result, struct error *err)
@@ -50,8 +52,11 @@ static int ask_here(struct ctl *ctl, const struct judgement *judgement, parity_r
     ref_files.samples = judgement->ref_samples;
 
     bool failed = (question->ref && operand_read(ctl, question->ref, &ref_files, &ref)) ||
-                  operand_read(ctl, question->test, &test_files, &test) ||
-                  judge_here((struct query){question, ref, test}, result, &ctl->err);
+                  operand_read(ctl, question->test, &test_files, &test);
+    struct query query = {question, ref, test};
+    if (!failed)
+        failed = judgement->map_path ? judge_with_map(query, judgement->map_path, result, &ctl->err)
+                                     : judge_here(query, result, &ctl->err);
     accumulator_destroy(ref);
     accumulator_destroy(test);
     return failed ? ctl->err.code : PARITY_OK;
@@ -60,10 +65,11 @@ static int ask_here(struct ctl *ctl, const struct judgement *judgement, parity_r
 enum exit_status judge_command(struct ctl *ctl)
 {
     struct judgement judgement = {0};
-    struct cli_option options[1 + FILE_OPTIONS] = {
+    struct cli_option options[2 + FILE_OPTIONS] = {
+        {"map", "OUT.png", option_text, &judgement.map_path, "draw both pictures and a heat map of z"},
         {"ref-samples", "N", option_count, &judgement.ref_samples, "--samples, for the reference"},
     };
-    file_options(&judgement.files, options + 1);
+    file_options(&judgement.files, options + 2);
     question_settings_init(&judgement.settings);
     if (ctl_parse(ctl, judgement.settings.table, options))
         return EXIT_ERROR;
@@ -72,7 +78,7 @@ enum exit_status judge_command(struct ctl *ctl)
     const char *test = ctl->operands.words[ctl->operands.count - 1];
     const parity_question *question = &judgement.settings.question;
     parity_result result = {.size = sizeof result};
-    bool here = operand_is_path(test) || (ref && operand_is_path(ref));
+    bool here = judgement.map_path || operand_is_path(test) || (ref && operand_is_path(ref));
     bool failed = question_settings_complete(&judgement.settings, ref, test, &ctl->err) ||
                   (here ? ask_here(ctl, &judgement, &result) : ask_daemon(ctl, question, &result));
     question_settings_finish(&judgement.settings);

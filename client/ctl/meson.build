@@ -9,6 +9,7 @@ ctl_sources = files(
   'judge.c',
   'load.c',
   'main.c',
+  'map.c',
   'merge.c',
   'operand.c',
   'private_daemon.c',

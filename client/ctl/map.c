@@ -1,0 +1,69 @@
+#include "client/ctl/map.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "client/ctl/judge.h"
+#include "image/heat_map.h"
+
+/* Adds the means of squares of pixels to a zeroed picture. */
+static void shrink_into(float *picture, const struct accumulator *side, uint32_t shrink, double *row)
+{
+    const struct grid *grid = &side->grid;
+    struct level squares = level_of_side(grid->width, grid->height, shrink);
+    for (uint32_t y = 0; y < grid->height; y++) {
+        accumulator_get_row(side, y, row, NULL);
+        for (uint32_t x = 0; x < grid->width; x++) {
+            float *square = picture + 3 * cell_at(&squares, x / shrink, y / shrink);
+            double share = 1 / cell_pixels(grid, &squares, x / shrink, y / shrink);
+            for (size_t c = 0; c < 3; c++)
+                square[c] += (float)(row[3 * (size_t)x + c] * share);
+        }
+    }
+}
+
+static int draw(const struct query *query, uint32_t block, const char *path, const parity_result *result,
+                struct error *err)
+{
+    const parity_question *question = query->question;
+    const double *expected = question->expected;
+    uint32_t shrink = heat_map_shrink(result->width, result->height);
+    size_t values = 3 * divide_up(result->width, shrink) * divide_up(result->height, shrink);
+    float *ref = calloc(2 * values, sizeof *ref);
+    double *row = malloc(3 * sizeof *row * result->width);
+    int code = ref && row ? PARITY_OK : error_no_memory(err);
+    if (!code) {
+        char value[64];
+        bool grey = expected[0] == expected[1] && expected[1] == expected[2];
+        snprintf(value, sizeof value, grey ? "%g" : "%g, %g, %g", expected[0], expected[1], expected[2]);
+        for (size_t i = 0; !query->ref && i < values; i++)
+            ref[i] = (float)expected[i % 3];
+        if (query->ref)
+            shrink_into(ref, query->ref, shrink, row);
+        shrink_into(ref + values, query->test, shrink, row);
+        struct heat_map map = {.result = result,
+                               .ref_name = query->ref ? question->ref : value,
+                               .test_name = question->test,
+                               .ref = ref,
+                               .test = ref + values,
+                               .z = query->z_map,
+                               .block = block,
+                               .z_range = 2 * question->z};
+        code = heat_map_write(path, &map, err);
+    }
+    free(ref);
+    free(row);
+    return code;
+}
+
+int judge_with_map(struct query query, const char *path, parity_result *result, struct error *err)
+{
+    struct level blocks = query_blocks(query.question, query.test->grid.width, query.test->grid.height);
+    if (!(query.z_map = malloc(3 * sizeof(float) * blocks.columns * blocks.rows)))
+        return error_no_memory(err);
+    int code = judge_here(query, result, err);
+    if (!code)
+        code = draw(&query, blocks.side, path, result, err);
+    free(query.z_map);
+    return code;
+}

@@ -1,0 +1,21 @@
+/* The picture of a verdict: the reference, the test, and the signed z of each block. */
+#ifndef PARITY_IMAGE_HEAT_MAP_H
+#define PARITY_IMAGE_HEAT_MAP_H
+
+#include "base/error.h"
+
+struct heat_map {
+    const parity_result *result; /* it has the picture's size */
+    const char *ref_name, *test_name;
+    /* Linear RGB, with one value for each square of heat_map_shrink pixels a side; those at the right and
+     * bottom edges are cut short. */
+    const float *ref, *test;
+    const float *z; /* three to a block, NaN where nothing was judged */
+    uint32_t block; /* side, in pixels */
+    double z_range; /* the colours end at this z, either way */
+};
+
+uint32_t heat_map_shrink(uint32_t width, uint32_t height);
+int heat_map_write(const char *path, const struct heat_map *map, struct error *err);
+
+#endif
