@@ -103,9 +103,8 @@ static bool push_batches(struct link *link, const struct stream *stream)
             return false;
     }
 
-    /* Only after a flush are the batches safe from a crash. It also brings the last replies. */
-    if (!ok(parity_flush(link->client, NULL)) ||
-        (stream->until_decided && !ok(parity_decision(link->client, stream->job, &verdict))))
+    /* Only after a flush are the batches safe from a crash. */
+    if (!ok(parity_flush(link->client, NULL)))
         return false;
     const char *answer = verdict == PARITY_PASS   ? ": pass"
                          : verdict == PARITY_FAIL ? ": fail"
@@ -128,6 +127,9 @@ bool stream_to_parity(const struct stream *stream, const struct render *render, 
     parity_options options = PARITY_OPTIONS_INIT;
     options.socket = stream->socket;
     options.warmup = (uint32_t)stream->warmup; /* for scenes that take some frames to settle */
+    /* By default a push does not wait for its reply, and the verdict comes a batch or two late. Waiting
+     * ends the job on the very batch that decided it, so whoever asks afterwards gets the same answer. */
+    options.synchronous = stream->until_decided;
     bool done = ok(parity_connect(&options, &link.client)) && push_batches(&link, stream);
 
     parity_film_destroy(link.film);

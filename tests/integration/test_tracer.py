@@ -25,10 +25,15 @@ def mean(daemon, job):
 def test_the_integrators_agree_and_the_bug_is_found_early(daemon):
     trace(daemon, "ref", "--integrator", "bsdf", "--spp", 128, "--batches", 48)
     for job, flags, verdict, status in [("nee", (), "pass", 0), ("bug", ("--bug",), "fail", 1)]:
-        printed = trace(daemon, job, *flags, "--spp", 128, "--until-decided", "--ref", "ref")
+        printed = trace(
+            daemon, job, *flags, "--seed", status, "--spp", 128, "--until-decided", "--ref", "ref"
+        )
         batches = daemon.json("status", job)["batches"]
         assert printed == f"{job}: {batches} batches of 128 spp: {verdict}\n"
         assert batches < 100
+        trace(daemon, "shorter", *flags, "--seed", status, "--spp", 128, "--batches", batches - 1)
+        daemon.ctl("compare", "ref", "shorter", "--method", "sequential", expect=3)
+        daemon.ctl("drop", "shorter")
         daemon.ctl("compare", "ref", job, "--method", "sequential", expect=status)
     loss = 1 - np.divide(mean(daemon, "bug"), mean(daemon, "ref"))
     assert np.all((loss > 0.01) & (loss < 0.02))
