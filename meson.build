@@ -39,5 +39,6 @@ if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
   subdir('daemon')
   subdir('client/ctl')
   subdir('client/examples')
+  subdir('client/blender')
   subdir('tests')
 endif

@@ -1,0 +1,108 @@
+"""The command line, for `blender -b`."""
+
+import argparse
+import contextlib
+import os
+import sys
+import traceback
+
+import bpy
+import parity
+
+from . import settings
+from .session import Plan, Session
+
+EXIT_ERROR = 2
+EXIT_BY_VERDICT = {parity.Verdict.PASS: 0, parity.Verdict.FAIL: 1, parity.Verdict.UNDECIDED: 3}
+
+
+def share(text: str) -> float:
+    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+
+
+def colour(text: str) -> tuple[float, ...]:
+    values = tuple(map(float, text.split(",")))
+    if len(values) not in (1, 3):
+        raise ValueError(text)
+    return values
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="push_batches.py",
+        usage="blender -b SCENE.blend -P push_batches.py -- --job NAME [OPTION]...",
+        description="Renders the current frame in Cycles batches with fresh seeds, for parityd.",
+        epilog="Exit status: 0 pass or done, 1 fail, 2 error, 3 undecided.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    job, seed = os.environ.get("PARITY_JOB") or None, os.environ.get("PARITY_SEED") or None
+    add("--job", metavar="NAME", default=job, required=not job, help="default $PARITY_JOB")
+    add("--batches", metavar="N", type=int, default=16, help="at most this many (default 16)")
+    add("--spp", metavar="N", type=int, default=8, help="samples per pixel in each (default 8)")
+    add("--socket", metavar="PATH", help="default $PARITY_SOCKET, else your own daemon's")
+    add("--replace", action="store_true", help="drop the job's earlier batches first")
+    add("--unbiased", action="store_true", help="turn off clamps and the like, instead of warning")
+    add("--seed", metavar="N", type=int, default=seed, help="default $PARITY_SEED, else random")
+    add("--paired", action="store_true", help="use the same seeds as other paired runs")
+    add("--first-batch", metavar="N", type=int, help="number the batches from N (default: the job's count)")
+    question = parser.add_argument_group("to stop at a verdict, and exit with it")
+    either = question.add_mutually_exclusive_group().add_argument
+    either("--ref", metavar="JOB|FILE", help="compare with this job or .parity file")
+    either("--expected", metavar="X|R,G,B", type=colour, help="test a furnace of this value")
+    add = question.add_argument
+    add("--tolerance", metavar="SHARE", type=share, help="overall (default 1%%; furnace 0.1%%)")
+    add("--finest", metavar="N", type=int, help="the smallest cell that a pass covers (default 8)")
+    add("--max-sample", metavar="X", type=float, help="the largest value that one sample can have")
+    return parser
+
+
+def parse_plan(words: list[str]) -> Plan:
+    parser = _parser()
+    # Blender gives Cycles its --cycles-device from among these same words.
+    parser.add_argument("--cycles-device", help=argparse.SUPPRESS)
+    args = vars(parser.parse_args(words))
+    del args["cycles_device"]
+    options = {name: args.pop(name) for name in ("tolerance", "finest", "max_sample")}
+    args["options"] = {name: value for name, value in options.items() if value is not None}
+    if args["ref"] == "":
+        parser.error("--ref is empty")
+    if args["options"] and not (args["ref"] or args["expected"]):
+        parser.error("--tolerance, --finest and --max-sample need --ref or --expected")
+    shard = os.environ.get("PARITY_SHARD", "")
+    if args["first_batch"] is None and shard.isdecimal():
+        args["first_batch"] = int(shard) * args["batches"]
+    return Plan(**args)
+
+
+def _say(message: object) -> None:
+    # Blender fills stdout with its own progress.
+    print(message, file=sys.stderr, flush=True)
+
+
+def run(plan: Plan) -> int:
+    warnings = settings.warnings(bpy.context.scene, plan.unbiased)
+    with contextlib.closing(Session(bpy.context.scene, plan)) as session:
+        for warning in warnings + session.notes:
+            _say(f"parity: warning: {warning}")
+        while not session.done:
+            session.step()
+            verdict = "" if session.result is None else f": {session.result.verdict}"
+            _say(f"parity: {plan.job}: batch {session.pushed} of {plan.batches}{verdict}")
+    if session.result is None:
+        return 0
+    _say(session.result)
+    return EXIT_BY_VERDICT[session.result.verdict]
+
+
+def main() -> None:
+    plan = parse_plan(sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else [])
+    status = EXIT_ERROR
+    try:
+        status = run(plan)
+    except (parity.Error, RuntimeError) as error:
+        _say(f"parity: {str(error).strip()}")
+    except Exception:  # left to itself, Blender would print it and exit 0
+        traceback.print_exc()
+    if status:
+        sys.exit(status)

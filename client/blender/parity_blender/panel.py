@@ -1,0 +1,176 @@
+"""Properties > Render > Parity."""
+
+import textwrap
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+
+from . import settings
+from .runner import RUNNER
+from .session import MOST_SPP, Plan
+
+CHARACTER_PIXELS = 6.6  # of the interface's font, on average
+MARGIN_PIXELS = 70
+QUESTIONS = (
+    ("NONE", "Nothing", "Only push the batches, as for a reference"),
+    ("COMPARE", "Reference", "Stop when it is known whether both converge to the same picture"),
+    ("FURNACE", "Furnace", "Stop when it is known whether every pixel converges to one value"),
+)
+
+
+class ParitySettings(bpy.types.PropertyGroup):  # type: ignore[misc]
+    # Blender declares properties as annotations, which these are not to a type checker.
+    __annotations__ = {
+        "job": StringProperty(
+            name="Job", default="blender", description="The name of this picture in parityd"
+        ),
+        "batches": IntProperty(name="Batches", default=32, min=1, description="Render at most this many"),
+        "spp": IntProperty(
+            name="Samples", default=8, min=1, max=MOST_SPP, description="Per pixel, in a batch"
+        ),
+        "question": EnumProperty(name="Check Against", items=QUESTIONS),
+        "ref": StringProperty(name="Reference", description="Another job, or the path of a .parity file"),
+        "expected": FloatProperty(name="Expected", default=1, precision=4, description="Every pixel's value"),
+        "tolerance": FloatProperty(
+            name="Tolerance",
+            subtype="PERCENTAGE",
+            min=0,
+            max=99,
+            soft_max=10,
+            precision=2,
+            description="For the whole picture. 0 is the default: 1%, or 0.1% for a furnace",
+        ),
+        "replace": BoolProperty(name="Replace Job", description="Drop the job's earlier batches first"),
+        "unbiased": BoolProperty(name="Unbiased", description="Turn off clamps and the like for the batches"),
+        "paired": BoolProperty(name="Paired Seeds", description="Use the same seeds as other paired runs"),
+        "socket": StringProperty(name="Socket", description="Empty: $PARITY_SOCKET, else your own daemon's"),
+    }
+
+
+def plan_from(chosen: Any) -> Plan:
+    compare = chosen.question == "COMPARE"
+    if compare and not chosen.ref.strip():
+        raise ValueError("Name the reference: another job, or a .parity file")
+    return Plan(
+        chosen.job.strip(),
+        chosen.batches,
+        chosen.spp,
+        socket=chosen.socket.strip() or None,
+        ref=bpy.path.abspath(chosen.ref.strip()) if compare else None,
+        expected=(chosen.expected,) if chosen.question == "FURNACE" else None,
+        options={"tolerance": chosen.tolerance / 100} if chosen.tolerance else {},
+        paired=chosen.paired,
+        unbiased=chosen.unbiased,
+        replace=chosen.replace,
+    )
+
+
+class PARITY_OT_start(bpy.types.Operator):  # type: ignore[misc]
+    """Render batches and push them to parityd"""
+
+    bl_idname = "parity.start"
+    bl_label = "Start"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return not RUNNER.running
+
+    def execute(self, context: Any) -> set[str]:
+        """From a script: returns when the run is over."""
+        RUNNER.start(context.scene, lambda: plan_from(context.scene.parity))
+        while RUNNER.running:
+            RUNNER.step()
+        return self._finish()
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        RUNNER.start(context.scene, lambda: plan_from(context.scene.parity))
+        self._timer = context.window_manager.event_timer_add(0.02, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> set[str]:
+        if event.type == "ESC":
+            RUNNER.stop()
+        elif event.type == "TIMER":
+            RUNNER.step()
+        else:
+            return {"PASS_THROUGH"}
+        for area in context.screen.areas:
+            area.tag_redraw()
+        if RUNNER.running:
+            return {"PASS_THROUGH"}
+        self.cancel(context)
+        return self._finish()
+
+    def cancel(self, context: Any) -> None:
+        RUNNER.stop()
+        context.window_manager.event_timer_remove(self._timer)
+
+    def _finish(self) -> set[str]:
+        if RUNNER.error:
+            self.report({"ERROR"}, RUNNER.error)
+        return {"CANCELLED" if RUNNER.error else "FINISHED"}
+
+
+class PARITY_OT_stop(bpy.types.Operator):  # type: ignore[misc]
+    """Stop rendering. The job keeps its batches"""
+
+    bl_idname = "parity.stop"
+    bl_label = "Stop"
+
+    def execute(self, context: Any) -> set[str]:
+        RUNNER.stop()
+        return {"FINISHED"}
+
+
+def _paragraph(layout: Any, context: Any, text: str, icon: str) -> None:
+    """A label does not wrap by itself."""
+    pixels = context.region.width / context.preferences.system.ui_scale - MARGIN_PIXELS
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for number, line in enumerate(textwrap.wrap(text, max(int(pixels / CHARACTER_PIXELS), 16))):
+        column.label(text=line, icon="BLANK1" if number else icon, translate=False)
+
+
+class PARITY_PT_panel(bpy.types.Panel):  # type: ignore[misc]
+    bl_label = "Parity"
+    bl_space_type = "PROPERTIES"
+    bl_region_type = "WINDOW"
+    bl_context = "render"
+
+    def draw(self, context: Any) -> None:
+        chosen, layout = context.scene.parity, self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        form = layout.column()
+        form.enabled = not RUNNER.running
+        asked = {"NONE": (), "COMPARE": ("ref", "tolerance"), "FURNACE": ("expected", "tolerance")}
+        names = ("job", "batches", "spp", "question", *asked[chosen.question])
+        for name in (*names, "replace", "unbiased", "paired", "socket"):
+            form.prop(chosen, name)
+        if RUNNER.running:
+            layout.operator("parity.stop", icon="PAUSE")
+        else:
+            layout.operator("parity.start", icon="PLAY")
+        if report := RUNNER.report():
+            box = layout.box()
+            for text, icon in report:
+                _paragraph(box, context, text, icon)
+        for warning in settings.warnings(context.scene, chosen.unbiased):
+            _paragraph(layout, context, warning, "ERROR")
+
+
+CLASSES = (ParitySettings, PARITY_OT_start, PARITY_OT_stop, PARITY_PT_panel)
+
+
+def register() -> None:
+    for kind in CLASSES:
+        bpy.utils.register_class(kind)
+    bpy.types.Scene.parity = PointerProperty(type=ParitySettings)
+
+
+def unregister() -> None:
+    RUNNER.stop()
+    del bpy.types.Scene.parity
+    for kind in reversed(CLASSES):
+        bpy.utils.unregister_class(kind)

@@ -1,0 +1,93 @@
+"""The panel's one run, in a Blender whose user goes on working."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import bpy
+import parity
+
+from .session import Plan, Session
+from .settings import Scene
+
+VERDICT_ICONS = {"pass": "CHECKMARK", "fail": "CANCEL", "undecided": "QUESTION"}
+REGIONS_SHOWN = 3
+# Each would store this run's settings as the user's, or free the scene that it holds.
+INTERRUPTIONS = ("save_pre", "load_pre", "undo_pre", "redo_pre")
+
+
+class Runner:
+    def __init__(self) -> None:
+        self.session: Session | None = None  # kept after its end, for the verdict
+        self.running = False
+        self.error = ""
+        self._edited = False
+        self._frame = 0
+        self._cleanup = contextlib.ExitStack()
+
+    @contextlib.contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (parity.Error, RuntimeError, ValueError, ReferenceError) as error:
+            self.error = self.error or str(error).strip()
+            self.stop()
+
+    def _listen(self, event: str, handler: Callable[..., None]) -> None:
+        handlers = getattr(bpy.app.handlers, event)
+        handlers.append(handler)
+        self._cleanup.callback(handlers.remove, handler)
+
+    def _note_edits(self, scene: Scene, depsgraph: Any) -> None:
+        # Updates of the scene itself are this run's own settings, or a selection.
+        for update in depsgraph.updates:
+            changed = update.is_updated_geometry or update.is_updated_transform or update.is_updated_shading
+            self._edited |= changed and not isinstance(update.id, bpy.types.Scene)
+
+    def start(self, scene: Scene, make_plan: Callable[[], Plan]) -> None:
+        self.session, self.error = None, ""
+        with self._reporting():
+            self.session = Session(scene, make_plan())
+            self._cleanup.callback(self.session.close)
+            for event in INTERRUPTIONS:
+                self._listen(event, lambda *_: self.stop())
+            self._listen("depsgraph_update_post", self._note_edits)
+            self._frame, self.running = scene.frame_current, True
+
+    def step(self) -> None:
+        if not (self.running and self.session):
+            return
+        with self._reporting():
+            if self.session.pushed and (self._edited or self.session.scene.frame_current != self._frame):
+                raise RuntimeError(
+                    "Stopped: the scene changed, and a job is one picture. Replace it to go on"
+                )
+            self.session.step()
+            bpy.context.view_layer.update()
+            self._edited = False
+            if self.session.done:
+                self.stop()
+
+    def stop(self) -> None:
+        if self.running:
+            self.running = False
+            with self._reporting():
+                self._cleanup.close()
+
+    def report(self) -> list[tuple[str, str]]:
+        """What to tell the user, as texts and their icons."""
+        lines = [(self.error, "CANCEL")] if self.error else []
+        if not self.session:
+            return lines
+        plan, result = self.session.plan, self.session.result
+        lines.append((f"{plan.job}: {self.session.pushed} of {plan.batches} batches", "RENDER_STILL"))
+        if result is not None:
+            lines.append((f"{result.verdict.upper()}: {result.summary}", VERDICT_ICONS[result.verdict.value]))
+            for region in result.regions[:REGIONS_SHOWN]:
+                place = f"{region.width}x{region.height} at ({region.x}, {region.y})"
+                lines.append((f"{place}: {region.difference:+.2%}", "SELECT_SET"))
+            lines += [(warning, "ERROR") for warning in result.warnings]
+        return lines + [(note, "INFO") for note in self.session.notes]
+
+
+RUNNER = Runner()

@@ -1,0 +1,116 @@
+"""The scene's settings: which of them mislead a comparison, and changing them for a while."""
+
+import contextlib
+import operator
+from collections.abc import Container, Iterator, Mapping
+from typing import Any, NamedTuple
+
+Scene = Any  # bpy has no type stubs
+
+
+class Hazard(NamedTuple):
+    path: str  # from the scene
+    label: str  # as Blender shows it
+    harmless: float | bool
+    effect: str
+    always_off: bool = False  # else it is the user's to keep: its effect may be what they are measuring
+
+
+HAZARDS = (
+    Hazard("cycles.use_denoising", "Denoise", False, "biases the picture and hides its noise", True),
+    Hazard("cycles.use_adaptive_sampling", "Adaptive sampling", False, "biases the picture", True),
+    Hazard("cycles.time_limit", "Time Limit", 0, "makes the sample count unknown", True),
+    Hazard("cycles.sample_clamp_direct", "Clamp Direct Light", 0, "darkens the picture"),
+    Hazard("cycles.sample_clamp_indirect", "Clamp Indirect Light", 0, "darkens the picture"),
+    Hazard("cycles.blur_glossy", "Filter Glossy", 0, "blurs caustics"),
+    Hazard("cycles.light_sampling_threshold", "Light Threshold", 0, "can bias dim lights"),
+    Hazard("cycles.caustics_reflective", "Reflective Caustics off", True, "loses light"),
+    Hazard("cycles.caustics_refractive", "Refractive Caustics off", True, "loses light"),
+    Hazard("cycles.use_fast_gi", "Fast GI Approximation", False, "biases indirect light"),
+    Hazard("cycles.scrambling_distance", "Scrambling Distance", 1, "couples pixels"),
+    Hazard("cycles.auto_scrambling_distance", "Automatic Scrambling Distance", False, "couples pixels"),
+)
+
+# Cycles' own linear pixels, through a lossless file. The format comes first: it limits the others.
+RAW_OUTPUT = {
+    "cycles.use_animated_seed": False,
+    "cycles.use_layer_samples": "IGNORE",
+    "render.use_compositing": False,
+    "render.use_sequencer": False,
+    "render.use_stamp": False,
+    "render.use_multiview": False,
+    "render.use_freestyle": False,
+    "render.image_settings.file_format": "OPEN_EXR",
+    "render.image_settings.color_mode": "RGBA",
+    "render.image_settings.color_depth": "32",
+    "render.image_settings.exr_codec": "NONE",
+    "render.image_settings.use_preview": False,
+    "render.image_settings.color_management": "FOLLOW_SCENE",
+}
+
+
+def _hazards(scene: Scene) -> list[Hazard]:
+    return [hazard for hazard in HAZARDS if operator.attrgetter(hazard.path)(scene) != hazard.harmless]
+
+
+def _curves(scene: Scene, paths: Container[str]) -> list[Any]:
+    """The live drivers and keyframes of these settings, which Blender would apply over any value of ours."""
+    animation = scene.animation_data
+    if not animation:
+        return []
+    curves = [*animation.drivers, *(animation.action.fcurves if animation.action else ())]
+    return [curve for curve in curves if curve.data_path in paths and not curve.mute]
+
+
+def rendered_layer(scene: Scene) -> Any:
+    return next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
+
+
+def warnings(scene: Scene, unbiased: bool) -> list[str]:
+    found = []
+    if scene.render.engine != "CYCLES":
+        found.append(f"The engine is {scene.render.engine}; batches use Cycles")
+    for hazard in [] if unbiased else _hazards(scene):
+        remedy = "; it is off for the batches" if hazard.always_off else ""
+        found.append(f"{hazard.label} {hazard.effect}{remedy}")
+    if _curves(scene, ["cycles.seed"]):
+        found.append("The seed is animated, which would make all batches equal; they get their own")
+    if scene.render.use_compositing and scene.use_nodes:
+        found.append("Batches are taken before the compositor")
+    if sum(layer.use for layer in scene.view_layers) > 1:
+        found.append(f"Only the view layer '{rendered_layer(scene).name}' is pushed")
+    return found
+
+
+@contextlib.contextmanager
+def changed(scene: Scene, values: Mapping[str, object]) -> Iterator[None]:
+    """Sets each path to its value, and afterwards puts everything back."""
+
+    def assign(settings: Mapping[str, object]) -> None:
+        for path, value in settings.items():
+            owner, _, name = path.rpartition(".")
+            if operator.attrgetter(path)(scene) != value:
+                setattr(operator.attrgetter(owner)(scene), name, value)
+
+    # All are read first, and restored in the same order, because setting one can alter the next.
+    before = {path: operator.attrgetter(path)(scene) for path in values}
+    with contextlib.ExitStack() as undo:
+        undo.callback(assign, before)
+        for curve in _curves(scene, values):
+            undo.callback(setattr, curve, "mute", False)
+            curve.mute = True
+        assign(values)
+        yield
+
+
+@contextlib.contextmanager
+def set_for_batch(scene: Scene, seed: int, spp: int, unbiased: bool) -> Iterator[None]:
+    off = {hazard.path: hazard.harmless for hazard in HAZARDS if unbiased or hazard.always_off}
+    chosen = rendered_layer(scene)
+    with contextlib.ExitStack() as undo:
+        undo.enter_context(changed(scene, {**RAW_OUTPUT, **off, "cycles.seed": seed, "cycles.samples": spp}))
+        for layer in scene.view_layers:
+            if layer.use != (layer == chosen):
+                undo.callback(setattr, layer, "use", layer.use)
+                layer.use = layer == chosen
+        yield
