@@ -35,7 +35,9 @@ def test_compare_with_a_second_command(suite, method):
         command = {RENDER} --integrator nee $FAULT {batches}
     """)
     assert suite.case()["status"] == "pass"
-    assert suite.case(env=BUG, expect=1)["result"]["verdict"] == "fail"
+    case = suite.case(env=BUG, expect=1)
+    assert case["result"]["verdict"] == "fail"
+    assert (suite.work / case["picture"]).read_bytes().startswith(b"\x89PNG")
     assert list(suite.files()) == ["suite.ini"]
 
 

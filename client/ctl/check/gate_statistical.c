@@ -5,7 +5,8 @@
 #include "base/util.h"
 #include "client/ctl/check/gate.h"
 #include "client/ctl/check/sides.h"
-#include "client/ctl/ctl.h"
+#include "client/ctl/map.h"
+#include "client/ctl/operand.h"
 #include "client/ctl/question.h"
 #include "report/result.h"
 
@@ -159,12 +160,44 @@ static bool render(struct trial *trial)
            side_collect(&trial->test, &trial->settings->files);
 }
 
-static void record_result(struct trial *trial, const char *reference, const char *test)
+static const char *reference_name(const struct trial *trial)
+{
+    return trial->run->item->stored ? trial->run->item->stored : "reference-command";
+}
+
+/* The map has every batch, those that came while the commands were being stopped too. Its figures
+ * replace the verdict's own, so that the two agree; the first verdict stands whatever they say. */
+static int draw_map(struct trial *trial, struct error *err)
+{
+    parity_question question = trial->asked.question;
+    const char *path = case_file(trial->run, "map.png");
+    struct accumulator *reference = NULL, *test = NULL;
+    parity_result result = {.size = sizeof result};
+    question.ref = question.ref ? reference_name(trial) : NULL;
+    question.test = "command";
+    bool failed = (question.ref && job_fetch(trial->client, trial->reference.job, &reference, err)) ||
+                  job_fetch(trial->client, trial->test.job, &test, err) ||
+                  judge_with_map((struct query){&question, reference, test}, path, &result, err);
+    accumulator_destroy(reference);
+    accumulator_destroy(test);
+    if (failed)
+        return err->code;
+    trial->run->report.picture = path;
+    if (result.verdict == trial->result.verdict)
+        trial->result = result;
+    return PARITY_OK;
+}
+
+static void record_result(struct trial *trial)
 {
     struct case_report *report = &trial->run->report;
     struct draft draft;
     FILE *out = draft_begin(&draft);
-    result_print(out, palette_for(out), &trial->result, reference, test);
+    struct error err;
+    bool lacks_map = trial->result.verdict != PARITY_PASS && draw_map(trial, &err);
+    result_print(out, palette_for(out), &trial->result, reference_name(trial), "command");
+    if (lacks_map)
+        fprintf(out, "There is no heat map: %s\n", err.message);
     report->details = draft_end(&draft, &trial->run->arena);
     report->result = result_json(&trial->result);
 }
@@ -176,7 +209,7 @@ static void judge(struct trial *trial)
     if (!trial->decided && !is_answered(trial, ask(trial, &trial->asked.question)))
         return;
     const parity_result *result = &trial->result;
-    record_result(trial, "reference", "test");
+    record_result(trial);
     const char *warned = arena_format(&trial->run->arena, " (%u warning%s)", result->warning_count,
                                       result->warning_count == 1 ? "" : "s");
     case_conclude(trial->run, statuses[result->verdict], "%s%s", result->summary,
