@@ -17,6 +17,9 @@ COMMAND(golden)
 COMMAND(check)
 
 /* Farms. */
+COMMAND(farm)
+COMMAND(shard)
+COMMAND(gather)
 
 /* The dashboard. */
 

@@ -26,6 +26,8 @@ ctl_sources = files(
 
 subdir('check')
 ctl_sources += check_sources
+subdir('farm')
+ctl_sources += farm_sources
 
 ctl_dependencies = [
   cli,

@@ -21,6 +21,9 @@
 #define LIMIT_SHARED_BUFFERS 4u   /* on a connection */
 #define LIMIT_LIST_PAGE 64u       /* jobs in one reply */
 
+/* Farms; docs/farm.md states this. */
+#define LIMIT_SHARDS 10000u /* a shard's files are numbered with four digits */
+
 /* Suites; docs/suites.md states these. */
 #define LIMIT_SUITE_BYTES (1u << 20)
 #define LIMIT_SUITE_CASES 10000u

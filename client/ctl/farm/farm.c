@@ -1,0 +1,291 @@
+/* parityctl farm: has Slurm render the shards that a directory lacks and merge them, then judges the result.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <signal.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/util.h"
+#include "client/ctl/check/files.h"
+#include "client/ctl/check/process.h"
+#include "client/ctl/farm/outcome.h"
+#include "client/ctl/farm/submission.h"
+#include "client/ctl/farm/waiting.h"
+#include "client/ctl/judge.h"
+#include "client/ctl/operand.h"
+#include "client/ctl/question.h"
+#include "report/result.h"
+#include "store/state.h"
+
+struct farm {
+    struct directory directory;
+    struct plan plan;
+    struct submission submission;
+    struct question_settings settings;
+    const char *ref;
+    bool dry_run, wants_verdict;
+    int lock;
+    struct survey survey;
+    json_t *outcome;
+};
+
+/* Remembers that the option was given: without a question, exit 0 would look like a pass. */
+struct noted_option {
+    const struct cli_option *option;
+    const char **given;
+};
+
+static int option_noted(const char *text, void *target, struct error *err)
+{
+    const struct noted_option *noted = target;
+    if (strcmp(noted->option->name, "allow-nonfinite") != 0)
+        *noted->given = noted->option->name;
+    return noted->option->parse(text, noted->option->target, err);
+}
+
+static int parse(struct ctl *ctl, struct farm *farm)
+{
+    struct submission *submission = &farm->submission;
+    const struct cli_option own[] = {
+        {"sbatch", "OPTION", option_sbatch, &submission->for_shards,
+         "pass this to sbatch; give it once for each"},
+        {"merge-sbatch", "OPTION", option_sbatch, &submission->for_merge,
+         "the same for the merge (default: the shards')"},
+        {"at-once", "N", option_u32, &submission->at_once, "run no more shards than this at a time"},
+        {"dry-run", NULL, option_bool, &farm->dry_run, "print the sbatch commands, and change nothing"},
+        {"ref", "REF", option_text, &farm->ref, "compare the result with this state file, folder or job"},
+        {NULL},
+    };
+    struct cli_option options[DIRECTORY_OPTIONS - 1 + PLAN_OPTIONS - 1 + COUNT_OF(own)];
+    directory_options(&farm->directory, options);
+    plan_options(&farm->plan, options + DIRECTORY_OPTIONS - 1);
+    memcpy(options + COUNT_OF(options) - COUNT_OF(own), own, sizeof own);
+
+    const char *given = NULL;
+    struct noted_option noted[QUESTION_OPTIONS];
+    struct cli_option question_options[QUESTION_OPTIONS] = {{NULL}};
+    for (size_t i = 0; farm->settings.table[i].name; i++) {
+        const struct cli_option *option = &farm->settings.table[i];
+        noted[i] = (struct noted_option){option, &given};
+        question_options[i] =
+            (struct cli_option){option->name, option->value, option_noted, &noted[i], option->help};
+    }
+    if (ctl_parse(ctl, options, question_options) ||
+        plan_take_command(&farm->plan, &ctl->operands, &ctl->err))
+        return ctl->err.code;
+    submission->allow_nonfinite = farm->settings.question.allow_nonfinite;
+    farm->wants_verdict = farm->ref || !isnan(farm->settings.question.expected[0]);
+    if (given && !farm->wants_verdict)
+        return error_set(&ctl->err, PARITY_EINVAL, "--%s is for a verdict, which needs --ref or --expected",
+                         given);
+    return PARITY_OK;
+}
+
+/* A mistake in the question should show now, and not after the render. */
+static int check_question(struct ctl *ctl, struct farm *farm)
+{
+    const char *merged = directory_file(&farm->directory, MERGED_FILE);
+    if (question_settings_complete(&farm->settings, farm->ref, merged, &ctl->err))
+        return ctl->err.code;
+    if (!farm->ref)
+        return PARITY_OK;
+    if (strcmp(canonical_path(farm->ref, &farm->directory.arena), merged) == 0)
+        return error_set(&ctl->err, PARITY_EINVAL, "--ref is this farm's own result; choose another --out");
+    struct accumulator *ref = NULL;
+    int code = operand_read(ctl, farm->ref, &(struct file_settings){0}, &ref);
+    accumulator_destroy(ref);
+    parity_close(ctl->client); /* its daemon may be restarted before the render ends */
+    ctl->client = NULL;
+    return code;
+}
+
+/* Where the file system has no locks, the record of the jobs still keeps a second run from submitting. */
+static int lock_directory(struct farm *farm, struct error *err)
+{
+    const char *path = directory_file(&farm->directory, "lock");
+    farm->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (farm->lock < 0)
+        return error_set(err, PARITY_EIO, "cannot write %s: %s", path, strerror(errno));
+    if (flock(farm->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return error_set(err, PARITY_EEXIST, "another parityctl farm is at work in %s", farm->directory.path);
+    return PARITY_OK;
+}
+
+/* The same command may since have got a rebuilt renderer or an edited scene. */
+static void warn_of_newer_files(struct farm *farm)
+{
+    struct stat status;
+    time_t oldest = 0;
+    for (uint32_t shard = 0; shard < farm->directory.shards; shard++)
+        if (farm->survey.saved[shard] &&
+            stat(shard_file(&farm->directory, shard, STATE_SUFFIX), &status) == 0)
+            oldest = oldest ? MIN(oldest, status.st_mtime) : status.st_mtime;
+    for (char **word = farm->plan.command; oldest && *word; word++)
+        if (stat(*word, &status) == 0 && S_ISREG(status.st_mode) && status.st_mtime > oldest)
+            fprintf(stderr,
+                    "parityctl: warning: %s is newer than shards that are kept; if it changes the picture, "
+                    "choose another --out\n",
+                    *word);
+}
+
+static bool has_shards(const struct farm *farm)
+{
+    return farm->survey.wanted + farm->survey.beyond > 0;
+}
+
+static enum exit_status describe(struct ctl *ctl, struct farm *farm)
+{
+    struct words lines = {0};
+    directory_survey(&farm->directory, SURVEY_HEADERS, &farm->survey);
+    if ((has_shards(farm) && plan_check(&farm->plan, &farm->directory, &ctl->err)) ||
+        submission_describe(&farm->submission, &farm->survey, &lines, &ctl->err))
+        return EXIT_ERROR;
+    json_t *missing = json_array(), *commands = json_array();
+    for (uint32_t shard = 0; shard < farm->directory.shards; shard++)
+        if (!farm->survey.saved[shard])
+            json_array_append_new(missing, json_integer(shard));
+    for (size_t i = 0; i < lines.count; i++) {
+        json_array_append_new(commands, json_text(lines.items[i]));
+        if (!ctl->json)
+            puts(lines.items[i]);
+    }
+    return ctl_done(ctl,
+                    json_pack("{sIsoso}", "shards", (json_int_t)farm->directory.shards, "missing", missing,
+                              "commands", commands),
+                    "# would render %u of %u shards; nothing was submitted",
+                    farm->directory.shards - farm->survey.wanted, farm->directory.shards);
+}
+
+static int submit(struct farm *farm, struct slurm_jobs *jobs, struct error *err)
+{
+    struct directory *directory = &farm->directory;
+    directory_survey(directory, SURVEY_HEADERS, &farm->survey);
+    /* Until a shard is saved there is nothing to mix with, and a mistyped command can simply be put right. */
+    if ((has_shards(farm) && plan_check(&farm->plan, directory, err)) ||
+        plan_replace(&farm->plan, directory, err) || directory_retire_merge(directory, err))
+        return err->code;
+    directory_sweep(directory);
+    warn_of_newer_files(farm);
+    if (submission_send(&farm->submission, &farm->survey, jobs, err))
+        return err->code;
+    fprintf(stderr, "%u of %u shards to render in %s (Slurm jobs %s)\n",
+            directory->shards - farm->survey.wanted, directory->shards, directory->path,
+            slurm_job_list(jobs, " ", &directory->arena));
+    struct error unrecorded;
+    if (jobs_record(directory, jobs, &unrecorded))
+        fprintf(stderr, "parityctl: warning: %s\n", unrecorded.message);
+    return PARITY_OK;
+}
+
+static int rejoin(struct farm *farm, const struct slurm_jobs *jobs, struct error *err)
+{
+    const char *list = slurm_job_list(jobs, " ", &farm->directory.arena);
+    if (plan_check(&farm->plan, &farm->directory, err))
+        return error_prefix(err, "Slurm jobs %s are still at work", list);
+    fprintf(stderr, "waiting for an earlier run in %s (Slurm jobs %s)\n", farm->directory.path, list);
+    return PARITY_OK;
+}
+
+/* Only the merge's own record shows success: what Slurm says of the jobs does not. */
+static int read_outcome(struct farm *farm, struct error *err)
+{
+    struct directory *directory = &farm->directory;
+    directory_survey(directory, SURVEY_NAMES, &farm->survey);
+    if (record_read(directory_file(directory, OUTCOME_FILE), &farm->outcome, err))
+        return err->code;
+    if (farm->outcome)
+        return PARITY_OK;
+    farm->outcome = outcome_create(directory);
+    outcome_add_missing(farm->outcome, directory, &farm->survey);
+    if (outcome_failed(farm->outcome))
+        return PARITY_OK;
+    return error_set(err, PARITY_EIO,
+                     "every shard is saved, but the merge did not finish; see %s, and run this again",
+                     directory_file(directory, MERGE_LOG));
+}
+
+static int render_and_merge(struct farm *farm, struct error *err)
+{
+    struct slurm_jobs jobs = {0};
+    struct sigaction before[2];
+    sigaction(SIGINT, NULL, &before[0]);
+    sigaction(SIGTERM, NULL, &before[1]);
+    interruption_catch();
+    bool failed = directory_create(&farm->directory, err) || lock_directory(farm, err) ||
+                  jobs_recall(&farm->directory, &jobs, err) ||
+                  (jobs.count ? rejoin(farm, &jobs, err) : submit(farm, &jobs, err)) ||
+                  jobs_await(&farm->directory, &jobs, err) || read_outcome(farm, err);
+    sigaction(SIGINT, &before[0], NULL);
+    sigaction(SIGTERM, &before[1], NULL);
+    return failed ? err->code : PARITY_OK;
+}
+
+static enum exit_status judge(struct ctl *ctl, struct farm *farm)
+{
+    const parity_question *question = &farm->settings.question;
+    const struct file_settings files = {.paired = question->paired};
+    struct accumulator *ref = NULL, *test = NULL;
+    parity_result result = {.size = sizeof result};
+    bool failed = (farm->ref && operand_read(ctl, farm->ref, &files, &ref)) ||
+                  state_read_path(question->test, &test, &ctl->err) ||
+                  judge_here((struct query){question, ref, test}, &result, &ctl->err);
+    accumulator_destroy(ref);
+    accumulator_destroy(test);
+    if (failed)
+        return EXIT_ERROR;
+    if (ctl->json)
+        json_object_update_new(farm->outcome, result_json(&result));
+    outcome_report(ctl, farm->outcome);
+    return ctl->json ? (enum exit_status)result.verdict : judge_report(ctl, question, &result);
+}
+
+static enum exit_status run_farm(struct ctl *ctl, struct farm *farm)
+{
+    if (parse(ctl, farm) || directory_open(&farm->directory, &ctl->err) ||
+        (farm->wants_verdict && check_question(ctl, farm)))
+        return EXIT_ERROR;
+    if (farm->dry_run)
+        return describe(ctl, farm);
+    if (render_and_merge(farm, &ctl->err))
+        return EXIT_ERROR;
+    outcome_print_trouble(farm->outcome);
+    return farm->wants_verdict && !outcome_failed(farm->outcome) ? judge(ctl, farm)
+                                                                 : outcome_report(ctl, farm->outcome);
+}
+
+static enum exit_status run(struct ctl *ctl)
+{
+    struct farm farm = {.lock = -1};
+    struct sbatch_options none = {.arena = &farm.directory.arena};
+    farm.submission = (struct submission){&farm.directory, &farm.plan, none, none};
+    question_settings_init(&farm.settings);
+    enum exit_status status = run_farm(ctl, &farm);
+    if (farm.lock >= 0)
+        close(farm.lock);
+    json_decref(farm.outcome);
+    question_settings_finish(&farm.settings);
+    arena_finish(&farm.directory.arena);
+    if (interruption() && ctl->err.code) {
+        /* Dying of the signal tells a calling script to stop too. */
+        progress_clear();
+        fprintf(stderr, "parityctl: %s\n", ctl->err.message);
+        signal(interruption(), SIG_DFL);
+        raise(interruption());
+    }
+    return status;
+}
+
+const struct command command_farm = {
+    "farm",
+    "--shards N --out DIR [--ref REF | --expected X] -- COMMAND...",
+    "render a reference in shards, on Slurm",
+    "Submits a job array that runs COMMAND once for each shard, as 'parityctl shard' does, and a job that\n"
+    "merges them into DIR/merged.parity. It waits for both; Ctrl-C cancels them. Running it again renders\n"
+    "only the missing shards, and a larger N extends the reference. With --ref or --expected it exits with\n"
+    "the verdict, and takes the options of compare and furnace.",
+    1,
+    INT_MAX,
+    run,
+};

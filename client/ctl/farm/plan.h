@@ -1,0 +1,30 @@
+/* What a directory's shards are rendered with. It is recorded there, so that later runs neither mix in
+ * another picture nor reuse a seed. */
+#ifndef PARITY_FARM_PLAN_H
+#define PARITY_FARM_PLAN_H
+
+#include "client/ctl/farm/directory.h"
+
+struct plan {
+    char **command;
+    uint32_t seed;
+    bool has_seed;     /* given, or settled */
+    bool same_picture; /* the user vouches for a command that differs from the recorded one */
+};
+
+/* --seed and --same-picture. */
+#define PLAN_OPTIONS 3
+void plan_options(struct plan *plan, struct cli_option table[PLAN_OPTIONS]);
+int plan_take_command(struct plan *plan, const struct cli_operands *operands, struct error *err);
+
+/* Refuses a plan that differs from the recorded one, and otherwise takes its seed. Writes nothing. */
+int plan_check(struct plan *plan, struct directory *directory, struct error *err);
+/* The same, but records the plan if there is none. Of processes that race to, all get the winner's. */
+int plan_settle(struct plan *plan, struct directory *directory, struct error *err);
+/* Records the plan whatever was there. For a directory that has no shards and no tasks. */
+int plan_replace(struct plan *plan, struct directory *directory, struct error *err);
+
+/* A shard's PARITY_SEED: below 2^31, and different for each shard. */
+uint32_t plan_shard_seed(const struct plan *plan, uint32_t shard);
+
+#endif

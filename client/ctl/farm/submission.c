@@ -1,0 +1,188 @@
+#include "client/ctl/farm/submission.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/atomic_file.h"
+#include "base/util.h"
+
+#define SCRIPT_FILE "task.sh"
+
+/* The user's words travel as this script's arguments, so no shell ever reads them. */
+static const char script[] =
+    "#!/bin/sh\n"
+    "# Slurm runs this for parityctl farm.\n"
+    "first=$1 directory=$2 parityctl=$3\n"
+    "shift 3\n"
+    "if [ \"$first\" = merge ]; then\n"
+    "    exec \"$parityctl\" gather --out \"$directory\" \"$@\" >>\"$directory/" MERGE_LOG "\" 2>&1\n"
+    "fi\n"
+    "index=$((first + SLURM_ARRAY_TASK_ID))\n"
+    "exec >>\"$directory/shard-$(printf %04d \"$index\").log\" 2>&1\n"
+    "exec \"$parityctl\" shard --out \"$directory\" --index \"$index\" \"$@\"\n";
+
+int option_sbatch(const char *text, void *target, struct error *err)
+{
+    static const struct {
+        const char *name, *letter, *advice;
+    } reserved[] = {
+        {"--array", "-a", "use --shards and --at-once"},
+        {"--output", "-o", "the logs go into --out"},
+        {"--error", "-e", "the logs go into --out"},
+        {"--wait", "-W", "farm itself waits"},
+        {"--quiet", "-Q", "farm needs the job's id"},
+        {"--clusters", "-M", "set SLURM_CLUSTERS, which squeue and scancel read too"},
+        {"--wrap", NULL, "give the command after --"},
+        {"--test-only", NULL, "use --dry-run"},
+    };
+    size_t length = strcspn(text, "= ");
+    if (text[0] != '-' || text[length] == ' ' || strspn(text, "-") == length)
+        return error_set(err, PARITY_EINVAL,
+                         "expected one option as one word, such as --time=2:00:00, not '%s'", text);
+    for (size_t i = 0; i < COUNT_OF(reserved); i++)
+        if ((length == strlen(reserved[i].name) && strncmp(text, reserved[i].name, length) == 0) ||
+            (reserved[i].letter && strncmp(text, reserved[i].letter, 2) == 0))
+            return error_set(err, PARITY_EINVAL, "%s cannot be passed on: %s", reserved[i].name,
+                             reserved[i].advice);
+    struct sbatch_options *options = target;
+    words_add(&options->words, options->arena, text);
+    return PARITY_OK;
+}
+
+/* Slurm's own messages, such as a time limit's, join the script's log. Its patterns cannot hold a backslash.
+ */
+static const char *output_option(struct directory *directory, const char *pattern)
+{
+    if (strchr(directory->path, '\\'))
+        return "--output=/dev/null";
+    struct draft draft;
+    FILE *out = draft_begin(&draft);
+    fputs("--output=", out);
+    for (const char *c = directory_file(directory, ""); *c; c++)
+        fprintf(out, *c == '%' ? "%%%c" : "%c", *c);
+    fputs(pattern, out);
+    return draft_end(&draft, &directory->arena);
+}
+
+/* Such as "--array=0-3,7%2". NULL if this array's shards are all saved. */
+static const char *array_option(const struct submission *submission, const struct survey *survey,
+                                uint32_t first)
+{
+    const bool *saved = survey->saved + first;
+    uint32_t tasks = MIN(ARRAY_TASKS, submission->directory->shards - first), runs = 0;
+    struct draft draft;
+    FILE *out = draft_begin(&draft);
+    for (uint32_t task = 0; task < tasks; task++) {
+        if (saved[task])
+            continue;
+        if (task == 0 || saved[task - 1])
+            fprintf(out, "%s%u", runs++ ? "," : "--array=", task);
+        else if (task + 1 == tasks || saved[task + 1])
+            fprintf(out, "-%u", task);
+    }
+    if (submission->at_once)
+        fprintf(out, "%%%u", submission->at_once);
+    const char *option = draft_end(&draft, &submission->directory->arena);
+    return runs ? option : NULL;
+}
+
+/* One sbatch command, as far as the two kinds of job agree. */
+struct batch_job {
+    const char *name;
+    const struct sbatch_options *user_options;
+    const char *schedule; /* the array or the dependency; may be NULL */
+    const char *log_pattern, *first;
+};
+
+/* The later of two options wins, so the user can rename a job but not redirect it. */
+static struct words sbatch_command(struct directory *directory, const char *program, struct batch_job job)
+{
+    struct arena *arena = &directory->arena;
+    struct words command = {0};
+    WORDS_ADD(&command, arena, "sbatch", arena_format(arena, "--job-name=%s", job.name));
+    words_add_list(&command, arena, job.user_options->words.items);
+    WORDS_ADD(&command, arena, "--parsable", "--open-mode=append", output_option(directory, job.log_pattern),
+              job.schedule);
+    WORDS_ADD(&command, arena, directory_file(directory, SCRIPT_FILE), job.first, directory->path, program,
+              "--shards", arena_format(arena, "%u", directory->shards));
+    return command;
+}
+
+static char **array_command(const struct submission *submission, const char *program, const char *array,
+                            uint32_t first)
+{
+    struct arena *arena = &submission->directory->arena;
+    struct words command =
+        sbatch_command(submission->directory, program,
+                       (struct batch_job){"parity-shard", &submission->for_shards, array,
+                                          arena_format(arena, "shard-%u%%3a.log", first / ARRAY_TASKS),
+                                          arena_format(arena, "%u", first)});
+    if (submission->plan->has_seed)
+        WORDS_ADD(&command, arena, "--seed", arena_format(arena, "%u", submission->plan->seed));
+    words_add(&command, arena, "--");
+    words_add_list(&command, arena, submission->plan->command);
+    return command.items;
+}
+
+/* With afterok, one failed shard would leave the merge unrun and unheard of. */
+static char **merge_command(const struct submission *submission, const char *program, const char *after)
+{
+    struct arena *arena = &submission->directory->arena;
+    const struct sbatch_options *options =
+        submission->for_merge.words.count ? &submission->for_merge : &submission->for_shards;
+    const char *dependency = after[0] ? arena_format(arena, "--dependency=afterany:%s", after) : NULL;
+    struct words command =
+        sbatch_command(submission->directory, program,
+                       (struct batch_job){"parity-merge", options, dependency, MERGE_LOG, "merge"});
+    if (submission->allow_nonfinite)
+        words_add(&command, arena, "--allow-nonfinite");
+    return command.items;
+}
+
+/* Fills lines if that is not NULL, and otherwise submits. */
+static int make_jobs(const struct submission *submission, const struct survey *survey,
+                     struct slurm_jobs *jobs, struct words *lines, struct error *err)
+{
+    struct arena *arena = &submission->directory->arena;
+    char *program = arena_allocate(arena, PATH_MAX);
+    if (readlink("/proc/self/exe", program, PATH_MAX - 1) < 0)
+        return error_set(err, PARITY_EIO, "cannot find parityctl's own path: %s", strerror(errno));
+    for (uint32_t first = 0; first < submission->directory->shards; first += ARRAY_TASKS) {
+        const char *array = array_option(submission, survey, first);
+        char **command = array ? array_command(submission, program, array, first) : NULL;
+        if (command && lines)
+            words_add(lines, arena, words_quoted(command, arena));
+        else if (command && slurm_submit(command, jobs, err))
+            return err->code;
+    }
+    if (!lines)
+        return slurm_submit(merge_command(submission, program, slurm_job_list(jobs, ":", arena)), jobs, err);
+    words_add(lines, arena,
+              words_quoted(merge_command(submission, program, lines->count ? "JOB_ID" : ""), arena));
+    return PARITY_OK;
+}
+
+int submission_describe(const struct submission *submission, const struct survey *survey, struct words *lines,
+                        struct error *err)
+{
+    return make_jobs(submission, survey, NULL, lines, err);
+}
+
+int submission_send(const struct submission *submission, const struct survey *survey, struct slurm_jobs *jobs,
+                    struct error *err)
+{
+    struct directory *directory = submission->directory;
+    *jobs = (struct slurm_jobs){0};
+    /* An earlier try's last words must not pass for this one's. */
+    unlink(directory_file(directory, MERGE_LOG));
+    for (uint32_t shard = 0; shard < directory->shards; shard++)
+        if (!survey->saved[shard])
+            rename(shard_file(directory, shard, ".log"), shard_file(directory, shard, ".old.log"));
+    if (!atomic_file_write(directory_file(directory, SCRIPT_FILE), script, strlen(script), err) &&
+        !make_jobs(submission, survey, jobs, NULL, err))
+        return PARITY_OK;
+    struct error also;
+    if (slurm_cancel(jobs, &also))
+        fprintf(stderr, "parityctl: %s\n", also.message);
+    return err->code;
+}
