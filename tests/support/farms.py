@@ -3,13 +3,27 @@
 import numpy as np
 
 from support.product import PARITYCTL, TRACER, ctl
+from support.wire import Client
 
 SMALL = ("--size", "32x24", "--spp", "2", "--threads", "1")
 RENDER = (TRACER, *SMALL, "--batches", "4")
 # Its shards divide one run's batches among them, so a single process can render the same frames.
 RENDER_SEED_7 = (*RENDER, "--seed", "7")
 IGNORES_SEED = (*RENDER_SEED_7, "--first-batch", "0")
-AWKWARD_WORDS = ("a b", "", "it's", '"', "$HOME `id` *", "%a %%j", "\\n\\", "a\nb\r\nc", ":", "--", "--json", "é\udcff")
+AWKWARD_WORDS = (
+    "a b",
+    "",
+    "it's",
+    '"',
+    "$HOME `id` *",
+    "%a %%j",
+    "\\n\\",
+    "a\nb\r\nc",
+    ":",
+    "--",
+    "--json",
+    "é\udcff",
+)
 # Writes its arguments after the first to the file that the first names, each ended by a NUL.
 RECORD_WORDS = ("sh", "-c", f'f=$1; shift; printf "%s\\0" "$@" >"$f"; exec "$0" {" ".join(SMALL)}', TRACER)
 
@@ -31,10 +45,13 @@ def shard_file(out, index, suffix=".parity"):
     return out / f"shard-{index:04}{suffix}"
 
 
-def moments(client_library, daemon, job):
-    """A job's Float64 mean and variance, which no picture file would keep."""
-    import ctypes
-
-    status = daemon.json("status", job)
-    planes = np.empty((2, status["height"], status["width"], 3))
-    return planes
+def assert_equals_job(daemon, state_file, job):
+    """Each pixel's Float64 mean and variance agree within 1e-12 relative. Returns the largest difference."""
+    daemon.ctl("load", "from-file", state_file)
+    with Client(daemon.socket) as client:
+        ours, theirs = client.picture("from-file"), client.picture(job)
+        assert client.status("from-file")["samples"] == client.status(job)["samples"]
+    daemon.ctl("drop", "from-file")
+    assert theirs[1].mean() > 0
+    np.testing.assert_allclose(ours, theirs, rtol=1e-12, atol=0)
+    return np.max(np.abs(ours - theirs)[theirs > 0] / theirs[theirs > 0])

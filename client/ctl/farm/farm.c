@@ -14,6 +14,7 @@
 #include "client/ctl/farm/submission.h"
 #include "client/ctl/farm/waiting.h"
 #include "client/ctl/judge.h"
+#include "client/ctl/map.h"
 #include "client/ctl/operand.h"
 #include "client/ctl/question.h"
 #include "report/result.h"
@@ -24,7 +25,7 @@ struct farm {
     struct plan plan;
     struct submission submission;
     struct question_settings settings;
-    const char *ref;
+    const char *ref, *map_path;
     bool dry_run, wants_verdict;
     int lock;
     struct survey survey;
@@ -56,6 +57,7 @@ static int parse(struct ctl *ctl, struct farm *farm)
         {"at-once", "N", option_u32, &submission->at_once, "run no more shards than this at a time"},
         {"dry-run", NULL, option_bool, &farm->dry_run, "print the sbatch commands, and change nothing"},
         {"ref", "REF", option_text, &farm->ref, "compare the result with this state file, folder or job"},
+        {"map", "OUT.png", option_text, &farm->map_path, "draw the verdict's heat map"},
         {NULL},
     };
     struct cli_option options[DIRECTORY_OPTIONS - 1 + PLAN_OPTIONS - 1 + COUNT_OF(own)];
@@ -77,6 +79,7 @@ static int parse(struct ctl *ctl, struct farm *farm)
         return ctl->err.code;
     submission->allow_nonfinite = farm->settings.question.allow_nonfinite;
     farm->wants_verdict = farm->ref || !isnan(farm->settings.question.expected[0]);
+    given = farm->map_path ? "map" : given;
     if (given && !farm->wants_verdict)
         return error_set(&ctl->err, PARITY_EINVAL, "--%s is for a verdict, which needs --ref or --expected",
                          given);
@@ -229,8 +232,10 @@ static enum exit_status judge(struct ctl *ctl, struct farm *farm)
     struct accumulator *ref = NULL, *test = NULL;
     parity_result result = {.size = sizeof result};
     bool failed = (farm->ref && operand_read(ctl, farm->ref, &files, &ref)) ||
-                  state_read_path(question->test, &test, &ctl->err) ||
-                  judge_here((struct query){question, ref, test}, &result, &ctl->err);
+                  state_read_path(question->test, &test, &ctl->err);
+    struct query query = {question, ref, test};
+    failed = failed || (farm->map_path ? judge_with_map(query, farm->map_path, &result, &ctl->err)
+                                       : judge_here(query, &result, &ctl->err));
     accumulator_destroy(ref);
     accumulator_destroy(test);
     if (failed)
