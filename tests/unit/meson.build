@@ -1,14 +1,19 @@
 harness_lib = static_library('harness', 'harness.c', dependencies: [base, check])
 harness = declare_dependency(link_with: harness_lib, dependencies: [base, check])
 
+jobs = declare_dependency(sources: 'jobs.c', dependencies: stats)
+private_daemon = declare_dependency(sources: '../../client/ctl/private_daemon.c', dependencies: libparity_dep)
+
 # test_NAME.c, and what it links with.
 unit_tests = {
+  'accumulator': [jobs],
   'golden': [golden],
   'image': [image],
+  'library': [jobs, private_daemon],
   'options': [cli],
 }
 
 foreach name, dependencies : unit_tests
   test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [harness, dependencies]),
-    protocol: 'tap', suite: 'unit', timeout: 300)
+    depends: parityd, protocol: 'tap', suite: 'unit', timeout: 300)
 endforeach
