@@ -1,4 +1,3 @@
-#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -10,6 +9,7 @@ static int write_estimate(const struct accumulator *accumulator, const char *pat
     size_t row_values = 3 * (size_t)grid->width, values = row_values * grid->height;
     double *row = malloc(2 * row_values * sizeof *row);
     float *planes = malloc(2 * values * sizeof *planes);
+    bool has_variance = observation_count(accumulator->kind, &accumulator->weights) >= 2;
     int code = row && planes ? PARITY_OK : error_no_memory(err);
     for (size_t y = 0; row && planes && y < grid->height; y++) {
         accumulator_estimate_row(accumulator, (uint32_t)y, row, row + row_values);
@@ -22,7 +22,9 @@ static int write_estimate(const struct accumulator *accumulator, const char *pat
         grid->width, grid->height, planes, accumulator->weights.total, NULL, accumulator->colour.known};
     memcpy(mean.chromaticities, accumulator->colour.chromaticities, sizeof mean.chromaticities);
     if (!code)
-        code = picture_write_exr(path, &mean, planes + values, err);
+        code = picture_write_exr(path, &mean, has_variance ? planes + values : NULL, err);
+    if (!code && !has_variance)
+        fprintf(stderr, "parityctl: warning: one batch has no variance, so %s holds only the mean\n", path);
     free(row);
     free(planes);
     return code;
@@ -38,9 +40,8 @@ static int export_to(struct ctl *ctl, const char *operand, const struct file_set
                          "export writes EXR, so the output must end in .exr, unlike %s", path);
     if (operand_read(ctl, operand, files, &accumulator))
         return ctl->err.code;
-    int code = isnan(variance_scale(accumulator->kind, &accumulator->weights))
-                   ? error_set(&ctl->err, PARITY_ETOOFEW,
-                               "too few batches: the variance of %s takes at least 2", operand)
+    int code = accumulator->weights.count == 0
+                   ? error_set(&ctl->err, PARITY_ETOOFEW, "too few batches: %s has none", operand)
                    : write_estimate(accumulator, path, &ctl->err);
     accumulator_destroy(accumulator);
     return code;

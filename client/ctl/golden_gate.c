@@ -5,11 +5,9 @@
 #include <sys/stat.h>
 
 #include "base/util.h"
+#include "client/ctl/push_files.h"
 #include "image/diff_panels.h"
 #include "report/golden.h"
-
-/* Files name the same primaries to different numbers of digits. */
-#define CHROMATICITY_TOLERANCE 1e-3f
 
 static int option_tier(const char *text, void *target, struct error *err)
 {
@@ -87,14 +85,8 @@ static bool is_same_file(const char *path, const char *other_path)
 static int check_chromaticities(const struct picture *expected, const struct picture *actual,
                                 struct error *err)
 {
-    for (size_t i = 0;
-         expected->has_chromaticities && actual->has_chromaticities && i < COUNT_OF(actual->chromaticities);
-         i++)
-        if (fabsf(expected->chromaticities[i] - actual->chromaticities[i]) > CHROMATICITY_TOLERANCE)
-            return error_set(err, PARITY_EMISMATCH,
-                             "their chromaticities differ, so equal values are different colours; save both "
-                             "in one colour space");
-    return PARITY_OK;
+    struct colour_space ours = colour_space_of(expected), theirs = colour_space_of(actual);
+    return check_same_colour("the expected picture", &ours, "the actual one", &theirs, err);
 }
 
 static int write_diff(const struct side sides[2], const uint8_t *steps, const char *path,

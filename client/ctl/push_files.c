@@ -10,8 +10,9 @@
 #include "report/terminal.h"
 #include "stats/ingest.h"
 
-#define KEPT_BYTES ((size_t)1 << 30) /* of pictures, between checking and pushing; the rest are read again   \
-                                      */
+#define KEPT_BYTES                                                                                           \
+    ((size_t)1 << 30) /* of pictures, between checking and pushing; the rest are read again                  \
+                       */
 
 /* What one push is made of. */
 struct item {
@@ -19,6 +20,13 @@ struct item {
     struct picture values, squares;
     struct push push;
 };
+
+struct colour_space colour_space_of(const struct picture *picture)
+{
+    struct colour_space colour = {picture->has_chromaticities};
+    memcpy(colour.chromaticities, picture->chromaticities, sizeof colour.chromaticities);
+    return colour;
+}
 
 static bool has_stem(const char *path, const char *stem)
 {
@@ -71,8 +79,7 @@ static int check_alike(const struct item *first, const char *path, const struct 
                        struct error *err)
 {
     struct grid size = {.width = first->push.width, .height = first->push.height};
-    struct colour_space colour = {picture->has_chromaticities};
-    memcpy(colour.chromaticities, picture->chromaticities, sizeof colour.chromaticities);
+    struct colour_space colour = colour_space_of(picture);
     if (check_same_size(first->path, &size, path, picture->width, picture->height, err))
         return err->code;
     return check_same_colour(first->path, &first->push.colour, path, &colour, err);
@@ -109,11 +116,10 @@ static int item_read(struct item *item, const struct file_set *set, const struct
         .height = picture->height,
         .samples = settings->spp ? settings->spp : MAX(picture->samples, 1),
         .pair_index = settings->paired ? (int64_t)(settings->first_index + number) : -1,
-        .colour.known = picture->has_chromaticities,
+        .colour = colour_space_of(picture),
         .lossy = picture->lossy != NULL,
         .values = picture->rgb,
     };
-    memcpy(item->push.colour.chromaticities, picture->chromaticities, sizeof picture->chromaticities);
     return set->sums ? read_squares(item, set->list.paths[1], settings, err) : PARITY_OK;
 }
 
@@ -169,10 +175,8 @@ static int send_items(parity_client *client, const char *job, struct item *items
             nonfinite = *err;
         if (items[i].values.lossy && !warned) {
             progress_clear();
-            fprintf(
-                stderr,
-                "parityctl: warning: %s has lossy %s compression, which can shift the mean by about 0.07%%\n",
-                items[i].path, items[i].values.lossy);
+            fprintf(stderr, "parityctl: warning: %s has lossy %s compression, which can shift the mean\n",
+                    items[i].path, items[i].values.lossy);
             warned = true;
         }
         item_finish(&items[i]);

@@ -21,6 +21,8 @@ struct file_set {
     bool sums;
 };
 
+struct colour_space colour_space_of(const struct picture *picture);
+
 /* Files and folders. One folder that holds just `sum` and `sum_sq` pictures is sums. */
 int file_set_find(struct file_set *set, char *const *paths, size_t count, struct error *err);
 void file_set_finish(struct file_set *set);

@@ -119,7 +119,8 @@ static void redraw(struct watch_view *view, const struct watched *watched)
         printf("\033[%dA\r", view->lines);
     view->lines = 0;
     if (watched->ending) {
-        printf("\033[J%s", text);
+        /* Erasing from the top left corner would make tmux keep the old view in its history. */
+        printf("\033[K\n\033[J\033[A%s", text);
     } else {
         fputs("\033[?7l", stdout);
         for (char *rest = text, *line; view->lines < most && (line = strsep(&rest, "\n")) && rest;

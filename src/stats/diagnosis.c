@@ -105,8 +105,8 @@ static void warn_of_side(const char *name, const struct accumulator *side, parit
     if (incidents->lossy)
         result_warn(result, "lossy",
                     "%" PRIu64
-                    " of the pushes to %s went through lossy compression, which can shift the mean by "
-                    "about 0.07%%; save with ZIP or PIZ",
+                    " of the pushes to %s went through lossy compression, which can shift the mean "
+                    "(DWAA and B44 by about 0.07%%); save with ZIP or PIZ",
                     incidents->lossy, name);
     double values = 3.0 * side->grid.width * side->grid.height * (double)side->weights.count;
     if ((double)incidents->cancelled > CANCELLED_SHARE * values)

@@ -153,7 +153,7 @@ static int refuse_nonfinite(struct accumulator *accumulator, const struct push *
              count == 1 ? " is" : "s are", first % push->width, first / push->width);
     if (accumulator->incidents.nonfinite++ == 0)
         memcpy(accumulator->first_nonfinite, found, sizeof found);
-    return error_set(err, PARITY_ENONFINITE, "%s; the push is refused, and the job now fails every verdict",
+    return error_set(err, PARITY_ENONFINITE, "%s; this batch is left out, and every verdict is now a fail",
                      found);
 }
 
