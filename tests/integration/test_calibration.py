@@ -1,0 +1,39 @@
+"""A quick, seeded part of tests/bench/calibration.py, and large noisy furnaces."""
+
+import numpy as np
+import pytest
+from bench import calibration
+from reference.scenarios import noise
+from support.wire import Client
+
+pytestmark = pytest.mark.slow
+TRIALS = 100
+
+
+@pytest.mark.parametrize(
+    "name", ["independent", "denoise7", "shared_patch", "fireflies", "unseen_declared", "furnace", "unequal"]
+)
+def test_false_alarms_are_at_most_one_percent(name):
+    verdicts = calibration.verdicts(name, TRIALS)
+    assert calibration.ever(verdicts["sequential"], "f") <= TRIALS / 100
+    assert calibration.ever(verdicts["paired"], "f") <= TRIALS / 100
+
+
+@pytest.mark.parametrize("name", ["overall", "cell8", "furnace_overall"])
+def test_a_bias_just_outside_the_tolerance_passes_at_most_one_percent(name):
+    letters = calibration.verdicts(name, TRIALS)["sequential"]
+    assert calibration.ever(letters, "p") <= TRIALS / 100
+    assert calibration.ever(letters, "f") > TRIALS / 2
+
+
+@pytest.mark.parametrize("size", [(1080, 1920), (2160, 3840)], ids=["1080p", "4K"])
+def test_a_correct_noisy_furnace_passes(start_daemon, size):
+    daemon = start_daemon("--no-state")
+    rng = np.random.default_rng(size)
+    with Client(daemon.socket) as client:
+        for _ in range(64):
+            client.push("furnace", noise(rng, 256, (*size, 3)), samples=256)
+            verdict = daemon.json("furnace", "furnace", "--method=sequential", expect=None)["verdict"]
+            if verdict != "undecided":
+                break
+    assert verdict == "pass"

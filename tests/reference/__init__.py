@@ -1,0 +1,1 @@
+"""Both methods in numpy, and simulated renderers: what the C is checked and timed against."""

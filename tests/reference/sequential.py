@@ -1,0 +1,181 @@
+"""The sequential method in numpy: pass, fail or undecided, safe to ask after every batch.
+
+Frames are (height, width, channels). A cell is one square of a pyramid (8, 16, ... whole image).
+"""
+
+import numpy as np
+from scipy import sparse
+
+ALPHA, WHOLE_SHARE = 0.01, 0.4  # false-alarm budget; the share the whole-image cell gets
+FLOOR = 1e-4  # relative difference that never counts
+MIN_BATCHES = 4
+MAX_WIDENING = 20  # no cell's tolerance exceeds this many whole-image tolerances
+
+
+def div(a, b):
+    return np.where(b > 0, a, 0.0) / np.where(b > 0, b, 1.0)
+
+
+def middle(x):
+    """Per channel, the median of the positive entries."""
+    return np.array([np.median(c[c > 0]) if c.any() else 1.0 for c in x.T])
+
+
+class Grid:
+    def __init__(self, h, w):
+        self.h, self.w = h, w
+        fy, fx = -(-h // 8), -(-w // 8)
+        up, near, level, s = [], [], [], 1
+        while not level or len(level[-1]) > 1:
+            ny, nx = -(-fy // s), -(-fx // s)
+
+            def group(n, s=s):
+                return sparse.csr_matrix((np.ones(n), (np.arange(n) // s, np.arange(n))))
+
+            def band(n):
+                return sparse.csr_matrix(abs(np.arange(n)[:, None] - np.arange(n)) <= 1, dtype=float)
+
+            up.append(sparse.kron(group(fy), group(fx), "csr"))
+            near.append(sparse.kron(band(ny), band(nx), "csr"))
+            level.append(np.full(ny * nx, len(level)))
+            s *= 2
+        self.up = sparse.vstack(up, "csr")  # cell <- its 8x8 blocks
+        self.near = sparse.block_diag(near, "csr")  # cell <- the 3x3 cells around it
+        self.level, self.fine = np.concatenate(level), fy * fx
+        self.peers = np.bincount(self.level)[self.level][:, None]
+        self.n = self.sum(np.ones((h, w, 1)))
+        self.share = np.where(
+            self.peers == 1, WHOLE_SHARE, (1 - WHOLE_SHARE) / max(1, len(level) - 1) / self.peers
+        )
+
+    def sum(self, x):
+        if self.h % 8 or self.w % 8:
+            x = np.pad(x, ((0, -self.h % 8), (0, -self.w % 8), (0, 0)))
+        c = x.shape[2]
+        rows = x.reshape(x.shape[0] // 8, 8, -1).sum(1, dtype=float)
+        return self.up @ rows.reshape(-1, 8, c).sum(1)
+
+
+class Side:
+    """Weighted moments of one renderer's batches; w is the batch's samples per pixel."""
+
+    def __init__(self, grid):
+        self.g, self.k, self.W, self.H, self.wmin = grid, 0, 0.0, 0.0, np.inf
+        self.pm = self.p2 = self.m = self.m2 = self.m3 = 0.0
+
+    def add(self, frame, w=1.0):
+        b = Side(self.g)
+        b.pm, b.m = np.asarray(frame, float), self.g.sum(frame) / self.g.n
+        if not (np.isfinite(b.m[-1]).all() and 0 < w < np.inf):
+            raise ValueError("NaN or Inf in the frame, or a bad weight")
+        b.k, b.W, b.H, b.wmin = 1, w, 1 / w, w
+        return self.merge(b)
+
+    def merge(a, b):
+        if not b.k:
+            return a
+        W = a.W + b.W
+        f, q, d, p = b.W / W, a.W * b.W / W, b.m - a.m, b.pm - a.pm
+        a.m3 = a.m3 + b.m3 + d * d * d * q * (a.W - b.W) / W + 3 * d * (a.W * b.m2 - b.W * a.m2) / W
+        a.m2, a.m = a.m2 + b.m2 + d * d * q, a.m + d * f
+        a.p2, a.pm = a.p2 + b.p2 + p * p * q, a.pm + p * f
+        a.k, a.W, a.H, a.wmin = a.k + b.k, W, a.H + b.H, min(a.wmin, b.wmin)
+        return a
+
+    @classmethod
+    def from_sums(cls, grid, s, s2, n):
+        """Per-pixel sums of n samples. Holds no batch moments: use estimate(independent=True)."""
+        a = cls(grid).add(s / n, n)
+        if not np.isfinite(s2).all():
+            raise ValueError("NaN or Inf in the sums of squares")
+        a.k, a.wmin, a.p2, a.m2 = n, 1.0, np.maximum(0, s2 - s * a.pm), None
+        return a
+
+    def estimate(self, independent=False, max_sample=0.0):
+        """Per cell: mean, its variance v, dof, the independent-pixel variance, third cumulant u."""
+        g, k, W = self.g, self.k, self.W
+        if k < (2 if independent else MIN_BATCHES):
+            return None
+        pv = self.p2 / ((k - 1) * W)
+        vi = g.sum(pv) / g.n**2
+        peak = np.maximum(max_sample, div(g.sum(self.pm**2), g.sum(abs(self.pm))))
+        # step: what one sample can move
+        e = {"m": self.m, "vi": vi, "step": peak / (W * g.n), "t": W / self.wmin}
+        if independent:  # skew as if each pixel were gamma distributed
+            pixels = np.maximum(1, div((vi * g.n**2) ** 2, g.sum(pv * pv)))
+            u = g.sum(div(2 * pv * pv, self.pm)) / g.n**3
+            return dict(e, v=vi, nu=(k - 1) * pixels, u=u)
+        v = self.m2 / ((k - 1) * W)
+        u = self.m3 / (self.H - (3 * k - 2) / W) / W**2
+        return dict(e, v=v, nu=k - 1.0, u=u)
+
+
+def constant(grid, value, channels):
+    """The reference of a furnace test."""
+    z = np.zeros((len(grid.n), channels))
+    return {"m": z + value, "v": z, "nu": np.inf, "vi": z, "u": z, "step": z, "t": 0}
+
+
+def jump(g, e, bright):
+    """Size of one rare event in each cell's mean (third over second cumulant): upward, downward."""
+    F = slice(g.fine)
+    U, V, b = (e["u"] * g.n**3)[F], (e["v"] * g.n**2)[F], bright[F]
+    local = div(g.near @ (g.up @ U), g.near @ (g.up @ V))
+    image = div((U / b**3).sum(0), (V / b**2).sum(0)) * bright
+    spread = np.maximum(1, div(e["v"] * g.n**2, g.up @ V)) / g.n
+    return (
+        np.maximum(e["step"], np.maximum(local, image) * spread),
+        np.maximum(e["step"], -np.minimum(local, image) * spread),
+    )
+
+
+def cells(g, ref, test, tol, alpha):
+    """Per cell and channel. alpha is the budget of one channel."""
+    d = test["m"] - ref["m"]
+    size = np.maximum(abs(ref["m"]), abs(test["m"]))
+    typical = middle(size[: g.fine])
+    bright = np.maximum(1, np.minimum(abs(ref["m"]), abs(test["m"])) / typical)
+    least = np.minimum(ref["nu"], test["nu"])
+
+    def welch(a, b):
+        return np.maximum(least, div((a + b) ** 2, a * a / ref["nu"] + b * b / test["nu"]))
+
+    nu = np.minimum(welch(ref["v"], test["v"]), welch(ref["vi"], test["vi"]))
+    (ru, rd), (tu, td) = jump(g, ref, bright), jump(g, test, bright)
+    v = np.maximum(ref["v"], np.maximum(ru, rd) ** 2) + np.maximum(test["v"], np.maximum(tu, td) ** 2)
+    t = 2 * max(ref["t"], test["t"])
+
+    def bounds(a):
+        z2 = (1 + 1 / t) * (np.log1p(t) - 2 * np.log(a))  # normal-mixture boundary
+        t2 = nu * np.expm1(z2 / (nu - 0.5))  # the same tail for Student's t
+
+        def half(J):
+            return z2 * J / 2 + np.sqrt((z2 * J / 2) ** 2 + t2 * v)
+
+        return half(np.maximum(ru, td)), half(np.maximum(tu, rd))
+
+    down, up = bounds(alpha * g.share)
+    down, up = down + FLOOR * size, up + FLOOR * size
+    lo, hi = bounds(ALPHA)  # a pass needs every cell, so it needs no split of alpha
+    scale = np.maximum(size, typical)
+    allowed = tol * np.minimum(np.sqrt(g.n[-1] / g.n), MAX_WIDENING) * scale
+    return {
+        "d": div(d, size),
+        "different": (d > down) | (-d > up),
+        "visible": np.maximum(down, up) / scale,
+        "excess": np.maximum(lo - d, hi + d) / allowed,
+    }
+
+
+def compare(g, ref, test, tol=0.01):
+    """ref and test come from Side.estimate() or constant(). A furnace test uses tol=0.001."""
+    if ref is None or test is None:
+        return {"verdict": "undecided"}
+    c = cells(g, ref, test, tol, ALPHA / test["m"].shape[1])
+    worst = c["excess"].max()
+    return {
+        "verdict": "fail" if c["different"].any() else "pass" if worst <= 1 else "undecided",
+        "where": np.argwhere(c["different"]),
+        "work_factor": max(1, worst**2),
+        "visible": [np.median(c["visible"][g.level == level]) for level in range(g.level[-1] + 1)],
+    }
