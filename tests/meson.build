@@ -4,4 +4,5 @@ if not check.found()
 endif
 
 subdir('unit')
+subdir('bench')
 subdir('picture_dump')
