@@ -7,7 +7,7 @@ import shutil
 import sys
 
 import pytest
-from support.farms import AWKWARD_WORDS, RENDER, shard, shard_file
+from support.farms import AWKWARD_WORDS, RECORD_WORDS, RENDER, recorded_words, shard, shard_file
 from support.product import ROOT, ctl, run
 
 
@@ -38,14 +38,19 @@ def dry_run(out, shards, *flags, **options):
 
 
 def test_a_dry_run_shows_the_commands_and_changes_nothing(tmp_path, tools):
-    words = [word for word in AWKWARD_WORDS if word.isascii()]
-    array, merge = dry_run(
-        tmp_path / "out", 4, "--sbatch=--time=5", "--sbatch", "-pgpu", "--at-once=2", command=words
-    )
-    assert array[-len(words) :] == words
+    array, merge = dry_run(tmp_path / "out", 4, "--sbatch=--time=5", "--sbatch", "-pgpu", "--at-once=2")
     assert {"--time=5", "-pgpu", "--array=0-3%2"} <= set(array)
     assert {"--time=5", "--dependency=afterany:JOB_ID"} <= set(merge)
     assert not (tmp_path / "out").exists() and not tools().exists()
+
+
+def test_the_script_hands_on_any_words(tmp_path, tools):
+    out = tmp_path / "it's\r\n#PBS $x"
+    farm(out, 1, command=(*RECORD_WORDS, tmp_path / "words", *AWKWARD_WORDS), expect=2)
+    run("sh", out / "task.sh", "0", env={"SLURM_ARRAY_TASK_ID": "0"})
+    run("sh", out / "task.sh", "merge")
+    assert recorded_words(tmp_path / "words") == AWKWARD_WORDS
+    assert (out / "merged.parity").exists()
 
 
 def test_the_merge_can_have_options_of_its_own(tmp_path, tools):
@@ -60,7 +65,7 @@ def test_only_missing_shards_are_submitted_in_arrays_of_a_thousand(tmp_path, too
     shard_file(tmp_path, 5).write_bytes(b"")
     arrays = [word for line in dry_run(tmp_path, 2003) for word in line if word.startswith("--array")]
     assert arrays == ["--array=1,3-999", "--array=0,2-999", "--array=0-2"]
-    assert [line[-1] for line in dry_run(tmp_path, 1)] == ["1"]  # the merge alone
+    assert [line[-1] for line in dry_run(tmp_path, 1)] == ["merge"]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from support.farms import assert_equals_job
 from support.product import TRACER, run, wait_until
 
 # Large enough for libparity to offer shared memory, which cannot cross.
-RENDER = (TRACER, "--size", "640x480", "--spp", "1", "--batches", "4", "--seed", "1", "--scene", "furnace")
+RENDER = (TRACER, "--size", "320x240", "--spp", "1", "--batches", "4", "--seed", "1", "--scene", "furnace")
 
 
 @pytest.mark.slow

@@ -19,6 +19,7 @@ AWKWARD_WORDS = (
     "%a %%j",
     "\\n\\",
     "a\nb\r\nc",
+    "\n#PBS -l nodes=99\n",
     ":",
     "--",
     "--json",

@@ -55,7 +55,7 @@ static int parse(struct ctl *ctl, struct farm *farm)
         {"merge-sbatch", "OPTION", option_sbatch, &submission->for_merge,
          "the same for the merge (default: the shards')"},
         {"at-once", "N", option_u32, &submission->at_once, "run no more shards than this at a time"},
-        {"dry-run", NULL, option_bool, &farm->dry_run, "print the sbatch commands, and change nothing"},
+        {"dry-run", NULL, option_bool, &farm->dry_run, "print what would be submitted, and change nothing"},
         {"ref", "REF", option_text, &farm->ref, "compare the result with this state file, folder or job"},
         {"map", "OUT.png", option_text, &farm->map_path, "draw the verdict's heat map"},
         {NULL},
@@ -141,22 +141,26 @@ static bool has_shards(const struct farm *farm)
 static enum exit_status describe(struct ctl *ctl, struct farm *farm)
 {
     struct words lines = {0};
+    const char *script;
     directory_survey(&farm->directory, SURVEY_HEADERS, &farm->survey);
     if ((has_shards(farm) && plan_check(&farm->plan, &farm->directory, &ctl->err)) ||
+        submission_script(&farm->submission, &script, &ctl->err) ||
         submission_describe(&farm->submission, &farm->survey, &lines, &ctl->err))
         return EXIT_ERROR;
     json_t *missing = json_array(), *commands = json_array();
     for (uint32_t shard = 0; shard < farm->directory.shards; shard++)
         if (!farm->survey.saved[shard])
             json_array_append_new(missing, json_integer(shard));
+    if (!ctl->json)
+        printf("%s\n# That is task.sh, which these submit:\n", script);
     for (size_t i = 0; i < lines.count; i++) {
         json_array_append_new(commands, json_text(lines.items[i]));
         if (!ctl->json)
             puts(lines.items[i]);
     }
     return ctl_done(ctl,
-                    json_pack("{sIsoso}", "shards", (json_int_t)farm->directory.shards, "missing", missing,
-                              "commands", commands),
+                    json_pack("{sIsososo}", "shards", (json_int_t)farm->directory.shards, "missing", missing,
+                              "commands", commands, "script", json_text(script)),
                     "# would render %u of %u shards; nothing was submitted",
                     farm->directory.shards - farm->survey.wanted, farm->directory.shards);
 }

@@ -8,19 +8,6 @@
 
 #define SCRIPT_FILE "task.sh"
 
-/* The user's words travel as this script's arguments, so no shell ever reads them. */
-static const char script[] =
-    "#!/bin/sh\n"
-    "# Slurm runs this for parityctl farm.\n"
-    "first=$1 directory=$2 parityctl=$3\n"
-    "shift 3\n"
-    "if [ \"$first\" = merge ]; then\n"
-    "    exec \"$parityctl\" gather --out \"$directory\" \"$@\" >>\"$directory/" MERGE_LOG "\" 2>&1\n"
-    "fi\n"
-    "index=$((first + SLURM_ARRAY_TASK_ID))\n"
-    "exec >>\"$directory/shard-$(printf %04d \"$index\").log\" 2>&1\n"
-    "exec \"$parityctl\" shard --out \"$directory\" --index \"$index\" \"$@\"\n";
-
 int option_sbatch(const char *text, void *target, struct error *err)
 {
     static const struct {
@@ -86,57 +73,71 @@ static const char *array_option(const struct submission *submission, const struc
     return runs ? option : NULL;
 }
 
-/* One sbatch command, as far as the two kinds of job agree. */
-struct batch_job {
-    const char *name;
-    const struct sbatch_options *user_options;
-    const char *schedule; /* the array or the dependency; may be NULL */
-    const char *log_pattern, *first;
-};
-
 /* The later of two options wins, so the user can rename a job but not redirect it. */
-static struct words sbatch_command(struct directory *directory, const char *program, struct batch_job job)
+static struct words sbatch_command(struct directory *directory, const char *name,
+                                   const struct sbatch_options *user, const char *log_pattern)
 {
     struct arena *arena = &directory->arena;
     struct words command = {0};
-    WORDS_ADD(&command, arena, "sbatch", arena_format(arena, "--job-name=%s", job.name));
-    words_add_list(&command, arena, job.user_options->words.items);
-    WORDS_ADD(&command, arena, "--parsable", "--open-mode=append", output_option(directory, job.log_pattern),
-              job.schedule);
-    WORDS_ADD(&command, arena, directory_file(directory, SCRIPT_FILE), job.first, directory->path, program,
-              "--shards", arena_format(arena, "%u", directory->shards));
+    WORDS_ADD(&command, arena, "sbatch", arena_format(arena, "--job-name=%s", name));
+    words_add_list(&command, arena, user->words.items);
+    WORDS_ADD(&command, arena, "--parsable", "--open-mode=append", output_option(directory, log_pattern));
     return command;
 }
 
-static char **array_command(const struct submission *submission, const char *program, const char *array,
-                            uint32_t first)
+static char **array_command(const struct submission *submission, const char *array, uint32_t first)
 {
-    struct arena *arena = &submission->directory->arena;
-    struct words command =
-        sbatch_command(submission->directory, program,
-                       (struct batch_job){"parity-shard", &submission->for_shards, array,
-                                          arena_format(arena, "shard-%u%%3a.log", first / ARRAY_TASKS),
-                                          arena_format(arena, "%u", first)});
-    if (submission->plan->has_seed)
-        WORDS_ADD(&command, arena, "--seed", arena_format(arena, "%u", submission->plan->seed));
-    words_add(&command, arena, "--");
-    words_add_list(&command, arena, submission->plan->command);
+    struct directory *directory = submission->directory;
+    struct arena *arena = &directory->arena;
+    struct words command = sbatch_command(directory, "parity-shard", &submission->for_shards,
+                                          arena_format(arena, "shard-%u%%3a.log", first / ARRAY_TASKS));
+    WORDS_ADD(&command, arena, array, directory_file(directory, SCRIPT_FILE),
+              arena_format(arena, "%u", first));
     return command.items;
 }
 
 /* With afterok, one failed shard would leave the merge unrun and unheard of. */
-static char **merge_command(const struct submission *submission, const char *program, const char *after)
+static char **merge_command(const struct submission *submission, const char *after)
+{
+    struct directory *directory = submission->directory;
+    struct arena *arena = &directory->arena;
+    const struct sbatch_options *user =
+        submission->for_merge.words.count ? &submission->for_merge : &submission->for_shards;
+    struct words command = sbatch_command(directory, "parity-merge", user, MERGE_LOG);
+    if (after[0])
+        words_add(&command, arena, arena_format(arena, "--dependency=afterany:%s", after));
+    WORDS_ADD(&command, arena, directory_file(directory, SCRIPT_FILE), "merge");
+    return command.items;
+}
+
+/* COMMAND is quoted into the script: as the script's arguments, sbatch would drop a lone colon from it.
+ * The script sets no variable, which could change one that COMMAND inherits. */
+int submission_script(const struct submission *submission, const char **script, struct error *err)
 {
     struct arena *arena = &submission->directory->arena;
-    const struct sbatch_options *options =
-        submission->for_merge.words.count ? &submission->for_merge : &submission->for_shards;
-    const char *dependency = after[0] ? arena_format(arena, "--dependency=afterany:%s", after) : NULL;
-    struct words command =
-        sbatch_command(submission->directory, program,
-                       (struct batch_job){"parity-merge", options, dependency, MERGE_LOG, "merge"});
-    if (submission->allow_nonfinite)
-        words_add(&command, arena, "--allow-nonfinite");
-    return command.items;
+    char program[PATH_MAX] = {0};
+    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+        return error_set(err, PARITY_EIO, "cannot find parityctl's own path: %s", strerror(errno));
+    uint32_t shards = submission->directory->shards;
+    const struct plan *plan = submission->plan;
+    const char *out = words_quoted((char *[]){(char *)submission->directory->path, NULL}, arena);
+    const char *parityctl = words_quoted((char *[]){program, NULL}, arena);
+    *script = arena_format(
+        arena,
+        "#!/bin/sh\n"
+        "# Slurm runs this for parityctl farm, with \"merge\" or the first shard of a job array.\n"
+        "set -- \"$1\" %s %s\n"
+        "if [ \"$1\" = merge ]; then\n"
+        "    exec >>\"$3/" MERGE_LOG "\" 2>&1\n"
+        "    exec \"$2\" gather --shards %u --out \"$3\"%s\n"
+        "fi\n"
+        "set -- $(($1 + SLURM_ARRAY_TASK_ID)) \"$2\" \"$3\"\n"
+        "exec >>\"$3/shard-$(printf %%04d \"$1\").log\" 2>&1\n"
+        "exec \"$2\" shard --index \"$1\" --shards %u --out \"$3\"%s -- %s\n",
+        parityctl, out, shards, submission->allow_nonfinite ? " --allow-nonfinite" : "", shards,
+        plan->has_seed ? arena_format(arena, " --seed %u", plan->seed) : "",
+        words_quoted(plan->command, arena));
+    return PARITY_OK;
 }
 
 /* Fills lines if that is not NULL, and otherwise submits. */
@@ -144,21 +145,17 @@ static int make_jobs(const struct submission *submission, const struct survey *s
                      struct slurm_jobs *jobs, struct words *lines, struct error *err)
 {
     struct arena *arena = &submission->directory->arena;
-    char *program = arena_allocate(arena, PATH_MAX);
-    if (readlink("/proc/self/exe", program, PATH_MAX - 1) < 0)
-        return error_set(err, PARITY_EIO, "cannot find parityctl's own path: %s", strerror(errno));
     for (uint32_t first = 0; first < submission->directory->shards; first += ARRAY_TASKS) {
         const char *array = array_option(submission, survey, first);
-        char **command = array ? array_command(submission, program, array, first) : NULL;
+        char **command = array ? array_command(submission, array, first) : NULL;
         if (command && lines)
             words_add(lines, arena, words_quoted(command, arena));
         else if (command && slurm_submit(command, jobs, err))
             return err->code;
     }
     if (!lines)
-        return slurm_submit(merge_command(submission, program, slurm_job_list(jobs, ":", arena)), jobs, err);
-    words_add(lines, arena,
-              words_quoted(merge_command(submission, program, lines->count ? "JOB_ID" : ""), arena));
+        return slurm_submit(merge_command(submission, slurm_job_list(jobs, ":", arena)), jobs, err);
+    words_add(lines, arena, words_quoted(merge_command(submission, lines->count ? "JOB_ID" : ""), arena));
     return PARITY_OK;
 }
 
@@ -172,7 +169,10 @@ int submission_send(const struct submission *submission, const struct survey *su
                     struct error *err)
 {
     struct directory *directory = submission->directory;
+    const char *script;
     *jobs = (struct slurm_jobs){0};
+    if (submission_script(submission, &script, err))
+        return err->code;
     /* An earlier try's last words must not pass for this one's. */
     unlink(directory_file(directory, MERGE_LOG));
     for (uint32_t shard = 0; shard < directory->shards; shard++)

@@ -21,6 +21,8 @@ struct submission {
     bool allow_nonfinite;
 };
 
+/* What each of the jobs runs. */
+int submission_script(const struct submission *submission, const char **script, struct error *err);
 /* Submits all of the jobs, or cancels those that it did submit. */
 int submission_send(const struct submission *submission, const struct survey *survey, struct slurm_jobs *jobs,
                     struct error *err);

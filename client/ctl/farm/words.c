@@ -34,6 +34,9 @@ static void print_quoted(FILE *out, const char *word)
             fputs("'\\''", out);
         else
             fputc(*word, out);
+        /* sbatch refuses a script with CR LF in it, and obeys lines that start with #PBS. */
+        if (*word == '\r' || *word == '\n')
+            fputs("''", out);
     }
     fputc('\'', out);
 }
