@@ -41,4 +41,11 @@ if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
   subdir('client/examples')
   subdir('client/blender')
   subdir('tests')
+
+  doc_dir = get_option('datadir') / 'doc/parity'
+  install_subdir('docs', install_dir: doc_dir)
+  install_data('LICENSE', 'proto/PROTOCOL.md', install_dir: doc_dir, preserve_path: true)
+  subdir('completions')
+  subdir('man')
+  subdir('systemd')
 endif

@@ -5,4 +5,5 @@ tracer = executable('parity-tracer',
   'scene.c',
   'stream.c',
   dependencies: [libparity_dep, threads, libm],
+  install: true,
 )
