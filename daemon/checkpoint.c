@@ -7,7 +7,9 @@
 #include "daemon/state_directory.h"
 #include "store/state.h"
 
-#define BACKGROUND_CHECKPOINTS 2 /* the other workers stay free for pushes and questions */
+/* At once; the other workers stay free for pushes and questions. */
+#define BACKGROUND_CHECKPOINTS 2
+#define ROOM_CHECKPOINTS 2
 
 struct checkpoint {
     struct task task;
@@ -78,7 +80,8 @@ static void done(struct task *task)
 static const struct task_type checkpoint_task = {
     .uses_disk = true, .plan = plan, .run = write_out, .sync = commit, .done = done};
 
-void checkpoint_now(struct server *server, const char *job, checkpoint_callback callback, void *context)
+static void submit(struct server *server, const struct task_type *type, const char *job,
+                   checkpoint_callback callback, void *context)
 {
     struct checkpoint *checkpoint = malloc(sizeof *checkpoint);
     if (!checkpoint) {
@@ -89,13 +92,34 @@ void checkpoint_now(struct server *server, const char *job, checkpoint_callback 
     }
     checkpoint->callback = callback;
     checkpoint->context = context;
-    task_submit(server, &checkpoint->task, &checkpoint_task, job, NULL);
+    task_submit(server, &checkpoint->task, type, job, NULL);
 }
 
-void checkpoint_in_background(struct server *server, struct job *job)
+void checkpoint_now(struct server *server, const char *job, checkpoint_callback callback, void *context)
 {
-    if (server->background_checkpoints >= BACKGROUND_CHECKPOINTS)
+    submit(server, &checkpoint_task, job, callback, context);
+}
+
+static void room_made(void *server, const struct error *err, bool durable)
+{
+    (void)err;
+    (void)durable;
+    ((struct server *)server)->room_checkpoints--;
+}
+
+/* It goes first because the job's own tasks may be waiting for the very memory that it frees. */
+void checkpoint_to_make_room(struct server *server, struct job *job)
+{
+    static const struct task_type room_task = {
+        .uses_disk = true, .goes_first = true, .plan = plan, .run = write_out, .sync = commit, .done = done};
+    if (server->room_checkpoints >= ROOM_CHECKPOINTS)
         return;
+    server->room_checkpoints++;
+    submit(server, &room_task, job->status.job, room_made, server);
+}
+
+static void checkpoint_in_background(struct server *server, struct job *job)
+{
     struct checkpoint *checkpoint = calloc(1, sizeof *checkpoint);
     if (!checkpoint)
         return;

@@ -8,8 +8,8 @@
 typedef void (*checkpoint_callback)(void *context, const struct error *err, bool durable);
 void checkpoint_now(struct server *server, const char *job, checkpoint_callback callback, void *context);
 
-/* Does nothing while enough others are under way; their end wakes the server. */
-void checkpoint_in_background(struct server *server, struct job *job);
+/* For a job at rest. Does nothing while enough others are under way; their end wakes the server. */
+void checkpoint_to_make_room(struct server *server, struct job *job);
 void checkpoints_start_due(struct server *server);
 void checkpoints_forget_failures(struct server *server);
 

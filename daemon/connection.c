@@ -63,6 +63,7 @@ static void retire_first_call(struct connection *connection)
 {
     struct call *call = connection_call(connection, 0);
     call_release_input(call);
+    connection->advance_again |= call->attachment != NULL; /* the next call has waited for this */
     buffer_give(connection->server, call->attachment);
     call->attachment = NULL;
     connection->sent = 0;
@@ -107,7 +108,8 @@ static void send_replies(struct connection *connection)
 }
 
 /* A call waits for those before it, except that pushes to one job queue up in its lane, which keeps their
- * order and lets them fold together. */
+ * order and lets them fold together. It also waits for a reply's payload to leave, so that a client that does
+ * not read holds only one. */
 static void start_calls(struct connection *connection)
 {
     const struct request *running = NULL;
@@ -121,7 +123,7 @@ static void start_calls(struct connection *connection)
             call->state = CALL_STARTED;
             request_start(call);
         }
-        if (call->state != CALL_ANSWERED)
+        if (call->state != CALL_ANSWERED || call->attachment)
             running = request;
     }
 }
@@ -245,11 +247,23 @@ void connection_accept(struct server *server, int fd)
     watch_socket(connection);
 }
 
-void connections_end_stalled(struct server *server)
+bool connections_are_moving_buffers(struct server *server)
+{
+    for (struct connection *connection = TAILQ_FIRST(&server->connections); connection;
+         connection = TAILQ_NEXT(connection, entry))
+        for (size_t place = 0; place < connection->count; place++)
+            if (connection_call(connection, place)->attachment ||
+                connection_call(connection, place)->state == CALL_RECEIVING)
+                return true;
+    return false;
+}
+
+void connections_end_stalled(struct server *server, double stood_still)
 {
     double deadline = server_now(server) - server->config.stall_seconds;
     for (struct connection *connection = TAILQ_FIRST(&server->connections); connection;
          connection = TAILQ_NEXT(connection, entry)) {
+        connection->progress_at = MIN(connection->progress_at + stood_still, server_now(server));
         bool owes_bytes = !connection->greeted || connection_is_mid_message(connection);
         if (connection->abandoned || !(owes_bytes || connection->write_blocked) ||
             connection->progress_at > deadline)

@@ -26,6 +26,7 @@ struct call {
     int fd; /* passed with it, or -1 */
     struct buffer *payload;
     uint64_t payload_bytes;
+    double starved_since;
 
     struct task task;
     struct push push;
@@ -69,7 +70,10 @@ void connection_accept(struct server *server, int fd);
 void connection_abandon(struct connection *connection);
 
 void connections_feed_hungry(struct server *server);
-void connections_end_stalled(struct server *server);
+/* Whether memory is held by a payload on its way in or out, which must soon arrive or time out. */
+bool connections_are_moving_buffers(struct server *server);
+/* Time for which the daemon itself stood still is not held against its peers. */
+void connections_end_stalled(struct server *server, double stood_still);
 void connections_stop(struct server *server);
 
 /* Encodes a successful reply; a worker may do this. body's fields may be NULL. */

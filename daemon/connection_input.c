@@ -79,7 +79,10 @@ static bool feed(struct call *call)
         memory->incoming + call->payload_bytes > server->config.memory_limit / INCOMING_SHARE)
         return false;
     call->payload = buffer_take(server, call->payload_bytes);
-    if (!call->payload && (memory->incoming > 0 || server->scheduler.unfinished > 0))
+    if (!call->payload &&
+        (memory->incoming > 0 || server->scheduler.unfinished > 0 ||
+         connections_are_moving_buffers(server)) &&
+        memory_may_wait(server, &call->starved_since))
         return false;
 
     TAILQ_REMOVE(&server->hungry, connection, hungry_entry);
@@ -138,6 +141,7 @@ static void take_request(struct connection *connection)
             refuse_payload(call, &err);
     } else if (call->payload_bytes > 0) {
         call->state = CALL_HUNGRY;
+        call->starved_since = 0;
         TAILQ_INSERT_TAIL(&server->hungry, connection, hungry_entry);
         connections_feed_hungry(server);
     }
@@ -172,6 +176,8 @@ static size_t receive(struct connection *connection, void *into, size_t most)
         return 0;
     }
     take_descriptors(connection, &message);
+    if (connection->to_discard || newest_call(connection, CALL_RECEIVING))
+        close_if_open(&connection->passed_fd); /* no request would claim it */
     connection_note_progress(connection, (size_t)got);
     return (size_t)got;
 }

@@ -9,6 +9,7 @@
 
 #define PAGE_BYTES 4096
 #define IDLE_BUFFER_SECONDS 10
+#define STARVATION_STALLS 2 /* stall timeouts: time for a stalled peer to lose what it holds */
 
 static void free_idle_before(struct server *server, double time)
 {
@@ -34,14 +35,19 @@ void buffers_free_idle(struct server *server)
     free_idle_before(server, INFINITY);
 }
 
+static bool is_idler(const struct job *job, const struct job *other)
+{
+    return (job->holds == 0) != (other->holds == 0) ? job->holds == 0 : job->used_at < other->used_at;
+}
+
 /* The least recently used job that can go to disk, or is there already. */
 static struct job *idlest_job(const struct server *server)
 {
     struct job *idlest = NULL;
     for (size_t i = 0; server->config.state_dir && i < server->jobs.count; i++) {
         struct job *job = server->jobs.items[i];
-        if (job->holds == 0 && job->accumulator && !job->temporary && job->retry_at == 0 &&
-            (!idlest || job->used_at < idlest->used_at))
+        if (job_is_at_rest(job) && job->accumulator && !job->temporary && job->retry_at == 0 &&
+            (!idlest || is_idler(job, idlest)))
             idlest = job;
     }
     return idlest;
@@ -61,7 +67,7 @@ bool memory_reserve(struct server *server, size_t bytes)
         if (!job)
             return false;
         if (job_is_unsaved(server, job)) {
-            checkpoint_in_background(server, job);
+            checkpoint_to_make_room(server, job);
             return false;
         }
         job_unload(server, job);
@@ -73,6 +79,13 @@ bool memory_reserve(struct server *server, size_t bytes)
 void memory_release(struct server *server, size_t bytes)
 {
     server->memory.used -= bytes;
+}
+
+bool memory_may_wait(const struct server *server, double *since)
+{
+    if (*since == 0)
+        *since = server_now(server);
+    return server_now(server) - *since <= STARVATION_STALLS * server->config.stall_seconds;
 }
 
 int memory_refusal(const struct server *server, size_t bytes, struct error *err)

@@ -28,6 +28,8 @@ struct memory {
  * started a checkpoint that will make room. */
 bool memory_reserve(struct server *server, size_t bytes);
 void memory_release(struct server *server, size_t bytes);
+/* False once a request has waited for memory too long. *since starts as 0. */
+bool memory_may_wait(const struct server *server, double *since);
 int memory_refusal(const struct server *server, size_t bytes, struct error *err);
 
 /* NULL if there is no room now. */

@@ -1,4 +1,6 @@
 /* Operations on a job as a whole: flush, save, load, seal and drop. */
+#include <assert.h>
+
 #include "daemon/checkpoint.h"
 #include "daemon/requests.h"
 #include "daemon/state_directory.h"
@@ -41,9 +43,7 @@ static int run_save(struct task *task, struct error *err)
 {
     const struct accumulator *accumulator = task->job->accumulator;
     uint64_t bytes = state_bytes(accumulator);
-    if (bytes > task->scratch_bytes)
-        return error_set(err, PARITY_EIO, "the state file of job '%s' was replaced under parityd",
-                         task->job->status.job);
+    assert(bytes <= task->scratch_bytes);
     if (state_write(accumulator, (struct state_place){.memory = task->scratch->memory}, err))
         return err->code;
     return call_encode(call_of(task), (struct record){0}, bytes, err);

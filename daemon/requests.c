@@ -33,9 +33,10 @@ static void hello_start(struct call *call)
 {
     struct connection *connection = call->connection;
     const char *session = call->request.session;
-    for (struct connection *other = TAILQ_FIRST(&connection->server->connections); session[0] && other;
-         other = TAILQ_NEXT(other, entry))
-        if (other != connection && strcmp(other->session, session) == 0)
+    /* Only older ones: the hello of a connection that the client gave up on may be read last. */
+    for (struct connection *other = TAILQ_FIRST(&connection->server->connections);
+         session[0] && other != connection; other = TAILQ_NEXT(other, entry))
+        if (strcmp(other->session, session) == 0)
             connection_abandon(other);
     copy_text(connection->session, sizeof connection->session, session);
     call->reply.version = MIN(call->request.version, PROTOCOL_VERSION);

@@ -73,7 +73,9 @@ static void on_tick(uv_timer_t *tick)
         server_stop(server);
     if (!server->stopping)
         listener_resume(&server->listener);
-    connections_end_stalled(server);
+    double late = server_now(server) - server->ticked_at - (double)uv_timer_get_repeat(tick) / 1000;
+    server->ticked_at = server_now(server);
+    connections_end_stalled(server, MAX(late, 0));
     buffers_trim(server);
     server->checkpoints_due = true;
     server_wake(server);
@@ -88,6 +90,7 @@ static void start_handles(struct server *server)
     uv_idle_init(&server->loop, &server->wake);
     uv_timer_init(&server->loop, &server->tick);
     uv_timer_start(&server->tick, on_tick, tick_ms, tick_ms);
+    server->ticked_at = server_now(server);
 
     const int numbers[] = {SIGTERM, SIGINT};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {

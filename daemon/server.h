@@ -26,6 +26,7 @@ struct server {
     struct config config;
     uv_loop_t loop;
     uv_timer_t tick;
+    double ticked_at;
     uv_idle_t wake;
     uv_signal_t signals[2];
     pid_t parent;
@@ -40,7 +41,7 @@ struct server {
     struct thread_pool *threads; /* splits one large frame */
 
     int state_lock; /* -1 without a state directory */
-    size_t background_checkpoints;
+    size_t background_checkpoints, room_checkpoints;
     bool checkpoints_due;
     bool stopping, closed;
 

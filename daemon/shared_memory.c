@@ -18,7 +18,6 @@ static bool is_safe_to_map(int fd)
 int shared_buffer_map(struct server *server, struct shared_buffer *buffer, int fd, struct error *err)
 {
     struct stat status;
-    shared_buffer_unmap(server, buffer);
     if (fd < 0)
         return error_set(err, PARITY_EPROTOCOL,
                          "no file descriptor came with the buffer; send pixels inline");
@@ -26,12 +25,13 @@ int shared_buffer_map(struct server *server, struct shared_buffer *buffer, int f
         return error_set(err, PARITY_EINVAL,
                          "a shared buffer must be a non-empty memfd sealed with F_SEAL_SHRINK");
     size_t bytes = (size_t)status.st_size;
-    if (bytes > server->config.memory_limit - server->memory.shared)
+    if (bytes > server->config.memory_limit - (server->memory.shared - buffer->bytes))
         return error_set(err, PARITY_ELIMIT,
                          "shared buffers would exceed the memory limit; send pixels inline");
     void *memory = mmap(NULL, bytes, PROT_READ, MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED)
         return error_set(err, PARITY_ENOMEM, "cannot map the shared buffer: %s", strerror(errno));
+    shared_buffer_unmap(server, buffer);
     *buffer = (struct shared_buffer){memory, bytes};
     server->memory.shared += bytes;
     return PARITY_OK;

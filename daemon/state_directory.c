@@ -44,6 +44,9 @@ int state_directory_open(struct server *server, struct error *err)
                          strerror(errno));
     if (flock(server->state_lock, LOCK_EX | LOCK_NB) != 0)
         return error_set(err, PARITY_EEXIST, "another parityd is already using the state directory %s", path);
+    /* A daemon killed just after a rename leaves a file that this one would take for durable. */
+    if (fsync(server->state_lock) != 0)
+        return error_set(err, PARITY_EIO, "cannot sync the state directory %s: %s", path, strerror(errno));
     return PARITY_OK;
 }
 
@@ -64,14 +67,29 @@ static bool set_aside_damaged(const char *path, struct error *err)
     return moved;
 }
 
-int state_directory_load(const struct server *server, const char *job, struct accumulator **accumulator,
-                         bool *set_aside, struct error *err)
+/* Memory and workspaces were sized from what the loop knows of the job. */
+static bool is_as_expected(const struct accumulator *loaded, const struct job *job)
+{
+    return loaded->grid.width == job->status.width && loaded->grid.height == job->status.height &&
+           loaded->weights.total == job->status.samples && accumulator_bytes(loaded) <= job->bytes;
+}
+
+int state_directory_load(const struct server *server, struct job *job, bool *set_aside, struct error *err)
 {
     char path[PATH_MAX];
-    state_directory_path(server, job, path);
-    int code = state_read_path(path, accumulator, err);
+    struct accumulator *loaded = NULL;
+    state_directory_path(server, job->status.job, path);
+    int code = state_read_path(path, &loaded, err);
     *set_aside = code == PARITY_EFORMAT && set_aside_damaged(path, err);
-    return code;
+    if (code)
+        return code;
+    if (!is_as_expected(loaded, job)) {
+        accumulator_destroy(loaded);
+        return error_set(err, PARITY_EIO,
+                         "%s was replaced while parityd was running; restart parityd to use it", path);
+    }
+    job->accumulator = loaded;
+    return PARITY_OK;
 }
 
 int state_directory_remove(const struct server *server, const char *job, struct error *err)

@@ -13,8 +13,7 @@ int state_directory_scan(struct server *server, struct error *err);
 
 /* Any thread may call these. A damaged file is renamed, never deleted. */
 void state_directory_path(const struct server *server, const char *job, char path[PATH_MAX]);
-int state_directory_load(const struct server *server, const char *job, struct accumulator **accumulator,
-                         bool *set_aside, struct error *err);
+int state_directory_load(const struct server *server, struct job *job, bool *set_aside, struct error *err);
 int state_directory_remove(const struct server *server, const char *job, struct error *err);
 
 #endif

@@ -1,9 +1,7 @@
 #include "daemon/tasks.h"
 
-#include "daemon/server.h"
+#include "daemon/connection.h"
 #include "daemon/state_directory.h"
-
-#define STARVATION_STALLS 2 /* stall timeouts that a task may wait for memory */
 
 static void pump(struct server *server);
 
@@ -13,22 +11,44 @@ void scheduler_init(struct scheduler *scheduler)
     TAILQ_INIT(&scheduler->starved);
 }
 
+static void make_ready(struct task *task)
+{
+    task->state = TASK_READY;
+    TAILQ_INSERT_TAIL(&task->server->scheduler.ready, task, entry);
+}
+
 static void admit_if_first(struct task *task)
 {
     for (struct lane_place *place = task->places; place < task->places + task->place_count; place++)
         if (TAILQ_FIRST(&place->job->lanes[place->lane]) != place)
             return;
-    if (task->admitted)
-        return;
-    task->admitted = true;
-    TAILQ_INSERT_TAIL(&task->server->scheduler.ready, task, entry);
+    if (task->state == TASK_QUEUED)
+        make_ready(task);
+}
+
+bool job_is_at_rest(const struct job *job)
+{
+    for (size_t lane = 0; lane < LANE_COUNT; lane++) {
+        const struct lane_place *first = TAILQ_FIRST(&job->lanes[lane]);
+        if (first && first->task->state != TASK_QUEUED && first->task->state != TASK_STARVED)
+            return false;
+    }
+    return true;
 }
 
 static void join_lane(struct task *task, struct job *job, enum lane lane)
 {
     struct lane_place *place = &task->places[task->place_count++];
     *place = (struct lane_place){.task = task, .job = job, .lane = lane};
-    TAILQ_INSERT_TAIL(&job->lanes[lane], place, entry);
+    struct lane_place *first = TAILQ_FIRST(&job->lanes[lane]);
+    if (!first || !task->type->goes_first) {
+        TAILQ_INSERT_TAIL(&job->lanes[lane], place, entry);
+        return;
+    }
+    if (first->task->state == TASK_STARVED)
+        TAILQ_REMOVE(&task->server->scheduler.starved, first->task, entry);
+    first->task->state = TASK_QUEUED;
+    TAILQ_INSERT_BEFORE(first, place, entry);
 }
 
 static void leave_last_lane(struct task *task)
@@ -79,7 +99,7 @@ static int bring_into_memory(struct task *task, struct job *job)
     if (!job || !job->exists || job->accumulator)
         return PARITY_OK;
     bool set_aside = false;
-    int code = state_directory_load(task->server, job->status.job, &job->accumulator, &set_aside, &task->err);
+    int code = state_directory_load(task->server, job, &set_aside, &task->err);
     task->damaged = set_aside ? job : NULL;
     return code;
 }
@@ -151,7 +171,7 @@ static void gather_followers(struct task *task)
         struct task *next = place->task;
         if (next->type != task->type || !task->job->accumulator || plan(next) || next->growth)
             return;
-        next->admitted = true;
+        next->state = TASK_RUNNING;
         task->followers[task->follower_count++] = next;
     }
 }
@@ -179,12 +199,9 @@ static bool find_memory(struct task *task)
             return true;
         memory_release(server, task->reserved);
     }
-    double now = server_now(server);
-    if (task->starved_since == 0)
-        task->starved_since = now;
-    bool may_change = server->scheduler.running > 0 || !TAILQ_EMPTY(&server->scheduler.ready);
-    if (!possible || !may_change ||
-        now - task->starved_since > STARVATION_STALLS * server->config.stall_seconds) {
+    bool may_change = server->scheduler.running > 0 || !TAILQ_EMPTY(&server->scheduler.ready) ||
+                      server->scheduler.retries_left > 0 || connections_are_moving_buffers(server);
+    if (!possible || !may_change || !memory_may_wait(server, &task->starved_since)) {
         memory_refusal(server, whole, &task->err);
         error_format_prefix(&task->err, "job '%s'", task->job->status.job);
     }
@@ -197,11 +214,13 @@ static void start(struct task *task)
     if (!plan(task) && !task->nothing_to_do && find_memory(task)) {
         if (task->type->joins)
             gather_followers(task);
+        task->state = TASK_RUNNING;
         server->scheduler.running++;
         uv_queue_work(&server->loop, &task->work, run_on_worker, after_run);
     } else if (task->err.code || task->nothing_to_do) {
         finish_all(task);
     } else {
+        task->state = TASK_STARVED;
         TAILQ_INSERT_TAIL(&server->scheduler.starved, task, entry);
     }
 }
@@ -220,10 +239,20 @@ static void pump(struct server *server)
     scheduler->pumping = false;
 }
 
+/* One at a time, so that each may take the memory of the jobs that the others wait on. */
 void tasks_retry_starved(struct server *server)
 {
-    TAILQ_CONCAT(&server->scheduler.ready, &server->scheduler.starved, entry);
-    pump(server);
+    struct scheduler *scheduler = &server->scheduler;
+    struct task *task;
+    for (task = TAILQ_FIRST(&scheduler->starved); task; task = TAILQ_NEXT(task, entry))
+        scheduler->retries_left++;
+    while (scheduler->retries_left > 0 && (task = TAILQ_FIRST(&scheduler->starved))) {
+        scheduler->retries_left--;
+        TAILQ_REMOVE(&scheduler->starved, task, entry);
+        make_ready(task);
+        pump(server);
+    }
+    scheduler->retries_left = 0;
 }
 
 void task_submit(struct server *server, struct task *task, const struct task_type *type, const char *job,

@@ -15,6 +15,8 @@ struct task_type {
     bool uses_disk;     /* it holds the disk lane too */
     bool keeps_scratch; /* after success, done must give the scratch buffer back */
     bool joins;         /* run also takes the like tasks queued right behind, as `followers` */
+    bool goes_first; /* ahead of the tasks that wait; only for a job at rest, and one that run leaves as it is
+                      */
 
     /* On the loop, when its turn has come, maybe more than once. It may refuse, or set growth, scratch_bytes
      * and nothing_to_do. May be NULL. */
@@ -32,6 +34,13 @@ struct lane_place {
     struct task *task;
     struct job *job;
     enum lane lane;
+};
+
+enum task_state {
+    TASK_QUEUED, /* behind another */
+    TASK_READY,
+    TASK_STARVED, /* of memory */
+    TASK_RUNNING,
 };
 
 struct task {
@@ -52,7 +61,7 @@ struct task {
     struct lane_place places[2];
     size_t place_count, reserved;
     TAILQ_ENTRY(task) entry;
-    bool admitted; /* ready, starved or running */
+    enum task_state state;
     double starved_since;
     struct job *damaged;
     uv_work_t work;
@@ -61,6 +70,7 @@ struct task {
 struct scheduler {
     TAILQ_HEAD(task_queue, task) ready, starved;
     size_t unfinished, running;
+    size_t retries_left; /* starved tasks that are about to try again */
     bool pumping;
 };
 
@@ -69,5 +79,7 @@ void scheduler_init(struct scheduler *scheduler);
 void task_submit(struct server *server, struct task *task, const struct task_type *type, const char *job,
                  const char *other);
 void tasks_retry_starved(struct server *server);
+/* No task is using the job or is about to, though some may be waiting for memory or for another job. */
+bool job_is_at_rest(const struct job *job);
 
 #endif
