@@ -114,6 +114,11 @@ int link_send(struct link *link, const struct request *request, const struct car
     uint64_t payload_bytes = cargo->parts[0].iov_len + cargo->parts[1].iov_len + cargo->later_bytes;
     if (codec_pack_frame(&link->out, &record, 1, payload_bytes, err))
         return err->code;
+    /* A daemon that turns us away may have closed already, with its reason still there to read. */
+    if (request->op == OP_HELLO) {
+        send(link->fd, link->out.data, link->out.size, MSG_NOSIGNAL | MSG_DONTWAIT);
+        return PARITY_OK;
+    }
     struct iovec parts[] = {{link->out.data, link->out.size}, cargo->parts[0], cargo->parts[1]};
     return send_parts(link, parts, COUNT_OF(parts), cargo->fd, err);
 }
