@@ -6,3 +6,5 @@ endif
 subdir('unit')
 subdir('bench')
 subdir('picture_dump')
+subdir('fuzz')
+subdir('faults')

@@ -6,13 +6,7 @@ import os
 import numpy as np
 import pytest
 from support.pictures import noisy_frames
-from support.wire import Client, Refused, sealed_memfd
-
-
-def refusal(call, *arguments, **keys):
-    with pytest.raises(Refused) as caught:
-        call(*arguments, **keys)
-    return caught.value
+from support.wire import Client, refusal, sealed_memfd
 
 
 def test_batches_give_the_weighted_mean(client):
@@ -62,7 +56,7 @@ def test_questions(client):
     assert client.ask("bright")["verdict"] == "fail"
     assert client.ask("bright", expected=[1.2] * 3)["verdict"] == "pass"
     whole = client.ask("same")["blocks"]
-    assert client.ask("same", region=dict(x=0, y=0, width=24, height=32))["blocks"] == whole / 2
+    assert client.ask("same", region={"x": 0, "y": 0, "width": 24, "height": 32})["blocks"] == whole / 2
     top_quarter = bytes([1] * (8 * 48) + [0] * (24 * 48))
     assert client.ask("same", top_quarter, mask_width=48, mask_height=32)["blocks"] == whole / 4
 
@@ -77,10 +71,10 @@ def test_a_push_carries_a_question(client):
 
 def test_a_resend_changes_nothing(client):
     first, second = noisy_frames(8, 2)
-    assert client.request("source", job="job", source="a")["source"] == dict(seq=0, pushes=0, samples=0)
+    assert client.request("source", job="job", source="a")["source"] == {"seq": 0, "pushes": 0, "samples": 0}
     client.push("job", first, source="a", seq=7, samples=3)
     assert all(client.push("job", second, source="a", seq=seq)["duplicate"] for seq in (7, 6))
-    assert client.request("source", job="job", source="a")["source"] == dict(seq=7, pushes=1, samples=3)
+    assert client.request("source", job="job", source="a")["source"] == {"seq": 7, "pushes": 1, "samples": 3}
     assert np.array_equal(client.picture("job")[0], first)
 
 

@@ -17,6 +17,15 @@ class Refused(Exception):
         self.code, self.message = reply["error"], reply["message"]
 
 
+def refusal(call, *arguments, **keys):
+    """The Refused that the call must raise."""
+    try:
+        call(*arguments, **keys)
+    except Refused as refused:
+        return refused
+    raise AssertionError("the request was not refused")
+
+
 class Reply(dict):
     payload = b""
 
@@ -86,7 +95,8 @@ class Client:
     def push_keys(self, job, shape, **keys):
         """The map of this source's next push of a (height, width, 3) picture."""
         self.seq += 1
-        return dict(job=job, source=self.source, seq=self.seq, width=shape[1], height=shape[0]) | keys
+        height, width = shape[:2]
+        return {"job": job, "source": self.source, "seq": self.seq, "width": width, "height": height} | keys
 
     def push(self, job, frame, **keys):
         return self.request("push", frame.astype("<f4").tobytes(), **self.push_keys(job, frame.shape, **keys))

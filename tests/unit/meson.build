@@ -11,6 +11,7 @@ unit_tests = {
   'image': [image],
   'library': [jobs, private_daemon],
   'options': [cli],
+  'proto': [proto],
 }
 
 foreach name, dependencies : unit_tests

@@ -1,0 +1,126 @@
+#include "base/util.h"
+#include "proto/messages.h"
+#include "tests/unit/harness.h"
+
+#define MESSAGES 8
+
+static void random_text(struct rng *rng, char *text, size_t capacity)
+{
+    for (size_t length = rng_between(rng, 0, (uint32_t)capacity - 1); length-- > 0;)
+        text[length] = (char)rng_between(rng, 'a', 'z');
+}
+
+/* Of any magnitude, so that each of msgpack's integer forms comes up. */
+static uint64_t random_count(struct rng *rng)
+{
+    uint32_t shift = rng_between(rng, 0, 63);
+    return rng_next(rng) >> shift;
+}
+
+static void random_push(struct rng *rng, struct request *push)
+{
+    request_init(push, OP_PUSH);
+    random_text(rng, push->job, sizeof push->job);
+    random_text(rng, push->source, sizeof push->source);
+    push->sequence = random_count(rng);
+    push->samples = random_count(rng);
+    push->width = (uint32_t)random_count(rng);
+    push->kind = rng_between(rng, PARITY_BATCHES, PARITY_SUMS);
+    push->pair_index = -(int64_t)(random_count(rng) / 2);
+    push->has_question = rng_between(rng, 0, 1);
+    if (push->has_question) {
+        random_text(rng, push->question.ref, sizeof push->question.ref);
+        push->question.options.expected[2] = rng_uniform(rng);
+    }
+}
+
+static void assert_same_push(const struct request *got, const struct request *sent)
+{
+    ck_assert_str_eq(got->job, sent->job);
+    ck_assert_str_eq(got->source, sent->source);
+    ck_assert_str_eq(got->question.ref, sent->question.ref);
+    ck_assert(got->op == OP_PUSH && got->sequence == sent->sequence && got->samples == sent->samples);
+    ck_assert(got->width == sent->width && got->kind == sent->kind && got->pair_index == sent->pair_index);
+    ck_assert(got->has_question == sent->has_question);
+    ck_assert(got->question.options.expected[2] == sent->question.options.expected[2]);
+}
+
+/* Feeds the reader one message from `bytes`, in reads of up to `largest_read`. */
+static int read_request(struct frame_reader *reader, const char **bytes, struct rng *rng,
+                        uint32_t largest_read, struct request *request)
+{
+    struct error err;
+    void *into;
+    for (size_t wanted; (wanted = frame_reader_space(reader, &into)) > 0;) {
+        size_t count = rng_between(rng, 1, (uint32_t)MIN(wanted, largest_read));
+        memcpy(into, *bytes, count);
+        *bytes += count;
+        if (frame_reader_advance(reader, count, &err))
+            return err.code;
+    }
+    msgpack_object map;
+    msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    bool failed = frame_reader_parse(reader, zone, &map, &err) || request_unpack(&map, request, &err);
+    msgpack_zone_free(zone);
+    return failed ? err.code : PARITY_OK;
+}
+
+START_TEST(messages_survive_any_split_across_reads)
+{
+    static const char payload[] = FRAME_MAGIC FRAME_MAGIC FRAME_MAGIC;
+    struct rng rng = {(uint64_t)_i};
+    struct error err;
+    struct request sent[MESSAGES], got = {0};
+    size_t payload_bytes[MESSAGES];
+    msgpack_sbuffer stream = {0}, frame = {0};
+    for (size_t i = 0; i < MESSAGES; i++) {
+        random_push(&rng, &sent[i]);
+        payload_bytes[i] = rng_between(&rng, 0, sizeof payload);
+        struct record record = request_record(&sent[i]);
+        ck_assert_int_eq(codec_pack_frame(&frame, &record, 1, payload_bytes[i], &err), PARITY_OK);
+        msgpack_sbuffer_write(&stream, frame.data, frame.size);
+        msgpack_sbuffer_write(&stream, payload, payload_bytes[i]);
+    }
+
+    char map[LIMIT_REQUEST_BYTES];
+    struct frame_reader reader = {.map = map, .capacity = sizeof map};
+    for (uint32_t largest_read = 1; largest_read <= sizeof map; largest_read *= 2) {
+        const char *at = stream.data;
+        for (size_t i = 0; i < MESSAGES; i++) {
+            ck_assert_int_eq(read_request(&reader, &at, &rng, largest_read, &got), PARITY_OK);
+            assert_same_push(&got, &sent[i]);
+            ck_assert_uint_eq(reader.prefix.payload_bytes, payload_bytes[i]);
+            at += payload_bytes[i];
+        }
+        ck_assert_ptr_eq(at, stream.data + stream.size);
+    }
+    msgpack_sbuffer_destroy(&stream);
+    msgpack_sbuffer_destroy(&frame);
+}
+END_TEST
+
+START_TEST(a_map_cut_at_any_byte_is_refused)
+{
+    struct rng rng = {(uint64_t)_i};
+    struct error err;
+    struct request request;
+    msgpack_sbuffer frame = {0};
+    random_push(&rng, &request);
+    struct record record = request_record(&request);
+    ck_assert_int_eq(codec_pack_frame(&frame, &record, 1, 0, &err), PARITY_OK);
+    for (uint32_t kept = 0; kept < frame.size - sizeof(struct frame_prefix); kept++) {
+        char map[LIMIT_REQUEST_BYTES];
+        struct frame_reader reader = {.map = map, .capacity = sizeof map};
+        const char *at = frame.data;
+        memcpy(frame.data + offsetof(struct frame_prefix, map_bytes), &kept, sizeof kept);
+        ck_assert_int_eq(read_request(&reader, &at, &rng, sizeof map, &request), PARITY_EPROTOCOL);
+    }
+    msgpack_sbuffer_destroy(&frame);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, messages_survive_any_split_across_reads, 0, 40);
+    tcase_add_loop_test(tests, a_map_cut_at_any_byte_is_refused, 0, 5);
+}
