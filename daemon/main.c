@@ -51,6 +51,8 @@ static int configure(int argc, char **argv, struct config *config, char state_di
         {"no-state", NULL, option_bool, &no_state, "keep nothing on disk"},
         {"memory-limit", "SIZE", option_bytes, &config->memory_limit,
          "such as 4G (default: half of the machine's memory)"},
+        {"http", "127.0.0.1:PORT", option_http_address, &config->http,
+         "serve the dashboard and /metrics; port 0 is any free one"},
         {"group", "NAME", option_text, &config->group, "let this group use the socket too"},
         {"threads", "N", option_u32, &config->threads,
          "that share one large frame (default: the cores, up to 8)"},

@@ -1,8 +1,10 @@
 libuv = dependency('libuv')
 libsystemd = dependency('libsystemd', required: get_option('systemd'))
 
+subdir('http')
+
 # All but main(), so that tests and fuzzers can link it.
-daemon_sources = files(
+daemon_sources = http_sources + files(
   'checkpoint.c',
   'connection.c',
   'connection_input.c',
@@ -21,7 +23,7 @@ daemon_sources = files(
   'state_directory.c',
   'tasks.c',
 )
-daemon_dependencies = [libsystemd, libuv, proto, store]
+daemon_dependencies = [libsystemd, libuv, proto, store] + http_dependencies
 
 daemon_lib = static_library('daemon', daemon_sources, dependencies: daemon_dependencies,
   c_args: libsystemd.found() ? ['-DHAVE_SYSTEMD'] : [])

@@ -4,6 +4,7 @@
 
 #include "daemon/checkpoint.h"
 #include "daemon/connection.h"
+#include "daemon/http/http.h"
 #include "daemon/requests.h"
 #include "daemon/service.h"
 #include "daemon/state_directory.h"
@@ -113,7 +114,7 @@ int server_init(struct server *server, const struct config *config, struct error
     start_handles(server);
     if (job_table_init(&server->jobs, err) || listener_claim(&server->listener, config, err) ||
         state_directory_open(server, err) || listener_open(server, err) ||
-        state_directory_scan(server, err)) {
+        state_directory_scan(server, err) || http_start(server, err)) {
         close_all(server);
         uv_run(&server->loop, UV_RUN_DEFAULT);
         server_finish(server);
@@ -135,6 +136,7 @@ bool server_run(struct server *server)
 
 void server_finish(struct server *server)
 {
+    http_finish(server);
     listener_finish(&server->listener);
     thread_pool_destroy(server->threads);
     job_table_finish(&server->jobs);

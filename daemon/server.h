@@ -7,6 +7,7 @@
 #include <uv.h>
 
 #include "base/thread_pool.h"
+#include "daemon/http/address.h"
 #include "daemon/jobs.h"
 #include "daemon/listener.h"
 #include "daemon/memory.h"
@@ -16,6 +17,7 @@ struct config {
     const char *socket;    /* NULL: the default rule */
     const char *state_dir; /* NULL: nothing is kept on disk */
     const char *group;     /* that may use the socket; may be NULL */
+    union http_address http;
     size_t memory_limit;
     unsigned threads;
     double checkpoint_seconds, stall_seconds;
@@ -45,6 +47,7 @@ struct server {
     bool checkpoints_due;
     bool stopping, closed;
 
+    struct http *http;       /* NULL without --http */
     char dashboard_url[256]; /* empty without --http */
 };
 

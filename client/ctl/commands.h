@@ -22,6 +22,7 @@ COMMAND(shard)
 COMMAND(gather)
 
 /* The dashboard. */
+COMMAND(dashboard)
 
 /* About parityctl. */
 COMMAND(version)

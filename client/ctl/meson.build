@@ -1,6 +1,7 @@
 ctl_sources = files(
   'compare.c',
   'ctl.c',
+  'dashboard.c',
   'drop.c',
   'export.c',
   'furnace.c',

@@ -24,6 +24,11 @@
 /* Farms; docs/farm.md states this. */
 #define LIMIT_SHARDS 10000u /* a shard's files are numbered with four digits */
 
+/* The dashboard; docs/dashboard.md states these. */
+#define LIMIT_HTTP_CONNECTIONS 64u
+#define LIMIT_HTTP_LIST 200u         /* jobs in one reply */
+#define LIMIT_HTTP_PICTURE_SIDE 960u /* larger pictures are thinned */
+
 /* Suites; docs/suites.md states these. */
 #define LIMIT_SUITE_BYTES (1u << 20)
 #define LIMIT_SUITE_CASES 10000u

@@ -1,0 +1,41 @@
+// Numbers as text. The daemon sends null for what is not known yet.
+
+const STREAMING_SECONDS = 3;
+const known = (format) => (value) => (Number.isFinite(value) ? format(value).replace("-", "−") : "–");
+const withSign = (format) => (value) => (value > 0 ? "+" : "") + format(value);
+
+export const count = known((value) => value.toLocaleString("en"));
+export const brief = known((value) => value.toLocaleString("en", { notation: "compact" }));
+export const real = known((value) => value.toPrecision(4));
+export const fixed = known((value) => value.toFixed(2));
+export const rounded = known((value) => value.toLocaleString("en", { maximumSignificantDigits: 3 }));
+export const percent = known((share) => `${rounded(100 * share)}%`);
+export const signedPercent = withSign(percent);
+export const signed = withSign(rounded);
+export const size = ({ width, height }) => `${width} × ${height}`;
+export const rgb = (values, format = real) => Array.from(values, (value) => format(value)).join("  ");
+
+export const duration = known((seconds) => {
+  const units = [
+    [86400, "d"],
+    [3600, "h"],
+    [60, "min"],
+  ];
+  const [length, name] = units.find(([unit]) => seconds >= 1.5 * unit) ?? [1, "s"];
+  return `${Math.max(1, Math.round(seconds / length))} ${name}`;
+});
+
+/** What a job is doing, with a class for its colour. Slow batches get the time that their rate implies. */
+export function activity(status) {
+  if (status.nonfinite) return { text: "NaN or Inf", kind: "fail" };
+  if (status.torn) return { text: "torn push", kind: "fail" };
+  if (status.sealed) return { text: "sealed", kind: "idle" };
+  if (status.last_push === null) return { text: "idle", kind: "idle" };
+  const idle = Date.now() / 1000 - status.last_push;
+  const batchSeconds = status.rate ? status.samples / status.batches / status.rate : 0;
+  return idle < Math.max(STREAMING_SECONDS, 2 * batchSeconds)
+    ? { text: "streaming", kind: "pass" }
+    : { text: `idle ${duration(idle)}`, kind: "idle" };
+}
+
+export const rate = (status) => (activity(status).kind === "pass" ? rounded(status.rate) : "–");

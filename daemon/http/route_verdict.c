@@ -1,0 +1,94 @@
+/* A pair's or a furnace's verdict, its past, and two planes over the blocks: z, and the relative difference.
+ */
+#include "cli/question_values.h"
+#include "daemon/http/snapshot.h"
+#include "report/json.h"
+#include "report/result.h"
+#include "stats/result.h"
+#include "stats/sequential.h"
+
+static struct snapshot_size measure(const parity_question *question, const parity_status *test)
+{
+    struct level blocks = query_blocks(question, test->width, test->height);
+    return (struct snapshot_size){2 * (3 * (size_t)blocks.columns * blocks.rows),
+                                  query_workspace_bytes(question, test->width, test->height)};
+}
+
+static json_t *rgb_json(const double rgb[3])
+{
+    return json_pack("[ooo]", json_number_or_null(rgb[0]), json_number_or_null(rgb[1]),
+                     json_number_or_null(rgb[2]));
+}
+
+/* The test as it was, against the reference as it is: which of them was rendered first does not matter. */
+static json_t *past_json(const struct query *query)
+{
+    const struct ledger *test = &query->test->ledger, *ref = query->ref ? &query->ref->ledger : NULL;
+    json_t *past = json_array();
+    if (ref && ref->milestone_count == 0)
+        return past;
+    const struct milestone *now = ref ? &ref->milestones[ref->milestone_count - 1] : NULL;
+    const double *truth = now ? now->mean : query->question->expected;
+    for (const struct milestone *then = test->milestones; then < test->milestones + test->milestone_count;
+         then++) {
+        double difference[3], bound[3];
+        for (size_t c = 0; c < 3; c++) {
+            double unit = difference_unit(truth[c], then->mean[c]);
+            difference[c] = (then->mean[c] - truth[c]) / unit;
+            bound[c] = sequential_past_bound(now, then, c, query->question->alpha) / unit;
+        }
+        json_array_append_new(past, json_pack("{sIsoso}", "samples", (json_int_t)then->samples, "difference",
+                                              rgb_json(difference), "bound", rgb_json(bound)));
+    }
+    return past;
+}
+
+static int take(const struct task *task, const parity_question *question, float *floats, void *workspace,
+                json_t **head, struct error *err)
+{
+    struct query query = {question, task->other ? task->other->accumulator : NULL, task->job->accumulator,
+                          workspace, floats};
+    parity_result result = {.size = sizeof result};
+    if (query_run(&query, &result, err))
+        return err->code;
+    const struct level *blocks = query.test->grid.levels;
+    size_t values = 3 * query.test->grid.blocks;
+    for (size_t i = 0; i < values; i++) {
+        double ref = query.ref ? query.ref->cells.mean[i] : question->expected[i % 3];
+        double test = query.test->cells.mean[i];
+        floats[values + i] = (float)((test - ref) / difference_unit(ref, test));
+    }
+    *head = json_pack("{sososisisi}", "result", result_json(&result), "past", past_json(&query), "columns",
+                      blocks->columns, "rows", blocks->rows, "step", blocks->side);
+    return PARITY_OK;
+}
+
+static int read_question(const struct exchange *exchange, parity_question *question, struct error *err)
+{
+    const struct cli_option arguments[] = {
+        {"ref", NULL, option_text, &question->ref},
+        {"test", NULL, option_text, &question->test},
+        {"expected", NULL, option_colour, question->expected},
+        {"method", NULL, option_method, &question->method},
+        {"tolerance", NULL, option_tolerance, &question->tolerance},
+        {"paired", NULL, option_switch, &question->paired},
+    };
+    for (const struct cli_option *argument = arguments; argument < arguments + COUNT_OF(arguments);
+         argument++) {
+        const char *text = http_argument(exchange, argument->name);
+        if (text && argument->parse(text, argument->target, err))
+            return error_prefix(err, "%s", argument->name);
+    }
+    return question_check(question, err);
+}
+
+enum MHD_Result route_verdict(const struct exchange *exchange)
+{
+    static const struct snapshot_type verdict_snapshot = {measure, take};
+    parity_question question = PARITY_QUESTION_INIT;
+    question.test = "";
+    question.method = PARITY_SEQUENTIAL;
+    struct error err;
+    return read_question(exchange, &question, &err) ? reply_error(exchange, &err)
+                                                    : snapshot_start(exchange, &verdict_snapshot, &question);
+}
