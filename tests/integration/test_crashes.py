@@ -52,6 +52,10 @@ class Renderer:
         wait_until(lambda: self.flush() or self.flushed == len(self.kept))
 
 
+def pushes_made(renderers):
+    return sum(renderer.next_mark for renderer in renderers)
+
+
 def test_random_kills_lose_no_flushed_push_and_tear_or_double_none(start_daemon):
     daemon = start_daemon("--checkpoint-interval", 0.05)
     finished, moments = threading.Event(), random.Random(1)
@@ -65,7 +69,10 @@ def test_random_kills_lose_no_flushed_push_and_tear_or_double_none(start_daemon)
             try:
                 wait_until(lambda: all(renderer.flushed for renderer in renderers))
                 for _ in range(KILLS):
-                    time.sleep(moments.uniform(0, 0.25))
+                    # By progress, so that a busy machine tests as much as an idle one.
+                    goal = pushes_made(renderers) + moments.randrange(200)
+                    wait_until(lambda goal=goal: pushes_made(renderers) >= goal, 120)
+                    time.sleep(moments.uniform(0, 0.02))
                     restart(daemon)
             finally:
                 finished.set()

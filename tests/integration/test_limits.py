@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import state_file
 from support.daemons import (
     MIB,
     SANITIZED,
@@ -50,12 +51,12 @@ def stall_mid_frame(client, job="stalled"):
     client.socket.sendall(head(client.push_keys(job, LARGE.shape, op="push"), LARGE.nbytes) + bytes(1000))
 
 
-def push_ahead(client, pushes):
+def push_ahead(client, pushes, **keys):
     """Sends (job, frame) pairs 50 ahead of their replies, and returns the last reply."""
     for start in range(0, len(pushes), 50):
         burst = pushes[start : start + 50]
         for job, frame in burst:
-            client.send("push", frame.tobytes(), **client.push_keys(job, frame.shape))
+            client.send("push", frame.tobytes(), **client.push_keys(job, frame.shape, **keys))
         replies = [client.receive() for _ in burst]
     return replies[-1]
 
@@ -176,6 +177,38 @@ def test_stalled_peers_are_dropped_and_idle_ones_are_not(capped):
         assert idle.request("list")["jobs"] == []
 
 
+def test_a_push_waits_for_the_memory_that_a_staller_holds(capped):
+    daemon = capped(5, "--stall-timeout", 1)
+    with Client(daemon.socket) as staller, Client(daemon.socket) as client:
+        stall_mid_frame(staller)
+        client.request("list")
+        assert client.push("job", LARGE)["batches"] == 1
+        assert "left a request unfinished" in daemon.log.read_text()
+
+
+def test_a_stop_keeps_every_acknowledged_push_and_waits_for_no_peer(capped):
+    daemon = capped(16, "--stall-timeout", 600)
+
+    def render(number):
+        with Client(daemon.socket) as client, contextlib.suppress(ConnectionError):
+            while True:
+                acknowledged[number] = client.push(f"job{number}", PIXEL)["batches"]
+
+    acknowledged = [0] * 4
+    with contextlib.ExitStack() as stack, ThreadPoolExecutor(4) as threads:
+        staller, deaf, waiter = (stack.enter_context(Client(daemon.socket)) for _ in range(3))
+        deaf.push("large", LARGE)
+        deaf.send("picture", job="large")
+        stall_mid_frame(staller)
+        waiter.send("wait", job="never", timeout_ms=600_000)
+        renders = threads.map(render, range(4))
+        wait_until(lambda: min(acknowledged) > 20)
+        daemon.stop()
+        list(renders)
+    with Client(daemon.start().socket) as client:
+        assert [status["batches"] for status in client.jobs()] == [*acknowledged, 1]
+
+
 def test_a_pause_of_the_daemon_is_not_held_against_its_peers(capped):
     daemon = capped(16, "--stall-timeout", 2)
     with Client(daemon.socket) as client:
@@ -251,6 +284,36 @@ def test_10000_jobs_pass_through_a_small_budget_and_a_restart(capped):
         names = fill_with_jobs(client)
     daemon.stop()
     assert [status["job"] for status in daemon.start().json("status")["jobs"]] == names
+
+
+def test_100000_sources(capped):
+    sums = (state_file.COMMITTED / "v1-sums.parity").read_bytes()
+    more = b"".join(f"a{number:05}".encode().ljust(88, b"\0") for number in range(99_998))
+    crowded = sums[:40] + (99_999).to_bytes(4, "little") + sums[44:328] + more + sums[328:-8]
+    ones = np.ones((3, 9, 3))
+    with Client(capped(64).socket) as client:
+        client.request("load", state_file.with_checksum(crowded), job="job")
+        client.push_sums("job", ones, ones, 1)
+        refused = refusal(client.push_sums, "job", ones, ones, 1, source="one-more")
+        assert refused.code == "limit" and "100000 sources" in refused.message
+        assert client.push_sums("job", ones, ones, 1)["batches"] == 5
+
+
+def test_2_to_the_53_samples(capped):
+    daemon = capped(16)
+    with Client(daemon.socket) as client:
+        assert push_ahead(client, [("job", PIXEL)] * 2**13, samples=2**40)["samples"] == 2**53
+        assert refusal(client.push, "job", PIXEL).code == "limit"
+        client.request("load", client.request("save", job="job").payload, job="copy")
+
+
+def test_past_the_cap_on_shared_buffers_libparity_sends_pixels_inline(capped):
+    daemon = capped(8)
+    with Client(daemon.socket) as hog, open(sealed_memfd(8 * MIB)) as file, Pusher(daemon.socket) as pusher:
+        hog.request("buffer", fds=[file.fileno()], buffer=0)
+        assert refusal(hog.request, "buffer", fds=[file.fileno()], buffer=1).code == "limit"
+        assert pusher("push", "job", 7).code == "ok"
+        assert_marks(hog, "job", [7])
 
 
 def test_a_picture_past_a_limit_is_refused_before_its_pixels_come(capped):
