@@ -1,202 +1,249 @@
-/* Compiled once for each instruction set, with KERNELS as its name. Every loop runs over the 24 lanes of
- * a tile's row, with the 8 rows unrolled inside, which compilers turn into whole vectors. */
+/* Compiled once for each instruction set, with KERNELS as its name. Only the width of a vector differs:
+ * each of a tile's 24 lanes is summed down its 8 rows, then the lanes are summed in one fixed order. */
 #include <float.h>
 #include <math.h>
 
 #include "stats/kernels.h"
 
+#if defined(__AVX512F__)
+#define WIDTH 8
+#elif defined(__AVX2__)
+#define WIDTH 4
+#else
+#define WIDTH 2
+#endif
+
 #define INLINE static inline __attribute__((always_inline))
-#define EACH_ROW(row) _Pragma("GCC unroll 8") for (size_t row = 0; (row) < BLOCK_SIDE; (row)++)
+#define UNROLLED _Pragma("GCC unroll 24")
 
 /* Means past the range of a float would overflow the moments. */
 #define LARGEST_MEAN ((double)FLT_MAX)
 /* M2 this far below zero, relative to the sum of squares, is no rounding of doubles. */
 #define CANCELLED 1e-12
 
-struct lanes {
-    double m2[TILE_LANES], square[TILE_LANES], magnitude[TILE_LANES];
-};
+/* A tile is not read in address order, and a strip is eight streams, which defeats the processor's own
+ * prefetching. */
+#define CACHE_LINE 64
+#define TILES_AHEAD 1
+#define BLOCKS_AHEAD 4
+
+typedef double doubles __attribute__((vector_size(8 * WIDTH), aligned(8), may_alias));
+typedef int64_t flags __attribute__((vector_size(8 * WIDTH)));
+
+INLINE doubles load(const double *from)
+{
+    return *(const doubles *)from;
+}
+
+INLINE void store(double *into, doubles values)
+{
+    *(doubles *)into = values;
+}
+
+INLINE doubles load_pushed(const void *plane, size_t i, parity_precision precision)
+{
+    if (precision == PARITY_FLOAT64)
+        return load((const double *)plane + i);
+    doubles values;
+    UNROLLED for (size_t lane = 0; lane < WIDTH; lane++) values[lane] = ((const float *)plane)[i + lane];
+    return values;
+}
+
+INLINE doubles magnitude_of(doubles values)
+{
+    return (doubles)((flags)values & INT64_MAX);
+}
+
+INLINE doubles only_where(flags wanted, doubles values)
+{
+    return (doubles)((flags)values & wanted);
+}
+
+INLINE void prefetch_block(const void *plane, size_t stride, size_t block, size_t value_bytes)
+{
+    UNROLLED for (size_t row = 0; row < BLOCK_SIDE; row++)
+        UNROLLED for (size_t at = 0; at < TILE_LANES * value_bytes; at += CACHE_LINE)
+            __builtin_prefetch((const char *)plane + (row * stride + block * TILE_LANES) * value_bytes + at);
+}
 
 INLINE void reduce(const double *restrict lanes, double *restrict channels)
 {
     double half[12], quarter[6];
-    for (size_t i = 0; i < 12; i++)
-        half[i] = lanes[i] + lanes[i + 12];
-    for (size_t i = 0; i < 6; i++)
-        quarter[i] = half[i] + half[i + 6];
-    for (size_t i = 0; i < 3; i++)
-        channels[i] = quarter[i] + quarter[i + 3];
+    UNROLLED for (size_t i = 0; i < 12; i++) half[i] = lanes[i] + lanes[i + 12];
+    UNROLLED for (size_t i = 0; i < 6; i++) quarter[i] = half[i] + half[i + 6];
+    UNROLLED for (size_t i = 0; i < 3; i++) channels[i] = quarter[i] + quarter[i + 3];
 }
 
-INLINE void summarise_tile(const struct tile *restrict tile, struct block_sums out, size_t block)
+/* Running sums down a tile's rows, and where they wait to be reduced. */
+struct column {
+    doubles m2, square, magnitude;
+};
+
+struct lanes {
+    double pushed[TILE_LANES], m2[TILE_LANES], square[TILE_LANES], magnitude[TILE_LANES];
+};
+
+INLINE void column_add(struct column *column, doubles mean, doubles m2)
 {
-    struct lanes lanes;
-    for (size_t lane = 0; lane < TILE_LANES; lane++) {
-        double m2 = 0, square = 0, magnitude = 0;
-        EACH_ROW(row)
-        {
-            size_t i = row * TILE_LANES + lane;
-            m2 += tile->m2[i] > 0 ? tile->m2[i] : 0;
-            square += tile->mean[i] * tile->mean[i];
-            magnitude += fabs(tile->mean[i]);
-        }
-        lanes.m2[lane] = m2;
-        lanes.square[lane] = square;
-        lanes.magnitude[lane] = magnitude;
-    }
-    reduce(lanes.m2, out.m2 + 3 * block);
-    reduce(lanes.square, out.square + 3 * block);
-    reduce(lanes.magnitude, out.magnitude + 3 * block);
+    column->m2 += only_where(m2 > 0, m2);
+    column->square += mean * mean;
+    column->magnitude += magnitude_of(mean);
+}
+
+INLINE void column_store(const struct column *column, struct lanes *lanes, size_t lane)
+{
+    store(lanes->m2 + lane, column->m2);
+    store(lanes->square + lane, column->square);
+    store(lanes->magnitude + lane, column->magnitude);
+}
+
+INLINE void reduce_lanes(const struct lanes *lanes, struct block_sums out, size_t block)
+{
+    reduce(lanes->m2, out.m2 + 3 * block);
+    reduce(lanes->square, out.square + 3 * block);
+    reduce(lanes->magnitude, out.magnitude + 3 * block);
 }
 
 static void summarise(const struct tile *tiles, size_t blocks, struct block_sums out)
 {
-    for (size_t block = 0; block < blocks; block++)
-        summarise_tile(&tiles[block], out, block);
-}
-
-INLINE bool has_sums(const double *lanes, const double *scanned)
-{
-    double sums[3];
-    reduce(lanes, sums);
-    return (sums[0] == scanned[0]) & (sums[1] == scanned[1]) & (sums[2] == scanned[2]);
-}
-
-/* A sender can write to a shared buffer after the scan, so nothing read from one is trusted. */
-INLINE double within(double value, double limit)
-{
-    return fabs(value) <= limit ? value : 0;
-}
-
-static void scan_batch(const struct strip *strip, double *restrict sums)
-{
-    size_t stride = strip->stride;
-    for (size_t block = 0; block < strip->blocks; block++) {
-        const float *restrict values = (const float *)strip->values + block * TILE_LANES;
-        double lanes[TILE_LANES];
-        for (size_t lane = 0; lane < TILE_LANES; lane++) {
-            double sum = 0;
-            EACH_ROW(row)
-            {
-                sum += values[row * stride + lane];
-            }
-            lanes[lane] = sum;
+    for (size_t block = 0; block < blocks; block++) {
+        struct lanes lanes;
+        for (size_t lane = 0; lane < TILE_LANES; lane += WIDTH) {
+            struct column column = {0};
+            for (size_t i = lane; i < TILE_VALUES; i += TILE_LANES)
+                column_add(&column, load(tiles[block].mean + i), load(tiles[block].m2 + i));
+            column_store(&column, &lanes, lane);
         }
-        reduce(lanes, sums + 3 * block);
+        reduce_lanes(&lanes, out, block);
     }
 }
 
-static bool fold_batch(const struct strip *strip, const double *scanned, struct blend blend,
-                       struct tile *restrict tiles, struct block_sums out)
+/* What a strip holds. Each kernel is specialised for each, by inlining. */
+struct form {
+    bool sums;
+    parity_precision precision;
+};
+
+struct pushed {
+    doubles mean; /* not finite if the input is out of range */
+    doubles m2;   /* may be below zero: clamping each push would not equal clamping the total */
+    flags cancelled;
+};
+
+INLINE struct pushed read_pushed(const struct strip *strip, struct form form, size_t i)
+{
+    doubles value = load_pushed(strip->values, i, form.precision);
+    if (!form.sums)
+        return (struct pushed){.mean = value};
+    doubles squares = load_pushed(strip->squares, i, form.precision), mean = value / strip->samples;
+    flags in_range = (magnitude_of(mean) <= LARGEST_MEAN) &
+                     (magnitude_of(squares) <= LARGEST_MEAN * LARGEST_MEAN * strip->samples);
+    doubles m2 = only_where(in_range, squares - value * mean);
+    return (struct pushed){(doubles)((flags)mean | ~in_range), m2, m2 < -CANCELLED * squares};
+}
+
+INLINE void prefetch_pushed(const struct strip *strip, struct form form, size_t block)
+{
+    size_t value_bytes = form.precision == PARITY_FLOAT64 ? sizeof(double) : sizeof(float);
+    prefetch_block(strip->values, strip->stride, block + BLOCKS_AHEAD, value_bytes);
+    if (form.sums)
+        prefetch_block(strip->squares, strip->stride, block + BLOCKS_AHEAD, value_bytes);
+}
+
+INLINE size_t scan_as(struct strip strip, struct form form, double *restrict sums)
+{
+    flags cancelled = {0};
+    for (size_t block = 0; block < strip.blocks; block++) {
+        double lanes[TILE_LANES];
+        prefetch_pushed(&strip, form, block);
+        for (size_t lane = 0; lane < TILE_LANES; lane += WIDTH) {
+            doubles sum = {0};
+            UNROLLED for (size_t row = 0; row < BLOCK_SIDE; row++)
+            {
+                struct pushed pushed =
+                    read_pushed(&strip, form, row * strip.stride + block * TILE_LANES + lane);
+                sum += pushed.mean;
+                cancelled -= pushed.cancelled;
+            }
+            store(lanes + lane, sum);
+        }
+        reduce(lanes, sums + 3 * block);
+    }
+    size_t count = 0;
+    for (size_t lane = 0; lane < WIDTH; lane++)
+        count += (size_t)cancelled[lane];
+    return count;
+}
+
+INLINE void fold_column(const struct strip *strip, struct form form, size_t block, size_t lane,
+                        struct blend blend, struct tile *tile, struct lanes *lanes)
+{
+    struct column column = {0};
+    doubles sum = {0}, means[BLOCK_SIDE], m2s[BLOCK_SIDE];
+    UNROLLED for (size_t at = 0; at < sizeof *tile * WIDTH / TILE_LANES; at += CACHE_LINE)
+        __builtin_prefetch((const char *)(tile + TILES_AHEAD) + lane * (sizeof *tile / TILE_LANES) + at, 1);
+    UNROLLED for (size_t row = 0; row < BLOCK_SIDE; row++)
+    {
+        size_t i = row * TILE_LANES + lane;
+        struct pushed pushed = read_pushed(strip, form, row * strip->stride + block * TILE_LANES + lane);
+        doubles mean = load(tile->mean + i), delta = pushed.mean - mean;
+        /* A sender can write to a shared buffer after the scan. */
+        delta = only_where(delta - delta == 0, delta);
+        doubles gained = delta * delta * blend.gain;
+        if (form.sums)
+            gained += pushed.m2;
+        doubles m2 = load(tile->m2 + i) + gained;
+        mean += delta * blend.share;
+        means[row] = mean;
+        m2s[row] = m2;
+        column_add(&column, mean, m2);
+        sum += pushed.mean;
+    }
+    UNROLLED for (size_t row = 0; row < BLOCK_SIDE; row++)
+    {
+        store(tile->mean + row * TILE_LANES + lane, means[row]);
+        store(tile->m2 + row * TILE_LANES + lane, m2s[row]);
+    }
+    column_store(&column, lanes, lane);
+    store(lanes->pushed + lane, sum);
+}
+
+INLINE bool fold_as(struct strip strip, struct form form, const double *scanned, struct blend blend,
+                    struct tile *tiles, struct block_sums out)
 {
     bool intact = true;
-    size_t stride = strip->stride;
-    for (size_t block = 0; block < strip->blocks; block++) {
-        const float *restrict values = (const float *)strip->values + block * TILE_LANES;
-        struct tile *restrict tile = &tiles[block];
-        double lanes[TILE_LANES];
-        for (size_t lane = 0; lane < TILE_LANES; lane++) {
-            double sum = 0;
-            EACH_ROW(row)
-            {
-                size_t i = row * TILE_LANES + lane;
-                double value = values[row * stride + lane];
-                double delta = within(value - tile->mean[i], DBL_MAX);
-                tile->mean[i] += delta * blend.share;
-                tile->m2[i] += delta * delta * blend.gain;
-                sum += value;
-            }
-            lanes[lane] = sum;
-        }
-        intact &= has_sums(lanes, scanned + 3 * block);
-        summarise_tile(tile, out, block);
+    for (size_t block = 0; block < strip.blocks; block++) {
+        struct lanes lanes;
+        double sums[3];
+        prefetch_pushed(&strip, form, block);
+        for (size_t lane = 0; lane < TILE_LANES; lane += WIDTH)
+            fold_column(&strip, form, block, lane, blend, &tiles[block], &lanes);
+        reduce_lanes(&lanes, out, block);
+        reduce(lanes.pushed, sums);
+        for (size_t c = 0; c < 3; c++)
+            intact &= sums[c] == scanned[3 * block + c];
     }
     return intact;
 }
 
-INLINE void widen(const struct strip *strip, const void *plane, size_t block, double *restrict into)
-{
-    for (size_t row = 0; row < BLOCK_SIDE; row++) {
-        size_t start = row * strip->stride + block * TILE_LANES;
-        if (strip->precision == PARITY_FLOAT64)
-            for (size_t lane = 0; lane < TILE_LANES; lane++)
-                into[row * TILE_LANES + lane] = ((const double *)plane)[start + lane];
-        else
-            for (size_t lane = 0; lane < TILE_LANES; lane++)
-                into[row * TILE_LANES + lane] = ((const float *)plane)[start + lane];
-    }
-}
-
-/* One block of sums as a tile of its own, with its lanes' sums of means. Returns the cancelled values.
- * M2 may stay below zero: clamping each push would not equal clamping the total. */
-INLINE size_t tile_from_sums(const struct strip *strip, size_t block, struct tile *restrict tile,
-                             double *restrict lanes)
-{
-    double samples = strip->samples, largest_squares = LARGEST_MEAN * LARGEST_MEAN * samples;
-    size_t cancelled = 0;
-    widen(strip, strip->values, block, tile->mean);
-    widen(strip, strip->squares, block, tile->m2);
-    for (size_t i = 0; i < TILE_VALUES; i++) {
-        double sum = tile->mean[i], squares = tile->m2[i], mean = sum / samples;
-        bool in_range = (fabs(mean) <= LARGEST_MEAN) & (fabs(squares) <= largest_squares);
-        tile->mean[i] = in_range ? mean : NAN;
-        tile->m2[i] = in_range ? squares - sum * mean : 0;
-        cancelled += tile->m2[i] < -CANCELLED * squares;
-    }
-    for (size_t lane = 0; lane < TILE_LANES; lane++) {
-        double sum = 0;
-        EACH_ROW(row)
-        {
-            sum += tile->mean[row * TILE_LANES + lane];
-        }
-        lanes[lane] = sum;
-    }
-    return cancelled;
-}
-
-static size_t scan_sums(const struct strip *strip, double *sums)
-{
-    size_t cancelled = 0;
-    for (size_t block = 0; block < strip->blocks; block++) {
-        struct tile pushed;
-        double lanes[TILE_LANES];
-        cancelled += tile_from_sums(strip, block, &pushed, lanes);
-        reduce(lanes, sums + 3 * block);
-    }
-    return cancelled;
-}
-
-static bool fold_sums(const struct strip *strip, const double *scanned, struct blend blend,
-                      struct tile *restrict tiles, struct block_sums out)
-{
-    bool intact = true;
-    for (size_t block = 0; block < strip->blocks; block++) {
-        struct tile pushed, *restrict tile = &tiles[block];
-        double lanes[TILE_LANES];
-        tile_from_sums(strip, block, &pushed, lanes);
-        for (size_t i = 0; i < TILE_VALUES; i++) {
-            double delta = within(pushed.mean[i] - tile->mean[i], DBL_MAX);
-            tile->mean[i] += delta * blend.share;
-            tile->m2[i] += pushed.m2[i] + delta * delta * blend.gain;
-        }
-        intact &= has_sums(lanes, scanned + 3 * block);
-        summarise_tile(tile, out, block);
-    }
-    return intact;
-}
+static const struct form batch = {false, PARITY_FLOAT32}, narrow_sums = {true, PARITY_FLOAT32},
+                         wide_sums = {true, PARITY_FLOAT64};
 
 static size_t scan(const struct strip *strip, double *sums)
 {
-    if (strip->squares)
-        return scan_sums(strip, sums);
-    scan_batch(strip, sums);
-    return 0;
+    if (!strip->squares)
+        return scan_as(*strip, batch, sums);
+    return strip->precision == PARITY_FLOAT32 ? scan_as(*strip, narrow_sums, sums)
+                                              : scan_as(*strip, wide_sums, sums);
 }
 
 static bool fold(const struct strip *strip, const double *scanned, struct blend blend, struct tile *tiles,
                  struct block_sums out)
 {
-    return (strip->squares ? fold_sums : fold_batch)(strip, scanned, blend, tiles, out);
+    if (!strip->squares)
+        return fold_as(*strip, batch, scanned, blend, tiles, out);
+    return strip->precision == PARITY_FLOAT32 ? fold_as(*strip, narrow_sums, scanned, blend, tiles, out)
+                                              : fold_as(*strip, wide_sums, scanned, blend, tiles, out);
 }
 
 #define DEFINE_NAMED(name) const struct kernels kernels_##name = {#name, scan, fold, summarise}
