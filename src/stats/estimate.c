@@ -248,6 +248,25 @@ static void sum_around(const struct level *level, uint32_t y, const double *valu
         columns[i] += columns[i + 3] + columns[i + 6];
 }
 
+struct jump_row {
+    const double *local, *overall, *bright, *variance, *blocks_variance, *pixels;
+};
+
+static void raise_jumps(double *restrict up, double *restrict down, size_t cells, struct jump_row row)
+{
+    for (size_t x = 0; x < cells; x++) {
+        for (size_t c = 0, i = 3 * x; c < 3; c++, i++) {
+            double local = row.local[i], pooled = row.overall[c] * row.bright[i], pixels = row.pixels[x];
+            /* An event that moves many blocks at once is larger by as much. */
+            double together = ratio_or_zero(row.variance[i] * pixels * pixels, row.blocks_variance[i]);
+            double share = ratio_or_zero(MAX(1, together), pixels);
+            double upward = MAX(local, pooled) * share, downward = -MIN(local, pooled) * share;
+            up[i] = MAX(up[i], upward);
+            down[i] = MAX(down[i], downward);
+        }
+    }
+}
+
 /* A rare event's size is the third cumulant over the second. Few cells have seen one, so it is pooled over
  * the neighbours, and over the whole picture in proportion to brightness; the larger counts. */
 void estimate_jumps(struct estimate *estimate, const struct coverage *coverage, const double *bright,
@@ -274,18 +293,12 @@ void estimate_jumps(struct estimate *estimate, const struct coverage *coverage, 
         for (uint32_t y = 0; y < level->rows; y++) {
             sum_around(level, y, second, near_second);
             sum_around(level, y, estimate->third, near_third);
-            for (size_t x = 0, cell = cell_at(level, 0, y); x < level->columns; x++, cell++) {
-                double pixels = coverage->pixels[cell], per_pixel = ratio_or_zero(1, pixels);
-                for (size_t c = 0, i = 3 * cell; c < 3; c++, i++) {
-                    double local = ratio_or_zero(near_third[3 * x + c], near_second[3 * x + c]);
-                    double pooled = overall[c] * bright[i];
-                    /* An event that moves many blocks at once is larger by as much. */
-                    double spread = ratio_or_zero(estimate->variance[i] * pixels * pixels, second[i]);
-                    spread = MAX(1, spread) * per_pixel;
-                    estimate->up[i] = MAX(estimate->up[i], MAX(local, pooled) * spread);
-                    estimate->down[i] = MAX(estimate->down[i], -MIN(local, pooled) * spread);
-                }
-            }
+            size_t cell = cell_at(level, 0, y), i = 3 * cell;
+            for (size_t k = 0; k < 3 * (size_t)level->columns; k++)
+                near_third[k] = ratio_or_zero(near_third[k], near_second[k]);
+            raise_jumps(estimate->up + i, estimate->down + i, level->columns,
+                        (struct jump_row){near_third, overall, bright + i, estimate->variance + i, second + i,
+                                          coverage->pixels + cell});
         }
     }
 }

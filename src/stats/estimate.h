@@ -50,7 +50,8 @@ void estimate_jumps(struct estimate *estimate, const struct coverage *coverage, 
 /* a / b, or 0 where b is not positive. */
 static inline double ratio_or_zero(double a, double b)
 {
-    return b > 0 ? a / b : 0;
+    double ratio = a / b; /* either way, so that loops vectorise */
+    return b > 0 ? ratio : 0;
 }
 
 #endif

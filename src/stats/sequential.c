@@ -3,14 +3,13 @@
 #include <float.h>
 #include <math.h>
 
+#include "stats/bounds.h"
 #include "stats/diagnosis.h"
-#include "stats/estimate.h"
 #include "stats/regions.h"
 #include "stats/result.h"
 
 #define WHOLE_SHARE 0.4 /* of the false-alarm budget, for the whole picture's cell */
 #define PASS_ALPHA 0.01 /* a pass needs every cell, so this needs no splitting */
-#define FLOOR 1e-4      /* a relative difference that never counts */
 #define MAX_WIDENING 20 /* of the tolerance, for small cells */
 
 struct judge {
@@ -39,32 +38,6 @@ size_t sequential_workspace_bytes(uint32_t width, uint32_t height)
     return doubles * sizeof(double) + grid.cells * sizeof(struct mark);
 }
 
-/* The square of Robbins' (1970) normal-mixture boundary, in standard errors. */
-static double boundary_squared(double looks, double alpha)
-{
-    return (1 + 1 / looks) * (log1p(looks) - 2 * log(alpha));
-}
-
-/* The square of the Student's t that has about the same tail. */
-static double student_squared(double z_squared, double dof)
-{
-    return dof * expm1(z_squared / (dof - 0.5));
-}
-
-/* Bernstein's form: a rare jump adds a term that is linear in the boundary's square. */
-static double half_width(double z_squared, double spread_squared, double jump)
-{
-    double linear = z_squared * jump / 2;
-    return linear + sqrt(linear * linear + spread_squared);
-}
-
-/* Welch and Satterthwaite, and never below the smaller side's. */
-static double combined_dof(double a, double a_dof, double b, double b_dof)
-{
-    double dof = ratio_or_zero((a + b) * (a + b), a * a / a_dof + b * b / b_dof);
-    return MAX(MIN(a_dof, b_dof), dof);
-}
-
 double sequential_past_bound(const struct milestone *ref, const struct milestone *test, size_t channel,
                              double alpha)
 {
@@ -76,7 +49,7 @@ double sequential_past_bound(const struct milestone *ref, const struct milestone
     double z_squared =
         boundary_squared(2 * (double)MAX(test->pushes, ref ? ref->pushes : 0), alpha / 3 * WHOLE_SHARE);
     return sqrt(student_squared(z_squared, dof) * (ref_variance + test->variance[channel])) +
-           FLOOR * fabs(test->mean[channel]);
+           BOUNDS_FLOOR * fabs(test->mean[channel]);
 }
 
 static void widen_for_skew(struct judge *judge)
@@ -100,73 +73,95 @@ static void widen_for_skew(struct judge *judge)
     estimate_jumps(&judge->test, &judge->coverage, bright, judge->scratch);
 }
 
-/* One cell and channel. The true difference lies within delta - below and delta + above. */
-struct finding {
-    double delta, size, variance, ref_variance;
-    double below, above; /* at this cell's share of the false-alarm budget */
-    double largest;      /* the largest difference, either way, that a pass must allow for */
+/* One level of the pyramid, as it is being judged. */
+struct level_pass {
+    const struct level *level;
+    bool top, must_pass, inner_differ; /* inner_differ: on any finer level */
+    double pixels, tolerance;          /* of the last cell; most cells are alike */
+    size_t until_sample, stride, sampled;
+    struct bounds bounds;
+    parity_scale scale;
 };
 
-static struct finding examine(const struct judge *judge, size_t i, double fail_z2, double pass_z2)
-{
-    const struct estimate *ref = &judge->ref, *test = &judge->test;
-    double ref_jump = MAX(ref->up[i], ref->down[i]), test_jump = MAX(test->up[i], test->down[i]);
-    double dof = combined_dof(ref->variance[i], ref->dof[i], test->variance[i], test->dof[i]);
-    double independent_dof =
-        combined_dof(ref->independent[i], ref->dof[i], test->independent[i], test->dof[i]);
-    dof = MIN(dof, independent_dof);
-
-    struct finding found = {.delta = test->mean[i] - ref->mean[i],
-                            .size = MAX(fabs(ref->mean[i]), fabs(test->mean[i])),
-                            .ref_variance = MAX(ref->variance[i], ref_jump * ref_jump)};
-    found.variance = found.ref_variance + MAX(test->variance[i], test_jump * test_jump);
-    /* An upward event that the reference has not yet met makes the difference look too high. */
-    double jump_below = MAX(ref->up[i], test->down[i]), jump_above = MAX(test->up[i], ref->down[i]);
-    double fail_spread = student_squared(fail_z2, dof) * found.variance;
-    double pass_spread = student_squared(pass_z2, dof) * found.variance;
-    found.below = half_width(fail_z2, fail_spread, jump_below) + FLOOR * found.size;
-    found.above = half_width(fail_z2, fail_spread, jump_above) + FLOOR * found.size;
-    double lowest = half_width(pass_z2, pass_spread, jump_below) - found.delta;
-    double highest = half_width(pass_z2, pass_spread, jump_above) + found.delta;
-    found.largest = MAX(lowest, highest);
-    return found;
-}
-
 /* Marks a cell that differs, unless the cells inside it already account for that. */
-static void locate(struct judge *judge, const struct level *level, uint32_t x, uint32_t y, size_t c,
-                   const struct finding *found, bool differs)
+static void locate(struct judge *judge, const struct level_pass *pass, uint32_t x, uint32_t y, size_t k)
 {
-    size_t cell = cell_at(level, x, y), i = 3 * cell + c, children[4];
-    double explained = 0, pixels = judge->coverage.pixels[cell];
-    for (int k = level->first ? cell_children(level - 1, x, y, children) : 0; k-- > 0;)
-        explained += judge->explained[3 * children[k] + c];
-    double bound = found->delta > 0 ? found->below : found->above;
-    if (differs && fabs(found->delta - explained / pixels) > bound) {
-        explained = found->delta * pixels;
-        float clarity = (float)MIN(fabs(found->delta) / bound, FLT_MAX);
+    const struct bounds *bounds = &pass->bounds;
+    size_t cell = cell_at(pass->level, x, y), c = k % 3, i = 3 * cell + c, children[4];
+    double explained = 0, delta = bounds->delta[k], bound = delta > 0 ? bounds->below[k] : bounds->above[k];
+    for (int child = pass->inner_differ ? cell_children(pass->level - 1, x, y, children) : 0; child-- > 0;)
+        explained += judge->explained[3 * children[child] + c];
+    if (fabs(delta) > bound && fabs(delta - explained / pass->pixels) > bound) {
+        explained = delta * pass->pixels;
+        float clarity = (float)MIN(fabs(delta) / bound, FLT_MAX);
         double unit = difference_unit(judge->ref.mean[i], judge->test.mean[i]);
         if (clarity > judge->marks[cell].clarity)
-            judge->marks[cell] = (struct mark){clarity, (float)(found->delta / unit), (uint32_t)c};
+            judge->marks[cell] = (struct mark){clarity, (float)(delta / unit), (uint32_t)c};
     }
     judge->explained[i] = explained;
 }
 
-static void report_whole(const struct judge *judge, size_t c, const struct finding *found,
+static void report_whole(const struct judge *judge, const struct bounds *bounds, size_t k,
                          parity_result *result)
 {
-    size_t i = 3 * judge->coverage.whole + c;
+    size_t c = k % 3, i = 3 * judge->coverage.whole + c;
     double unit = difference_unit(judge->ref.mean[i], judge->test.mean[i]);
     result->ref_mean[c] = judge->ref.mean[i];
     result->test_mean[c] = judge->test.mean[i];
-    result->difference[c] = found->delta / unit;
-    result->lower[c] = (found->delta - found->below) / unit;
-    result->upper[c] = (found->delta + found->above) / unit;
+    result->difference[c] = bounds->delta[k] / unit;
+    result->lower[c] = (bounds->delta[k] - bounds->below[k]) / unit;
+    result->upper[c] = (bounds->delta[k] + bounds->above[k]) / unit;
 }
 
-static double cell_tolerance(const struct judge *judge, double pixels)
+static void note_width(struct judge *judge, struct level_pass *pass, size_t k, double brightness)
 {
-    double widening = sqrt(judge->coverage.pixels[judge->coverage.whole] / pixels);
-    return judge->tolerance * MIN(widening, MAX_WIDENING);
+    const struct bounds *bounds = &pass->bounds;
+    /* Written so that a bound that is NaN can never pass. */
+    double bound = bounds->largest[k] <= DBL_MAX ? bounds->largest[k] / brightness : INFINITY;
+    double excess = bound / pass->tolerance;
+    pass->scale.bound = MAX(pass->scale.bound, bound);
+    pass->scale.excess = MAX(pass->scale.excess, excess);
+    if (pass->must_pass && excess > judge->evidence.excess) {
+        judge->evidence.excess = excess;
+        judge->evidence.ref_share = ratio_or_zero(bounds->ref_variance[k], bounds->variance[k]);
+    }
+}
+
+/* The cell's three channels are at `first` in the pass's bounds. */
+static void judge_cell(struct judge *judge, struct level_pass *pass, uint32_t x, uint32_t y, size_t first,
+                       parity_result *result)
+{
+    const struct bounds *bounds = &pass->bounds;
+    const double *pixels = judge->coverage.pixels;
+    size_t cell = cell_at(pass->level, x, y);
+    if (pixels[cell] == 0)
+        return;
+    if (pixels[cell] != pass->pixels) {
+        pass->pixels = pixels[cell];
+        pass->tolerance =
+            judge->tolerance * MIN(sqrt(pixels[judge->coverage.whole] / pixels[cell]), MAX_WIDENING);
+        pass->scale.tolerance = MIN(pass->scale.tolerance, pass->tolerance);
+    }
+    bool any_differs = false, sample = pass->until_sample == 0;
+    pass->until_sample = (sample ? pass->stride : pass->until_sample) - 1;
+    for (size_t c = 0, k = first; c < 3; c++, k++) {
+        bool differs = (bounds->delta[k] > bounds->below[k]) | (-bounds->delta[k] > bounds->above[k]);
+        double brightness = MAX(bounds->size[k], judge->typical[c]);
+        any_differs |= differs;
+        note_width(judge, pass, k, brightness);
+        if (differs || pass->inner_differ)
+            locate(judge, pass, x, y, k);
+        if (sample)
+            judge->scratch[pass->sampled++] = MAX(bounds->below[k], bounds->above[k]) / brightness;
+        if (pass->top)
+            report_whole(judge, bounds, k, result);
+        if (judge->query->z_map && pass->level->first == 0) {
+            double floor = BOUNDS_FLOOR * bounds->size[k];
+            judge->query->z_map[3 * cell + c] =
+                (float)ratio_or_zero(bounds->delta[k], sqrt(bounds->variance[k] + floor * floor));
+        }
+    }
+    pass->scale.differ += any_differs;
 }
 
 static void judge_level(struct judge *judge, uint32_t l, parity_result *result)
@@ -174,49 +169,28 @@ static void judge_level(struct judge *judge, uint32_t l, parity_result *result)
     const struct coverage *coverage = &judge->coverage;
     const struct level *level = &coverage->grid->levels[l];
     const parity_question *question = judge->query->question;
-    bool top = l == coverage->top, must_pass = top || level->side >= question->finest;
-    double share = top ? WHOLE_SHARE : (1 - WHOLE_SHARE) / coverage->top / (double)coverage->peers[l];
-    double fail_z2 = boundary_squared(judge->looks, question->alpha / 3 * share);
-    double pass_z2 = boundary_squared(judge->looks, PASS_ALPHA);
-    parity_scale scale = {.cell = level->side, .tolerance = INFINITY};
-    size_t sampled = 0, seen = 0, stride = divide_up(coverage->peers[l], DIAGNOSIS_SAMPLE) | 1;
+    struct level_pass pass = {.level = level,
+                              .top = l == coverage->top,
+                              .must_pass = l == coverage->top || level->side >= question->finest,
+                              .stride = divide_up(coverage->peers[l], DIAGNOSIS_SAMPLE) | 1,
+                              .scale = {.cell = level->side, .tolerance = INFINITY}};
+    for (uint32_t finer = 0; finer < l; finer++)
+        pass.inner_differ |= result->scales[finer].differ > 0;
+    double share = pass.top ? WHOLE_SHARE : (1 - WHOLE_SHARE) / coverage->top / (double)coverage->peers[l];
+    double fail_z_squared = boundary_squared(judge->looks, question->alpha / 3 * share);
+    double pass_z_squared = boundary_squared(judge->looks, PASS_ALPHA);
 
     for (uint32_t y = 0; y < level->rows; y++) {
-        for (uint32_t x = 0; x < level->columns; x++) {
-            size_t cell = cell_at(level, x, y);
-            if (coverage->pixels[cell] == 0)
-                continue;
-            double tolerance = cell_tolerance(judge, coverage->pixels[cell]);
-            bool any_differs = false, sample = seen++ % stride == 0;
-            for (size_t c = 0, i = 3 * cell; c < 3; c++, i++) {
-                struct finding found = examine(judge, i, fail_z2, pass_z2);
-                bool differs = found.delta > found.below || -found.delta > found.above;
-                double brightness = MAX(found.size, judge->typical[c]), bound = found.largest / brightness;
-                any_differs |= differs;
-                scale.bound = MAX(scale.bound, bound);
-                /* Written so that a NaN bound can never pass. */
-                double excess = bound <= DBL_MAX ? bound / tolerance : INFINITY;
-                scale.excess = MAX(scale.excess, excess);
-                if (must_pass && excess > judge->evidence.excess) {
-                    judge->evidence.excess = excess;
-                    judge->evidence.ref_share = ratio_or_zero(found.ref_variance, found.variance);
-                }
-                if (differs || l > 0)
-                    locate(judge, level, x, y, c, &found, differs);
-                if (sample)
-                    judge->scratch[sampled++] = MAX(found.below, found.above) / brightness;
-                if (top)
-                    report_whole(judge, c, &found, result);
-                if (l == 0 && judge->query->z_map)
-                    judge->query->z_map[i] =
-                        (float)ratio_or_zero(found.delta, hypot(sqrt(found.variance), FLOOR * found.size));
-            }
-            scale.differ += any_differs;
-            scale.tolerance = MIN(scale.tolerance, tolerance);
+        for (uint32_t x = 0; x < level->columns; x += BOUNDS_RUN / 3) {
+            uint32_t cells = MIN(BOUNDS_RUN / 3, level->columns - x);
+            bounds_of_run(&judge->ref, &judge->test, 3 * cell_at(level, x, y), 3 * (size_t)cells,
+                          fail_z_squared, pass_z_squared, &pass.bounds);
+            for (uint32_t k = 0; k < cells; k++)
+                judge_cell(judge, &pass, x + k, y, 3 * (size_t)k, result);
         }
     }
-    scale.visible = median(judge->scratch, sampled);
-    result->scales[result->scale_count++] = scale;
+    pass.scale.visible = median(judge->scratch, pass.sampled);
+    result->scales[result->scale_count++] = pass.scale;
 }
 
 static int check_paired(const char *name, const struct accumulator *side, struct error *err)

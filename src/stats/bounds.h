@@ -1,0 +1,30 @@
+/* The sequential method's bounds on a difference, which hold at every look.
+ *
+ * They use only arithmetic that IEEE 754 rounds exactly. libm's exp and log pick their code by processor,
+ * and would make the last bits of a result depend on it. */
+#ifndef PARITY_STATS_BOUNDS_H
+#define PARITY_STATS_BOUNDS_H
+
+#include "stats/estimate.h"
+
+#define BOUNDS_FLOOR 1e-4 /* a relative difference that never counts */
+#define BOUNDS_RUN 96     /* values that are worked on together: a whole number of cells */
+
+/* The square of Robbins' (1970) normal-mixture boundary, in standard errors. */
+double boundary_squared(double looks, double alpha);
+/* The square of the Student's t that has about the same tail. */
+double student_squared(double z_squared, double dof);
+/* Of a sum of two variances. */
+double combined_dof(double a, double a_dof, double b, double b_dof);
+
+/* For a run of cells and channels. The true difference lies within delta - below and delta + above. */
+struct bounds {
+    double delta[BOUNDS_RUN], size[BOUNDS_RUN], variance[BOUNDS_RUN], ref_variance[BOUNDS_RUN];
+    double below[BOUNDS_RUN], above[BOUNDS_RUN]; /* at the boundary for failing */
+    double largest[BOUNDS_RUN];                  /* either way, at the boundary for passing */
+};
+
+void bounds_of_run(const struct estimate *ref, const struct estimate *test, size_t first, size_t count,
+                   double fail_z_squared, double pass_z_squared, struct bounds *bounds);
+
+#endif
