@@ -1,4 +1,4 @@
-"""Counts the test cases in JUnit files. A case that ran in several builds counts once, and fails if any did."""
+"""Counts the test cases in JUnit files. One that ran in several builds counts once, at its worst."""
 
 import sys
 from collections import Counter

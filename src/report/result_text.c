@@ -39,8 +39,9 @@ static void print_places(FILE *out, const struct palette *palette, const parity_
              more = result->region_count - shown + result->regions_omitted;
     for (const parity_region *region = result->regions; region < result->regions + shown; region++)
         print_row(out, palette->dim, palette, region == result->regions ? "where" : "",
-                  "%ux%u at (%u, %u): %s in %s", region->rect.width, region->rect.height, region->rect.x,
-                  region->rect.y, signed_percent(region->difference).text, channel_name(region->channel));
+                  "%ux%u at (%u, %u): %s in %s%s", region->rect.width, region->rect.height, region->rect.x,
+                  region->rect.y, signed_percent(region->difference).text, channel_name(region->channel),
+                  MAX(region->rect.width, region->rect.height) > region->cell ? " at its clearest" : "");
     if (more)
         print_row(out, palette->dim, palette, "", "and %u more region%s", more, more == 1 ? "" : "s");
 }

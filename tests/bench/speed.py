@@ -1,4 +1,4 @@
-"""Ingest and query speed, as ratios from one run. scripts/bench runs this; docs/performance.md explains it."""
+"""Ingest and query speed, as ratios from one run. See scripts/bench and docs/performance.md."""
 
 import argparse
 import os
@@ -169,7 +169,7 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="|".join(parts), default=list(parts))
     names = parser.parse_args().parts
     print(
-        f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, numpy {np.__version__}; medians of {ROUNDS} rounds"
+        f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, numpy {np.__version__}; medians of {ROUNDS}"
     )
     with tempfile.TemporaryDirectory() as folder:
         for name in names:
