@@ -19,6 +19,20 @@ QUESTIONS = (
 )
 
 
+def _tolerance(percent: float) -> Any:
+    about = "The difference in the whole picture that a pass may hold"
+    return FloatProperty(
+        name="Tolerance",
+        subtype="PERCENTAGE",
+        default=percent,
+        min=0.001,
+        max=99,
+        soft_max=10,
+        precision=2,
+        description=about,
+    )
+
+
 class ParitySettings(bpy.types.PropertyGroup):  # type: ignore[misc]
     # Blender declares properties as annotations, which these are not to a type checker.
     __annotations__ = {
@@ -32,15 +46,8 @@ class ParitySettings(bpy.types.PropertyGroup):  # type: ignore[misc]
         "question": EnumProperty(name="Check Against", items=QUESTIONS),
         "ref": StringProperty(name="Reference", description="Another job, or the path of a .parity file"),
         "expected": FloatProperty(name="Expected", default=1, precision=4, description="Every pixel's value"),
-        "tolerance": FloatProperty(
-            name="Tolerance",
-            subtype="PERCENTAGE",
-            min=0,
-            max=99,
-            soft_max=10,
-            precision=2,
-            description="For the whole picture. 0 is the default: 1%, or 0.1% for a furnace",
-        ),
+        "tolerance": _tolerance(1),
+        "furnace_tolerance": _tolerance(0.1),
         "replace": BoolProperty(name="Replace Job", description="Drop the job's earlier batches first"),
         "unbiased": BoolProperty(name="Unbiased", description="Turn off clamps and the like for the batches"),
         "paired": BoolProperty(name="Paired Seeds", description="Use the same seeds as other paired runs"),
@@ -59,7 +66,7 @@ def plan_from(chosen: Any) -> Plan:
         socket=chosen.socket.strip() or None,
         ref=bpy.path.abspath(chosen.ref.strip()) if compare else None,
         expected=(chosen.expected,) if chosen.question == "FURNACE" else None,
-        options={"tolerance": chosen.tolerance / 100} if chosen.tolerance else {},
+        options={"tolerance": (chosen.tolerance if compare else chosen.furnace_tolerance) / 100},
         paired=chosen.paired,
         unbiased=chosen.unbiased,
         replace=chosen.replace,
@@ -144,7 +151,7 @@ class PARITY_PT_panel(bpy.types.Panel):  # type: ignore[misc]
         layout.use_property_split, layout.use_property_decorate = True, False
         form = layout.column()
         form.enabled = not RUNNER.running
-        asked = {"NONE": (), "COMPARE": ("ref", "tolerance"), "FURNACE": ("expected", "tolerance")}
+        asked = {"NONE": (), "COMPARE": ("ref", "tolerance"), "FURNACE": ("expected", "furnace_tolerance")}
         names = ("job", "batches", "spp", "question", *asked[chosen.question])
         for name in (*names, "replace", "unbiased", "paired", "socket"):
             form.prop(chosen, name)

@@ -39,10 +39,10 @@ class Runner:
         self._cleanup.callback(handlers.remove, handler)
 
     def _note_edits(self, scene: Scene, depsgraph: Any) -> None:
-        # Updates of the scene itself are this run's own settings, or a selection.
         for update in depsgraph.updates:
-            changed = update.is_updated_geometry or update.is_updated_transform or update.is_updated_shading
-            self._edited |= changed and not isinstance(update.id, bpy.types.Scene)
+            self._edited |= (
+                update.is_updated_geometry or update.is_updated_transform or update.is_updated_shading
+            )
 
     def start(self, scene: Scene, make_plan: Callable[[], Plan]) -> None:
         self.session, self.error = None, ""
@@ -58,11 +58,13 @@ class Runner:
         if not (self.running and self.session):
             return
         with self._reporting():
+            bpy.context.view_layer.update()
             if self.session.pushed and (self._edited or self.session.scene.frame_current != self._frame):
                 raise RuntimeError(
                     "Stopped: the scene changed, and a job is one picture. Replace it to go on"
                 )
             self.session.step()
+            # The step's own changes of settings are no edit.
             bpy.context.view_layer.update()
             self._edited = False
             if self.session.done:
