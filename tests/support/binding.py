@@ -37,5 +37,6 @@ needs_plain_build = pytest.mark.skipif(sanitized(), reason="needs a build withou
 
 @pytest.fixture(name="client")
 def client_fixture(daemon):
+    """In a module that imports this, `client` is the package's."""
     with parity.connect(daemon.socket) as connected:
         yield connected

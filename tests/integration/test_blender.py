@@ -1,0 +1,127 @@
+"""Real Blender renders the Cornell scene live."""
+
+import sys
+
+import numpy as np
+import pytest
+from support.binding import client_fixture, needs_plain_build  # noqa: F401
+from support.blender import BLENDER, PUSH_BATCHES, blender, make_cornell
+from support.product import LIBPARITY, ROOT, run
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not BLENDER, reason="needs blender"), needs_plain_build]
+
+
+@pytest.fixture(scope="module")
+def scenes(tmp_path_factory):
+    return make_cornell(tmp_path_factory.mktemp("cornell"), "baseline", "light_1pct", "light_0.3pct")
+
+
+@pytest.fixture
+def push(daemon, scenes):
+    def push_batches(*words, scene="baseline", setup="pass", env=None, **options):
+        prepare = ("--python-expr", f"import bpy; scene = bpy.context.scene; {setup}")
+        command = (scenes / f"{scene}.blend", *prepare, "-P", PUSH_BATCHES, "--", *words)
+        return blender(*command, env={**daemon.env, **(env or {})}, **options).stderr
+
+    return push_batches
+
+
+def test_a_live_render_agrees_with_the_exr_files_and_not_with_a_brighter_light(daemon, push, shared):
+    messages = push("--job", "live", "--batches", 32, "--spp", 16, "--seed", 0)
+    assert "warning" not in messages
+    status = daemon.json("status", "live")
+    assert [status[key] for key in ("width", "height", "batches", "samples", "repeated")] == [
+        96,
+        64,
+        32,
+        512,
+        0,
+    ]
+    for method in ("block", "sequential"):
+        daemon.ctl("compare", shared / "data/cycles/cornell/baseline", "live", "--method", method)
+        daemon.ctl("compare", shared / "data/cycles/cornell/light_1pct", "live", "--method", method, expect=1)
+
+
+def test_a_run_stops_at_the_verdict_and_exits_with_it(daemon, push, tmp_path):
+    common = ("--batches", 64, "--spp", 16, "--seed", 0)
+    push("--job", "ref", "--batches", 24, "--spp", 16, "--seed", 0)
+    daemon.ctl("save", "ref", tmp_path / "ref.parity")
+    assert "PASS" in push("--job", "same", "--ref", tmp_path / "ref.parity", "--tolerance", "2%", *common)
+    assert "FAIL" in push("--job", "bright", "--ref", "ref", *common, scene="light_1pct", expect=1)
+    assert "UNDECIDED" in push("--job", "brief", "--ref", "ref", "--batches", 2, expect=3)
+    assert all(daemon.json("status", job)["batches"] < 32 for job in ("same", "bright"))
+
+
+def test_paired_runs_find_a_light_that_is_three_thousandths_brighter(daemon, push):
+    common = ("--paired", "--batches", 8, "--spp", 16)
+    push("--job", "ref", *common)
+    assert "+0.30%" in push("--job", "test", "--ref", "ref", *common, scene="light_0.3pct", expect=1)
+
+
+def test_seeds_are_fresh_unless_fixed_and_shared_only_when_paired(client, push):
+    def render(job, *words, **env):
+        push("--batches", 1, "--spp", 1, "--replace", *words, env={"PARITY_JOB": job, **env})
+        return client.picture(job).mean.tobytes()
+
+    fixed = render("a", PARITY_SEED="7")
+    assert render("a", "--seed", 7) == fixed
+    others = [render("a"), render("a"), render("a", PARITY_SEED="8"), render("b", PARITY_SEED="7")]
+    others += [render("a", "--paired", PARITY_SHARD="1"), render("a", "--paired")]
+    assert len({fixed, *others}) == 7
+    assert render("b", "--paired") == others[-1]
+    assert "already has" in push("--job", "b", "--paired", "--batches", 1, "--spp", 1)
+    assert (client.status("b").batches, client.status("b").repeated) == (2, 0)
+
+
+def test_blenders_defaults_are_warned_of_and_a_clamp_is_kept_unless_unbiased(client, push, daemon):
+    small = ("--python-expr", "import bpy; bpy.context.scene.render.resolution_percentage = 1")
+    messages = blender(*small, "-P", PUSH_BATCHES, "--", "--job", "cube", env=daemon.env).stderr
+    for setting in ("EEVEE", "Denoise", "Adaptive", "Clamp Indirect", "Filter Glossy", "Light Threshold"):
+        assert any("warning" in line and setting in line for line in messages.splitlines()), messages
+    assert client.status("cube").samples == 16 * 8
+
+    setup = "scene.cycles.sample_clamp_indirect = 0.1; scene.cycles.scrambling_distance = 0.5"
+    assert "Scrambling Distance couples pixels" in push("--job", "clamped", "--batches", 1, setup=setup)
+    assert "warning" not in push("--job", "free", "--batches", 1, "--unbiased", setup=setup)
+    assert client.status("clamped").mean[0] < 0.9 * client.status("free").mean[0]
+
+
+@pytest.mark.parametrize(
+    ("words", "setup", "cause"),
+    [
+        ((), "pass", "--job"),
+        (("--job", "a", "--socket", "/nonexistent/sock"), "pass", "/nonexistent/sock"),
+        (("--job", "my job"), "pass", "name"),
+        (("--job", "a", "--spp", 0), "pass", "samples per pixel"),
+        (("--job", "a", "--ref", "a"), "pass", "its own reference"),
+        (("--job", "a", "--ref", "typo", "--batches", 2, "--spp", 1), "pass", "typo"),
+        (("--job", "a"), "scene.camera = None", "no camera"),
+    ],
+)
+def test_trouble_is_exit_2_with_its_cause(push, words, setup, cause):
+    messages = push(*words, setup=setup, expect=2)
+    assert cause in messages.splitlines()[-1] and "Traceback" not in messages
+
+
+@pytest.fixture
+def in_addon(daemon, scenes, tmp_path):
+    archive = tmp_path / "parity_blender.zip"
+    run(sys.executable, ROOT / "client/blender/make_zip.py", LIBPARITY, archive)
+    script = ("--python-exit-code", 1, "-P", ROOT / "tests/support/addon_checks.py", "--", archive)
+    environment = {**daemon.env, "PARITY_LIBRARY": "", "PYTHONPATH": ""}
+    return lambda check: blender(scenes / "baseline.blend", *script, check, env=environment)
+
+
+def test_the_addon_installs_from_its_zip_and_gives_a_verdict(in_addon, daemon):
+    in_addon("installs_and_judges")
+    assert daemon.json("status", "job")["batches"] >= 4
+
+
+def test_awkward_settings_leave_the_pixels_alone_and_are_restored(in_addon, client):
+    in_addon("awkward_scene")
+    assert client.status("awkward").repeated == 0
+    np.testing.assert_array_equal(client.picture("awkward"), client.picture("job"))
+
+
+def test_settings_are_restored_however_a_run_ends(in_addon):
+    in_addon("every_ending_restores")
