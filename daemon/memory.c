@@ -46,7 +46,7 @@ static struct job *idlest_job(const struct server *server)
     struct job *idlest = NULL;
     for (size_t i = 0; server->config.state_dir && i < server->jobs.count; i++) {
         struct job *job = server->jobs.items[i];
-        if (job_is_at_rest(job) && job->accumulator && !job->temporary && job->retry_at == 0 &&
+        if (job->charged > 0 && job_is_at_rest(job) && !job->temporary && job->retry_at == 0 &&
             (!idlest || is_idler(job, idlest)))
             idlest = job;
     }

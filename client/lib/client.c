@@ -218,6 +218,7 @@ static int open_session(parity_client *client, struct error *err)
             buffer_finish(buffer);
         buffer->shared = false;
     }
+    client->unsettled |= client->flight_count > 0;
     client->flight_count = 0;
     client->sharing_refused = false;
 
@@ -226,6 +227,8 @@ static int open_session(parity_client *client, struct error *err)
         code = learn_what_was_kept(client, stream, err);
     if (code)
         link_close(&client->link);
+    else
+        client->unsettled = false;
     return code;
 }
 
@@ -332,7 +335,8 @@ int parity_close(parity_client *client)
 {
     if (!client)
         return PARITY_OK;
-    int code = client->flight_count > 0 ? parity_sync(client) : take_deferred(client, thread_error());
+    int code = client->flight_count > 0 || client->unsettled ? parity_sync(client)
+                                                             : take_deferred(client, thread_error());
     destroy(client);
     return code;
 }

@@ -51,6 +51,7 @@ struct parity_client {
     struct stream *streams;                  /* most recently used first */
     struct flight flights[PUSHES_IN_FLIGHT]; /* pushes not yet answered, oldest first */
     size_t flight_count;
+    bool unsettled; /* a connection ended with pushes in flight, and the daemon has not said what it kept */
     struct buffer buffers[PUSHES_IN_FLIGHT], *loan;
     bool sharing_refused;  /* on this connection */
     struct error deferred; /* for the next call to return */

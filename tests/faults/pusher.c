@@ -1,7 +1,8 @@
 /* A libparity client that a test steers a line at a time: pusher TIMEOUT_MS INLINE_ONLY SYNCHRONOUS.
  *
- * It takes "push JOB MARK", "flush JOB" and "sync". After connecting, and after each, it prints the error's
- * name, its pushes, its lost pushes and the message. A frame is black but for a 1 at MARK in each third. */
+ * It takes "push JOB MARK", "flush JOB" and "sync". After connecting, each of those and closing, it prints
+ * the error's name, its pushes, its lost pushes and the message. A frame is black but for a 1 at MARK in each
+ * third. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,6 +51,6 @@ int main(int argc, char **argv)
                        : strcmp(verb, "flush") == 0 ? parity_flush(client, job)
                                                     : parity_sync(client));
     }
-    parity_close(client);
+    report(NULL, parity_close(client));
     return 0;
 }

@@ -106,6 +106,17 @@ def test_a_loss_is_reported_once_and_pushing_goes_on(daemon):
         assert_marks(client, "job", [0, 3])
 
 
+def test_closing_is_an_error_while_a_push_is_unaccounted_for(daemon):
+    with Pusher(daemon.socket, inline_only=True) as pusher:
+        pusher("push", "job", 0)
+        with frozen(daemon):
+            assert pusher("push", "job", 1).code == "ok"
+            daemon.process.kill()
+        daemon.kill()
+        assert pusher("sync").code == "connection"
+    assert pusher.closed == "connection"
+
+
 def test_an_orderly_restart_goes_unnoticed(daemon):
     with Pusher(daemon.socket, synchronous=True) as pusher:
         pusher("push", "job", 0)

@@ -88,5 +88,5 @@ class Pusher:
         return self
 
     def __exit__(self, *exception):
-        self.process.communicate(timeout=120)
+        self.closed = self.process.communicate(timeout=120)[0].split(" ")[0]
         assert self.process.returncode == 0
