@@ -35,15 +35,15 @@ struct wire_question {
 struct request {
     uint32_t op;
     uint32_t version;
-    char session[LIMIT_SOURCE_NAME + 1];
-    char job[PARITY_NAME_MAX + 1], other[PARITY_NAME_MAX + 1], after[PARITY_NAME_MAX + 1];
-    char source[LIMIT_SOURCE_NAME + 1];
     uint64_t sequence, samples, token;
-    uint32_t width, height, kind, precision, lossy;
     int64_t pair_index, buffer; /* -1 for none */
+    uint32_t width, height, kind, precision, lossy;
     uint32_t chromaticity_count;
     float chromaticities[8];
     uint32_t timeout_ms, sealed, replace, temporary;
+    char session[LIMIT_SOURCE_NAME + 1];
+    char job[PARITY_NAME_MAX + 1], other[PARITY_NAME_MAX + 1], after[PARITY_NAME_MAX + 1];
+    char source[LIMIT_SOURCE_NAME + 1];
     uint32_t has_question;
     struct wire_question question;
 };

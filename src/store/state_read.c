@@ -192,7 +192,7 @@ static int read_checksum(struct state_stream *stream)
 int state_peek(struct state_place place, struct state_outline *outline, struct error *err)
 {
     struct state_stream stream;
-    struct state_header header;
+    struct state_header header = {0};
     state_stream_init(&stream, place, err);
     int code = read_header(&stream, &header);
     if (!code) {
@@ -210,7 +210,7 @@ int state_peek(struct state_place place, struct state_outline *outline, struct e
 int state_scan(struct state_place place, parity_status *status, struct error *err)
 {
     struct state_stream stream;
-    struct state_header header;
+    struct state_header header = {0};
     struct accumulator records = {0};
     state_stream_init(&stream, place, err);
     bool failed =
@@ -228,7 +228,7 @@ int state_scan(struct state_place place, parity_status *status, struct error *er
 int state_read(struct state_place place, struct accumulator **accumulator, struct error *err)
 {
     struct state_stream stream;
-    struct state_header header;
+    struct state_header header = {0};
     struct accumulator *made = NULL;
     state_stream_init(&stream, place, err);
     bool failed = read_header(&stream, &header) ||

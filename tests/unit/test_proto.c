@@ -72,29 +72,29 @@ START_TEST(messages_survive_any_split_across_reads)
     struct error err;
     struct request sent[MESSAGES], got = {0};
     size_t payload_bytes[MESSAGES];
-    msgpack_sbuffer stream = {0}, frame = {0};
+    msgpack_sbuffer frame = {0};
+    char stream[MESSAGES * LIMIT_REQUEST_BYTES], *end = stream;
     for (size_t i = 0; i < MESSAGES; i++) {
         random_push(&rng, &sent[i]);
         payload_bytes[i] = rng_between(&rng, 0, sizeof payload);
         struct record record = request_record(&sent[i]);
         ck_assert_int_eq(codec_pack_frame(&frame, &record, 1, payload_bytes[i], &err), PARITY_OK);
-        msgpack_sbuffer_write(&stream, frame.data, frame.size);
-        msgpack_sbuffer_write(&stream, payload, payload_bytes[i]);
+        end = mempcpy(end, frame.data, frame.size);
+        end = mempcpy(end, payload, payload_bytes[i]);
     }
 
     char map[LIMIT_REQUEST_BYTES];
     struct frame_reader reader = {.map = map, .capacity = sizeof map};
     for (uint32_t largest_read = 1; largest_read <= sizeof map; largest_read *= 2) {
-        const char *at = stream.data;
+        const char *at = stream;
         for (size_t i = 0; i < MESSAGES; i++) {
             ck_assert_int_eq(read_request(&reader, &at, &rng, largest_read, &got), PARITY_OK);
             assert_same_push(&got, &sent[i]);
             ck_assert_uint_eq(reader.prefix.payload_bytes, payload_bytes[i]);
             at += payload_bytes[i];
         }
-        ck_assert_ptr_eq(at, stream.data + stream.size);
+        ck_assert_ptr_eq(at, end);
     }
-    msgpack_sbuffer_destroy(&stream);
     msgpack_sbuffer_destroy(&frame);
 }
 END_TEST
