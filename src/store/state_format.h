@@ -51,7 +51,6 @@ struct state_stream {
     XXH3_state_t *hash;
     uint8_t *buffer; /* writes to a file gather here */
     size_t buffered;
-    bool torn; /* the job had a torn push, so its values may be anything */
     struct error *err;
     int code;
 };

@@ -106,7 +106,6 @@ static int read_records(struct state_stream *stream, const struct state_header *
     accumulator->colour = header->colour;
     accumulator->weights = header->weights;
     accumulator->incidents = header->incidents;
-    stream->torn = header->incidents.torn > 0;
     memcpy(accumulator->first_nonfinite, header->first_nonfinite, sizeof header->first_nonfinite);
     ledger->source_count = header->sources;
     ledger->fingerprint_count = header->fingerprints;
@@ -119,11 +118,10 @@ static int read_records(struct state_stream *stream, const struct state_header *
     return stream->code ? stream->code : check_sources(accumulator, stream->err);
 }
 
-/* A NaN that got in would make every comparison with it false, and so pass. Only a torn push can bring one,
- * and its job fails every verdict anyway. */
+/* A NaN that got in would make every comparison with it false, and so pass. */
 static int read_values(struct state_stream *stream, double *values, size_t count, double least, double most)
 {
-    if (state_stream_read(stream, values, count * sizeof *values) || stream->torn)
+    if (state_stream_read(stream, values, count * sizeof *values))
         return stream->code;
     size_t in_range = 0;
     for (size_t i = 0; i < count; i++)
