@@ -1,9 +1,11 @@
 """Each stated limit, and peers that misbehave, under a cap on the daemon's memory and on each wait."""
 
 import contextlib
+import fcntl
 import random
 import resource
 import select
+import termios
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -47,8 +49,11 @@ def wait_for_hang_up(client):
     assert poller.poll(30_000)
 
 
-def stall_mid_frame(client, job="stalled"):
-    client.socket.sendall(head(client.push_keys(job, LARGE.shape, op="push"), LARGE.nbytes) + bytes(1000))
+def stall_mid_frame(client):
+    client.socket.sendall(
+        head(client.push_keys("stalled", LARGE.shape, op="push"), LARGE.nbytes) + bytes(1000)
+    )
+    wait_until(lambda: fcntl.ioctl(client.socket, termios.TIOCOUTQ, bytes(4)) == bytes(4))  # all was read
 
 
 def push_ahead(client, pushes, **keys):
@@ -150,7 +155,7 @@ def test_past_the_budget_is_a_refusal_until_a_job_is_dropped(capped):
 
 
 def test_a_non_reader_holds_one_reply_and_only_until_its_deadline(capped):
-    daemon = capped(11, "--no-state", "--stall-timeout", 2)
+    daemon = capped(11, "--no-state", "--stall-timeout", 4)
     with Client(daemon.socket) as deaf, Client(daemon.socket) as client:
         deaf.push("a", LARGE)
         for _ in range(4):
@@ -181,7 +186,6 @@ def test_a_push_waits_for_the_memory_that_a_staller_holds(capped):
     daemon = capped(5, "--stall-timeout", 1)
     with Client(daemon.socket) as staller, Client(daemon.socket) as client:
         stall_mid_frame(staller)
-        client.request("list")
         assert client.push("job", LARGE)["batches"] == 1
         assert "left a request unfinished" in daemon.log.read_text()
 
@@ -213,7 +217,6 @@ def test_a_pause_of_the_daemon_is_not_held_against_its_peers(capped):
     daemon = capped(16, "--stall-timeout", 2)
     with Client(daemon.socket) as client:
         stall_mid_frame(client)
-        daemon.ctl("status")
         with frozen(daemon):
             time.sleep(2.5)
         time.sleep(0.1)
