@@ -79,7 +79,9 @@ def main():
         truth = "equal" if name in NULLS else "just outside" if name in OUTSIDE else "biased"
         cells = [
             f"{ever(letters, 'f')} / {ever(letters, 'p')} / {median_first(letters, 'f')}"
-            for letters in verdicts(name, arguments.trials).values()
+            if SCENARIOS[name][0] or method != "paired"
+            else "n/a"
+            for method, letters in verdicts(name, arguments.trials).items()
         ]
         print(f"| {name} | {truth} | " + " | ".join(cells) + " |", flush=True)
 
