@@ -94,14 +94,15 @@ def test_a_refused_command_leaves_the_merged_file_alone(tmp_path, tools):
     assert (tmp_path / "merged.parity").exists() and not tools().exists()
 
 
-def test_an_edited_scene_is_pointed_out(tmp_path, tools):
-    scene = tmp_path / "scene"
-    scene.touch()
-    command = ("sh", "-c", 'exec "$@"', scene, *RENDER)
+@pytest.mark.parametrize("edited", ["scene", "tools/renderer"])
+def test_an_edited_scene_or_a_rebuilt_renderer_is_pointed_out(tmp_path, tools, edited):
+    tools(renderer='shift; exec "$@"')
+    (tmp_path / "scene").touch()
+    command = ("renderer", tmp_path / "scene", *RENDER)
     shard(tmp_path, 0, 1, command)
     assert "newer" not in farm(tmp_path, 2, command=command, expect=2).stderr
-    os.utime(scene, (0, shard_file(tmp_path, 0).stat().st_mtime + 5))
-    assert f"{scene} is newer than shards" in farm(tmp_path, 2, command=command, expect=2).stderr
+    os.utime(tmp_path / edited, (0, shard_file(tmp_path, 0).stat().st_mtime + 5))
+    assert f"{tmp_path / edited} is newer than shards" in farm(tmp_path, 2, command=command, expect=2).stderr
 
 
 def test_without_slurm_it_points_to_shard(tmp_path):

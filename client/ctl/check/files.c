@@ -69,6 +69,18 @@ int copy_file(const char *from, const char *to, struct error *err)
     return code;
 }
 
+int write_json_file(const char *path, const json_t *record, struct error *err)
+{
+    char *text = json_dumps(record, JSON_INDENT(2) | JSON_SORT_KEYS);
+    if (!text)
+        return error_no_memory(err);
+    size_t length = strlen(text);
+    text[length] = '\n';
+    int code = atomic_file_write(path, text, length + 1, err);
+    free(text);
+    return code;
+}
+
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
 {
     (void)status;

@@ -2,6 +2,7 @@
 #ifndef PARITY_CHECK_FILES_H
 #define PARITY_CHECK_FILES_H
 
+#include <jansson.h>
 #include <stdbool.h>
 #include <sys/stat.h>
 
@@ -16,6 +17,8 @@ bool is_missing(const char *path);
 int make_parent_folders(const char *path, struct error *err);
 /* Atomically, into folders that need not exist yet. */
 int copy_file(const char *from, const char *to, struct error *err);
+/* Atomically. Sorted, an entry a line, so that a change reads well in a diff. */
+int write_json_file(const char *path, const json_t *record, struct error *err);
 /* Follows no link. What cannot be removed stays. */
 void remove_tree(const char *folder);
 

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/atomic_file.h"
 #include "base/util.h"
+#include "client/ctl/check/files.h"
 
 #define RECORD_VERSION 1
 #define WARMUP_SUFFIX ".warmup.json"
@@ -46,17 +46,11 @@ static int record_read(const char *path, json_t **record, struct error *err)
     return damaged(path, "it has no version", err);
 }
 
-/* Sorted, an entry a line, so that a change reads well in a diff. Releases record. */
+/* Releases record. */
 static int record_write(const char *path, json_t *record, struct error *err)
 {
-    char *text = json_dumps(record, JSON_INDENT(2) | JSON_SORT_KEYS);
+    int code = write_json_file(path, record, err);
     json_decref(record);
-    if (!text)
-        return error_no_memory(err);
-    size_t length = strlen(text);
-    text[length] = '\n';
-    int code = atomic_file_write(path, text, length + 1, err);
-    free(text);
     return code;
 }
 

@@ -134,15 +134,3 @@ int record_read(const char *path, json_t **record, struct error *err)
         return PARITY_OK;
     return error_set(err, PARITY_EFORMAT, "cannot read %s: %s; restore or remove it", path, problem.text);
 }
-
-int record_write(const char *path, const json_t *record, struct error *err)
-{
-    char *text = json_dumps(record, JSON_INDENT(2));
-    if (!text)
-        return error_no_memory(err);
-    size_t length = strlen(text);
-    text[length] = '\n';
-    int code = atomic_file_write(path, text, length + 1, err);
-    free(text);
-    return code;
-}

@@ -48,7 +48,5 @@ void directory_sweep(struct directory *directory);
 
 /* *record is NULL if the file is not there, and otherwise the caller's. */
 int record_read(const char *path, json_t **record, struct error *err);
-/* Atomic and durable. */
-int record_write(const char *path, const json_t *record, struct error *err);
 
 #endif

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -116,6 +117,19 @@ static int lock_directory(struct farm *farm, struct error *err)
     return PARITY_OK;
 }
 
+/* The file that a command's first word stands for. */
+static const char *find_program(const char *name, struct arena *arena)
+{
+    const char *search = getenv("PATH");
+    char *rest = search && !strchr(name, '/') ? arena_format(arena, "%s", search) : NULL;
+    for (const char *folder; (folder = strsep(&rest, ":"));) {
+        const char *path = arena_format(arena, "%s/%s", folder[0] ? folder : ".", name);
+        if (access(path, X_OK) == 0)
+            return path;
+    }
+    return name;
+}
+
 /* The same command may since have got a rebuilt renderer or an edited scene. */
 static void warn_of_newer_files(struct farm *farm)
 {
@@ -125,12 +139,14 @@ static void warn_of_newer_files(struct farm *farm)
         if (farm->survey.saved[shard] &&
             stat(shard_file(&farm->directory, shard, STATE_SUFFIX), &status) == 0)
             oldest = oldest ? MIN(oldest, status.st_mtime) : status.st_mtime;
-    for (char **word = farm->plan.command; oldest && *word; word++)
-        if (stat(*word, &status) == 0 && S_ISREG(status.st_mode) && status.st_mtime > oldest)
+    for (char **word = farm->plan.command; oldest && *word; word++) {
+        const char *path = word == farm->plan.command ? find_program(*word, &farm->directory.arena) : *word;
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mtime > oldest)
             fprintf(stderr,
                     "parityctl: warning: %s is newer than shards that are kept; if it changes the picture, "
                     "choose another --out\n",
-                    *word);
+                    path);
+    }
 }
 
 static bool has_shards(const struct farm *farm)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "client/ctl/check/files.h"
 #include "client/ctl/farm/outcome.h"
 #include "report/terminal.h"
 #include "store/state.h"
@@ -131,7 +132,7 @@ static enum exit_status gather(struct ctl *ctl, struct gathering *gathering)
     if (!outcome_failed(outcome) && merge_shards(gathering, &trouble))
         outcome_set_error(outcome, &trouble);
     outcome_print_trouble(outcome);
-    if (record_write(directory_file(directory, OUTCOME_FILE), outcome, &ctl->err))
+    if (write_json_file(directory_file(directory, OUTCOME_FILE), outcome, &ctl->err))
         return EXIT_ERROR;
     return outcome_report(ctl, outcome);
 }

@@ -8,6 +8,7 @@
 
 #include "base/atomic_file.h"
 #include "base/names.h"
+#include "client/ctl/check/files.h"
 #include "client/ctl/farm/words.h"
 #include "report/json.h"
 
@@ -90,7 +91,7 @@ static int write_plan(const struct plan *plan, const char *path, struct arena *a
     json_t *record = json_pack("{sisIsoss}", "format", PLAN_FORMAT, "seed", (json_int_t)seed, "command",
                                json_text(words_quoted(plan->command, arena)), "command_digest",
                                command_digest(plan, arena));
-    int code = record_write(path, record, err);
+    int code = write_json_file(path, record, err);
     json_decref(record);
     return code;
 }

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/util.h"
+#include "client/ctl/check/files.h"
 #include "client/ctl/check/process.h"
 #include "report/result.h"
 
@@ -19,7 +20,7 @@ int jobs_record(struct directory *directory, const struct slurm_jobs *jobs, stru
     json_t *record = json_pack("{sIs[]}", "shards", (json_int_t)directory->shards, "jobs");
     for (size_t i = 0; i < jobs->count; i++)
         json_array_append_new(json_object_get(record, "jobs"), json_integer(jobs->ids[i]));
-    int code = record_write(directory_file(directory, JOBS_FILE), record, err);
+    int code = write_json_file(directory_file(directory, JOBS_FILE), record, err);
     json_decref(record);
     return code;
 }
