@@ -90,6 +90,12 @@ def every_ending_restores():
         assert not runner.running and runner.session.pushed == 2, name
         assert error in runner.error and bool(error) == bool(runner.error), (name, runner.error)
         assert snapshot() == before, name
+    for owner, name in ((scene.cycles, "max_bounces"), (scene.render, "fps"), (scene, "frame_current")):
+        start()
+        runner.step()
+        setattr(owner, name, getattr(owner, name) + 1)
+        runner.step()
+        assert "the scene changed" in runner.error and runner.session.pushed == 1, name
     scene.render.resolution_percentage = 50
     before = snapshot()
     start()

@@ -16,13 +16,27 @@ REGIONS_SHOWN = 3
 INTERRUPTIONS = ("save_pre", "load_pre", "undo_pre", "redo_pre")
 
 
+def _render_settings(scene: Scene) -> object:
+    """The depsgraph does not tell a change of these from a change of the selection."""
+    render = scene.render
+    keys = [key.identifier for key in render.bl_rna.properties if not key.is_readonly]
+    cycles = {name: repr(value) for name, value in scene.cycles.items()}
+    return (
+        scene.frame_current,
+        scene.camera,
+        scene.world,
+        cycles,
+        [repr(getattr(render, key)) for key in keys],
+    )
+
+
 class Runner:
     def __init__(self) -> None:
         self.session: Session | None = None  # kept after its end, for the verdict
         self.running = False
         self.error = ""
         self._edited = False
-        self._frame = 0
+        self._settings: object = None
         self._cleanup = contextlib.ExitStack()
 
     @contextlib.contextmanager
@@ -52,21 +66,23 @@ class Runner:
             for event in INTERRUPTIONS:
                 self._listen(event, lambda *_: self.stop())
             self._listen("depsgraph_update_post", self._note_edits)
-            self._frame, self.running = scene.frame_current, True
+            self.running = True
 
     def step(self) -> None:
         if not (self.running and self.session):
             return
         with self._reporting():
             bpy.context.view_layer.update()
-            if self.session.pushed and (self._edited or self.session.scene.frame_current != self._frame):
+            if self.session.pushed and (
+                self._edited or _render_settings(self.session.scene) != self._settings
+            ):
                 raise RuntimeError(
                     "Stopped: the scene changed, and a job is one picture. Replace it to go on"
                 )
             self.session.step()
             # The step's own changes of settings are no edit.
             bpy.context.view_layer.update()
-            self._edited = False
+            self._edited, self._settings = False, _render_settings(self.session.scene)
             if self.session.done:
                 self.stop()
 
