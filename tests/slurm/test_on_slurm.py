@@ -155,7 +155,8 @@ def test_a_requeued_task_counts_once(out, tmp_path):
         run("scontrol", "requeue", task)
         wait_until(lambda: task in queued("--states=pending"), 90)
         (tmp_path / "hold").unlink()
-        run("scontrol", "update", f"jobid={task}", "starttime=now")  # else Slurm waits two minutes
+        # Slurm would wait two minutes. With no wait at all, it often fails to start the task.
+        run("scontrol", "update", f"jobid={task}", "starttime=now+3")
         output, message = process.communicate(timeout=300)
     assert process.returncode == 0, message
     assert json.loads(output)["batches"] == 4 and runs(out, 1) == [2]
