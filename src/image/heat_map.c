@@ -57,8 +57,9 @@ uint32_t heat_map_shrink(uint32_t width, uint32_t height)
 
 static struct colour z_colour(double share)
 {
-    double place = (fmax(-1, fmin(share, 1)) + 1) / 2 * (COUNT_OF(stops) - 1);
-    size_t first = MIN((size_t)place, COUNT_OF(stops) - 2);
+    size_t spans = COUNT_OF(stops) - 1;
+    double place = (fmax(-1, fmin(share, 1)) + 1) / 2 * (double)spans;
+    size_t first = MIN((size_t)place, spans - 1);
     struct colour a = stops[first], b = stops[first + 1];
     double t = place - (double)first;
     return (struct colour){(uint8_t)lround(a.red + t * (b.red - a.red)),
