@@ -148,6 +148,7 @@ static void judge_cell(struct judge *judge, struct level_pass *pass, uint32_t x,
         bool differs = (bounds->delta[k] > bounds->below[k]) | (-bounds->delta[k] > bounds->above[k]);
         double brightness = MAX(bounds->size[k], judge->typical[c]);
         any_differs |= differs;
+        judge->evidence.any_change |= fabs(bounds->delta[k]) > BOUNDS_FLOOR * bounds->size[k];
         note_width(judge, pass, k, brightness);
         if (differs || pass->inner_differ)
             locate(judge, pass, x, y, k);

@@ -7,6 +7,9 @@
 #include "stats/selection.h"
 
 #define SEQUENTIAL_MIN_PUSHES 4
+/* Paired differences are small enough to pass at once, while a fail needs a few more pairs to narrow
+ * Student's t. Without this wait, whoever stops at the first verdict would miss what pairing is for. */
+#define PAIRS_FOR_PASS 8
 
 size_t sequential_workspace_bytes(uint32_t width, uint32_t height);
 int sequential_judge(const struct query *query, const struct selection *selection, parity_result *result,
@@ -19,6 +22,7 @@ double sequential_past_bound(const struct milestone *ref, const struct milestone
 
 /* What the words of a verdict need beyond the result. */
 struct sequential_evidence {
+    bool any_change;  /* some cell's estimate is off by more than the floor */
     double excess;    /* of the cell that is furthest from passing */
     double ref_share; /* of that cell's variance */
     double peak;      /* a value that the samples certainly reach */

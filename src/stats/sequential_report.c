@@ -131,10 +131,17 @@ void sequential_conclude(const struct query *query, const struct selection *sele
     /* Bounds shrink with the square root of the work. */
     result->work_factor = MAX(1, evidence->excess * evidence->excess);
     double batches = (double)(result->paired ? result->pairs : result->test_batches);
+    bool too_soon = result->paired && evidence->any_change && result->pairs < PAIRS_FOR_PASS;
+    if (too_soon)
+        result->work_factor = MAX(result->work_factor, PAIRS_FOR_PASS / batches);
     set_work(query, differs ? 0 : ceil((result->work_factor - 1) * batches), result);
 
     if (differs)
         describe_failure(result);
+    else if (evidence->excess <= 1 && too_soon)
+        result_conclude(result, PARITY_UNDECIDED,
+                        "it is within the tolerance so far, but a small change can take %d pairs to show",
+                        PAIRS_FOR_PASS);
     else if (evidence->excess <= 1)
         result_conclude(result, PARITY_PASS,
                         "any difference is within %s overall, and within %s in each %ux%u cell",

@@ -226,3 +226,21 @@ def test_pairs_are_matched_by_index_whatever_the_order(daemon, tmp_path):
     )
     daemon.ctl("push", "plain", tmp_path / "early")
     assert "--paired" in daemon.ctl("compare", "ref", "plain", SEQUENTIAL, "--paired", expect=2).stderr
+
+
+def test_paired_renders_that_differ_at_all_pass_no_sooner_than_8_pairs(tmp_path):
+    frames = noisy_frames(1, 8)
+    jittered = [frame * jitter for frame, jitter in zip(frames, noisy_frames(2, 8, spp=100000), strict=True)]
+
+    def verdict(ref, test):
+        folders = [
+            write_batches(tmp_path / f"{name}{len(ref)}", side)
+            for name, side in (("ref", ref), ("test", test))
+        ]
+        return ctl_json("compare", *folders, SEQUENTIAL, "--paired", "--spp=64", expect=None)
+
+    assert verdict(frames[:4], frames[:4])["verdict"] == "pass"
+    early = verdict(frames[:6], jittered[:6])
+    assert (early["verdict"], early["work"]["batches"]) == ("undecided", 2)
+    assert max(scale["excess"] for scale in early["scales"]) < 1
+    assert verdict(frames, jittered)["verdict"] == "pass"
