@@ -58,7 +58,7 @@ void atomic_file_abandon(struct atomic_file *file)
 
 int atomic_file_write(const char *path, const void *bytes, size_t count, struct error *err)
 {
-    struct atomic_file file;
+    struct atomic_file file = {.fd = -1};
     if (atomic_file_open(&file, path, err))
         return err->code;
     if (write_all(file.fd, bytes, count, err)) {

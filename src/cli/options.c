@@ -126,7 +126,7 @@ static int take_option(char **argv, int *at, const struct cli_option *const *tab
 {
     const char *word = strcmp(argv[*at], "-h") == 0 ? "--help" : argv[*at];
     size_t length = strcspn(word, "=");
-    char name[64];
+    char name[64] = "";
     copy_text(name, MIN(sizeof name, length + 1), word);
     const struct cli_option *option = name[1] == '-' ? options_find(tables, name + 2) : NULL;
     if (!option)

@@ -188,7 +188,7 @@ INLINE void fold_column(const struct strip *strip, struct form form, size_t bloc
         struct pushed pushed = read_pushed(strip, form, row * strip->stride + block * TILE_LANES + lane);
         doubles mean = load(tile->mean + i), delta = pushed.mean - mean;
         /* A sender can write to a shared buffer after the scan. */
-        delta = only_where(delta - delta == 0, delta);
+        delta = only_where(magnitude_of(delta) <= DBL_MAX, delta);
         doubles gained = delta * delta * blend.gain;
         if (form.sums)
             gained += pushed.m2;

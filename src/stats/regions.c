@@ -74,7 +74,7 @@ static void add_region(struct region_list *list, const struct level *level, stru
 
 void regions_add(struct region_list *list, const struct level *level, struct mark *marks)
 {
-    for (uint32_t cell = 0; cell < level->columns * level->rows; cell++)
+    for (uint32_t cell = 0; level->columns > 0 && cell < level->columns * level->rows; cell++)
         if (marks[cell].clarity != 0)
             add_region(list, level, marks, cell);
 }

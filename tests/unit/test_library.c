@@ -165,7 +165,8 @@ START_TEST(tiles_from_many_threads_in_any_order_equal_whole_frames)
     struct push_list list = random_pushes(&rng, 75, 0);
     uint32_t side = rng_between(&rng, 5, 20), width = list.pushes->width, height = list.pushes->height;
     bool from_bottom = _i % 2;
-    queue.count = queue.next = 0;
+    queue.count = 0;
+    atomic_store(&queue.next, 0);
     for (size_t k = 0; k < list.count; k++) {
         list.pushes[k].samples = 4;
         for (uint32_t y = 0; y < height; y += side) {
