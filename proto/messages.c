@@ -75,6 +75,7 @@ static const struct field request_fields[] = {
     {ONE("type", FIELD_NAME, precision), .names = precisions, .variants = FOR(PUSH)},
     {ONE("samples", FIELD_UNSIGNED, samples), .variants = FOR(PUSH)},
     {ONE("pair_index", FIELD_SIGNED, pair_index), .variants = FOR(PUSH)},
+    {ONE("verify_resend", FIELD_FLAG, verify_resend), .variants = FOR(PUSH)},
     {ONE("lossy", FIELD_FLAG, lossy), .variants = FOR(PUSH)},
     {ARRAY("chromaticities", FIELD_REAL, chromaticities), COUNTED_BY(chromaticity_count),
      .variants = FOR(PUSH)},

@@ -16,7 +16,8 @@ struct stream {
     uint64_t sequence;        /* the last one used up */
     uint64_t pushes, samples; /* that the daemon should have */
     uint32_t warmed;
-    bool proven; /* the daemon took a push like `accepted` on this connection */
+    bool unanswered; /* the last push got no reply, so the next stands in for it, whatever it holds */
+    bool proven;     /* the daemon took a push like `accepted` on this connection */
     struct request accepted;
 
     double *totals; /* a cumulative renderer's sums, then squares, as last pushed */

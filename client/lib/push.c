@@ -159,6 +159,7 @@ static int send_and_wait(parity_client *client, struct stream *stream, const str
     if (client_drain(client, 0, err))
         return err->code;
     int code = client_exchange(client, request, &payload->cargo, reply_record(&reply, OP_PUSH), err);
+    stream->unanswered = client->link.fd < 0;
     if (code && client->link.fd >= 0)
         stream->sequence = request->sequence;
     else if (code && request->buffer >= 0 && payload->buffer != client->loan)
@@ -202,6 +203,7 @@ int push_send(parity_client *client, struct stream *stream, struct outgoing *pus
     struct request *request = &push->request;
     copy_text(request->source, sizeof request->source, client->source);
     request->sequence = stream->sequence + 1;
+    request->verify_resend = client->options.source && !stream->unanswered;
     request->buffer = payload.buffer && payload.buffer->shared ? payload.buffer - client->buffers : -1;
     request->has_question = stream->has_question && stream->answer.verdict == PARITY_UNDECIDED;
     if (request->has_question)

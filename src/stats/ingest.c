@@ -186,6 +186,46 @@ static int check_and_reserve(struct accumulator *accumulator, const struct push 
                : ledger_reserve_sources(ledger, ledger->source_count + 1, err);
 }
 
+/* Leaves the push's sums in the next free slot. False if it is not finite. */
+static bool scan_push(struct pass *pass, const struct push *push, struct thread_pool *pool)
+{
+    const struct grid *grid = &pass->accumulator->grid;
+    double *sums = pass->accumulator->scanned[pass->count];
+    pass->admitted[pass->count].push = push;
+    parallel_for(pool, grid->levels[0].rows, scan_band, pass);
+    grid_sum_up(grid, sums);
+    /* Doubles cannot overflow from summing values in the range of floats. */
+    const double *whole = sums + 3 * (grid->cells - 1);
+    return isfinite(whole[0] + whole[1] + whole[2]);
+}
+
+/* Frames with the same block sums to the last bit are the same frame. */
+static uint64_t scanned_fingerprint(const struct pass *pass)
+{
+    const struct accumulator *accumulator = pass->accumulator;
+    return XXH3_64bits(accumulator->scanned[pass->count], 3 * accumulator->grid.blocks * sizeof(double));
+}
+
+/* A source name that is used again for new renders would otherwise drop them, and leave the old ones to pass.
+ */
+static int check_resend(struct pass *pass, const struct push *push, struct thread_pool *pool,
+                        struct error *err)
+{
+    const struct accumulator *accumulator = pass->accumulator;
+    const struct ledger *ledger = &accumulator->ledger;
+    if (!push->verify_resend || ledger->fingerprint_count == LEDGER_FINGERPRINTS)
+        return PARITY_OK;
+    if (check_same_size("the job", &accumulator->grid, "this push", push->width, push->height, err))
+        return err->code;
+    if (scan_push(pass, push, pool) ? ledger_has_fingerprint(ledger, scanned_fingerprint(pass))
+                                    : accumulator->incidents.nonfinite > 0)
+        return PARITY_OK;
+    return error_set(err, PARITY_EEXIST,
+                     "source '%s' has already sent other pixels as its push %" PRIu64
+                     "; for new renders, drop the job or use another source name",
+                     push->source, push->sequence);
+}
+
 /* Checks the push and does its bookkeeping. Its pixels are folded later, which cannot fail. */
 static int admit(struct pass *pass, const struct push *push, struct thread_pool *pool, struct error *err)
 {
@@ -200,12 +240,7 @@ static int admit(struct pass *pass, const struct push *push, struct thread_pool 
 
     struct admitted *admitted = &pass->admitted[pass->count];
     double *sums = accumulator->scanned[pass->count];
-    admitted->push = push;
-    parallel_for(pool, grid->levels[0].rows, scan_band, pass);
-    grid_sum_up(grid, sums);
-    /* Doubles cannot overflow from summing values in the range of floats. */
-    const double *whole = sums + 3 * (grid->cells - 1);
-    if (!isfinite(whole[0] + whole[1] + whole[2]))
+    if (!scan_push(pass, push, pool))
         return refuse_nonfinite(accumulator, push, err);
 
     source->pushes++;
@@ -218,9 +253,8 @@ static int admit(struct pass *pass, const struct push *push, struct thread_pool 
     if (push->pair_index >= 0)
         pairs_add(accumulator->pairs, (uint32_t)push->pair_index, push->samples, sums, grid->blocks);
 
-    /* Frames with the same block sums to the last bit are the same frame. */
-    uint64_t fingerprint = XXH3_64bits(sums, 3 * grid->blocks * sizeof *sums);
-    accumulator->incidents.repeated += !ledger_add_fingerprint(&accumulator->ledger, fingerprint);
+    accumulator->incidents.repeated +=
+        !ledger_add_fingerprint(&accumulator->ledger, scanned_fingerprint(pass));
     accumulator->incidents.lossy += push->lossy;
     /* One sample has no variance to lose. */
     accumulator->incidents.cancelled +=
@@ -256,7 +290,8 @@ void accumulator_push(struct accumulator *accumulator, const struct push *pushes
         struct push_outcome *outcome = &outcomes[i];
         const struct source *source = ledger_find_source(&accumulator->ledger, pushes[i].source);
         outcome->duplicate = source && pushes[i].sequence <= source->sequence;
-        outcome->err.code = outcome->duplicate ? PARITY_OK : admit(&pass, &pushes[i], pool, &outcome->err);
+        outcome->err.code =
+            (outcome->duplicate ? check_resend : admit)(&pass, &pushes[i], pool, &outcome->err);
         outcome->batches = accumulator->weights.count;
         outcome->samples = accumulator->weights.total;
         source = ledger_find_source(&accumulator->ledger, pushes[i].source);
