@@ -1,5 +1,7 @@
 #include "client/ctl/judge.h"
 
+#include <strings.h>
+
 #include "base/pages.h"
 #include "client/ctl/map.h"
 #include "client/ctl/operand.h"
@@ -62,6 +64,28 @@ static int ask_here(struct ctl *ctl, const struct judgement *judgement, parity_r
     return failed ? ctl->err.code : PARITY_OK;
 }
 
+static bool takes_files(const char *operand)
+{
+    return operand && operand_is_path(operand) && !operand_is_state(operand);
+}
+
+static int check_options(const struct judgement *judgement, const char *ref, const char *test,
+                         struct error *err)
+{
+    const struct file_settings *files = &judgement->files;
+    const char *map = judgement->map_path, *mask = judgement->settings.mask_path,
+               *dot = map ? strrchr(map, '.') : NULL;
+    if (map && (!dot || strcasecmp(dot, ".png") != 0 || (mask && strcmp(map, mask) == 0)))
+        return error_set(err, PARITY_EINVAL, "--map needs a .png file of its own, unlike %s", map);
+    bool reads_files =
+        files->spp || files->samples || files->layer || files->warmup || judgement->ref_samples;
+    if (reads_files && !takes_files(ref) && !takes_files(test))
+        return error_set(
+            err, PARITY_EINVAL,
+            "--spp, --samples, --layer and --warmup are for reading folders; for a job, give them to push");
+    return PARITY_OK;
+}
+
 enum exit_status judge_command(struct ctl *ctl)
 {
     struct judgement judgement = {0};
@@ -79,7 +103,8 @@ enum exit_status judge_command(struct ctl *ctl)
     const parity_question *question = &judgement.settings.question;
     parity_result result = {.size = sizeof result};
     bool here = judgement.map_path || operand_is_path(test) || (ref && operand_is_path(ref));
-    bool failed = question_settings_complete(&judgement.settings, ref, test, &ctl->err) ||
+    bool failed = check_options(&judgement, ref, test, &ctl->err) ||
+                  question_settings_complete(&judgement.settings, ref, test, &ctl->err) ||
                   (here ? ask_here(ctl, &judgement, &result) : ask_daemon(ctl, question, &result));
     question_settings_finish(&judgement.settings);
     return failed ? EXIT_ERROR : judge_report(ctl, question, &result);

@@ -1,9 +1,30 @@
+#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <unistd.h>
 
 #include "client/ctl/operand.h"
 #include "report/result.h"
 #include "store/state.h"
+
+/* Someone who forgets OUT names an input in its place. */
+static int keep_if_unmerged(const char *path, const struct accumulator *merged, struct error *err)
+{
+    struct state_place place;
+    struct state_outline outline;
+    char backup[PATH_MAX];
+    if (state_open(path, &place, err))
+        return PARITY_OK;
+    int code = state_peek(place, &outline, err);
+    close(place.fd);
+    if (code || ledger_find_source(&merged->ledger, outline.first_source))
+        return PARITY_OK;
+    snprintf(backup, sizeof backup, "%s~", path);
+    if (rename(path, backup) != 0)
+        return error_set(err, PARITY_EIO, "cannot keep %s as %s: %s", path, backup, strerror(errno));
+    fprintf(stderr, "parityctl: %s held other renders, which are kept as %s\n", path, backup);
+    return PARITY_OK;
+}
 
 static enum exit_status run(struct ctl *ctl)
 {
@@ -16,7 +37,7 @@ static enum exit_status run(struct ctl *ctl)
     bool failed =
         check_state_output(path, &ctl->err) ||
         state_merge_paths((const char *const *)ctl->operands.words + 1, count, &merged, &ctl->err) ||
-        state_write_path(merged, path, &ctl->err);
+        keep_if_unmerged(path, merged, &ctl->err) || state_write_path(merged, path, &ctl->err);
     if (!failed)
         accumulator_status(merged, &status);
     accumulator_destroy(merged);
@@ -41,7 +62,8 @@ const struct command command_merge = {
     "OUT.parity IN.parity...",
     "add state files together",
     "Gives what one job would hold after all their pushes. The order of the inputs changes no bit.\n"
-    "A source that is in two of them is refused, as it would count twice. No daemon is needed.",
+    "A source that is in two of them is refused, as it would count twice. No daemon is needed.\n"
+    "An OUT.parity that holds other renders is kept as OUT.parity~.",
     2,
     INT_MAX,
     run,

@@ -6,7 +6,7 @@
 
 #include "store/state.h"
 
-static bool is_state_path(const char *operand)
+bool operand_is_state(const char *operand)
 {
     const char *dot = strrchr(operand, '.');
     return dot && strcmp(dot, STATE_SUFFIX) == 0;
@@ -14,7 +14,7 @@ static bool is_state_path(const char *operand)
 
 bool operand_is_path(const char *operand)
 {
-    return strchr(operand, '/') || is_state_path(operand);
+    return strchr(operand, '/') || operand_is_state(operand);
 }
 
 void operand_hint(const char *operand, struct error *err)
@@ -65,7 +65,7 @@ int operand_read(struct ctl *ctl, const char *operand, const struct file_setting
                  struct accumulator **accumulator)
 {
     struct error *err = &ctl->err;
-    if (is_state_path(operand))
+    if (operand_is_state(operand))
         return state_read_path(operand, accumulator, err);
     if (operand_is_path(operand)) {
         struct file_set set;
@@ -96,7 +96,7 @@ void file_options(struct file_settings *settings, struct cli_option table[FILE_O
 
 int check_state_output(const char *path, struct error *err)
 {
-    if (is_state_path(path))
+    if (operand_is_state(path))
         return PARITY_OK;
     return error_set(err, PARITY_EINVAL, "a state file's name must end in " STATE_SUFFIX ", unlike %s", path);
 }

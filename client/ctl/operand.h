@@ -7,6 +7,7 @@
 
 /* It has a slash, or ends in .parity. */
 bool operand_is_path(const char *operand);
+bool operand_is_state(const char *operand);
 /* Under another name, a state file would not be taken for one. */
 int check_state_output(const char *path, struct error *err);
 

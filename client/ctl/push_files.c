@@ -62,8 +62,9 @@ static int count_items(const struct file_set *set, const struct file_settings *s
         return error_set(err, PARITY_ETOOFEW, "a warm-up of %u leaves nothing of the %zu pictures",
                          settings->warmup, found);
     if (!set->sums && settings->samples)
-        return error_set(err, PARITY_EINVAL,
-                         "--samples is for sums, and these are batches; --spp gives a batch's weight");
+        return error_set(
+            err, PARITY_EINVAL,
+            "--samples and --ref-samples are for sums, and these are batches; --spp gives a batch's weight");
     *count = found - settings->warmup;
     return PARITY_OK;
 }

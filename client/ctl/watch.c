@@ -10,6 +10,7 @@
 
 #define REDRAW_SECONDS 1.0 /* keeps the clocks on a terminal moving */
 #define LEAST_PAUSE_SECONDS 0.02
+#define RESTART_SECONDS 10.0
 #define LONGEST_WAIT_SECONDS 3600.0
 #define STALL_INTERVALS 5 /* usual gaps between pushes */
 #define LEAST_STALL_SECONDS 3.0
@@ -20,7 +21,7 @@ struct watch {
     struct ctl *ctl;
     struct question_settings settings;
     bool has_question;
-    char loaded_ref[RANDOM_NAME_BYTES]; /* the temporary job of a reference that is a path */
+    char loaded_ref[RANDOM_NAME_BYTES + 16]; /* the temporary job of a reference that is a path */
     double timeout, started, status_at, idle_then;
     struct watched watched;
     struct watch_view view;
@@ -31,9 +32,12 @@ static int load_reference(struct watch *watch)
     struct ctl *ctl = watch->ctl;
     parity_question *question = &watch->settings.question;
     struct accumulator *accumulator = NULL;
+    char unique[RANDOM_NAME_BYTES];
+    if (random_name(unique, &ctl->err))
+        return ctl->err.code;
+    snprintf(watch->loaded_ref, sizeof watch->loaded_ref, "reference-%.12s", unique);
     bool failed =
         operand_read(ctl, question->ref, &(struct file_settings){.paired = question->paired}, &accumulator) ||
-        random_name(watch->loaded_ref, &ctl->err) ||
         job_store(ctl->client, watch->loaded_ref, accumulator, PARITY_LOAD_TEMPORARY, &ctl->err);
     accumulator_destroy(accumulator);
     question->ref = watch->loaded_ref;
@@ -61,6 +65,10 @@ static int prepare(struct watch *watch)
     watched->ref = ctl->operands.count > 1 ? ctl->operands.words[0] : NULL;
     watched->test = ctl->operands.words[ctl->operands.count - 1];
     watch->has_question = watched->ref || !isnan(question->expected[0]);
+    if (!watch->has_question &&
+        (question->tolerance > 0 || question->region.width || watch->settings.mask_path))
+        return error_set(&ctl->err, PARITY_EINVAL,
+                         "a tolerance, region or mask needs a question: give REF, or --expected");
     watch->view = (struct watch_view){.json = ctl->json, .live = !ctl->json && is_terminal(stdout)};
     if (check_job_name(watched->test, &ctl->err) ||
         question_settings_complete(&watch->settings, watched->ref, watched->test, &ctl->err) ||
@@ -134,18 +142,33 @@ static uint32_t wait_ms(const struct watch *watch)
     return (uint32_t)ceil(1000 * MAX(seconds, 0));
 }
 
+/* Sits out a restart of the daemon, unless the reference was on loan to it. */
+static int await_change(const struct watch *watch, uint32_t timeout_ms, uint64_t *token)
+{
+    const parity_question *question = &watch->settings.question;
+    int code;
+    double gone_since = INFINITY;
+    while ((code = parity_wait(watch->ctl->client, question->test, question->ref, timeout_ms, token)) ==
+           PARITY_ECONNECT) {
+        double now = clock_monotonic();
+        gone_since = MIN(gone_since, now);
+        if (watch->loaded_ref[0] || now - gone_since > RESTART_SECONDS ||
+            now - watch->started > watch->timeout)
+            break;
+        timeout_ms = 0;
+        usleep(100000);
+    }
+    return library_error(code, &watch->ctl->err);
+}
+
 static enum exit_status follow(struct watch *watch)
 {
     struct watched *watched = &watch->watched;
-    struct ctl *ctl = watch->ctl;
-    const parity_question *question = &watch->settings.question;
     uint64_t token = 0;
     watch->started = clock_monotonic();
     for (bool first = true;; first = false) {
         uint64_t before = token;
-        if (library_error(
-                parity_wait(ctl->client, question->test, question->ref, first ? 0 : wait_ms(watch), &token),
-                &ctl->err))
+        if (await_change(watch, first ? 0 : wait_ms(watch), &token))
             return EXIT_ERROR;
         bool changed = first || token != before, was_stalled = watched->stalled;
         double asked_at = clock_monotonic();

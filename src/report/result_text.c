@@ -20,13 +20,9 @@ static void print_side(FILE *out, const struct palette *palette, const char *lab
 
 static void print_channels(FILE *out, const struct palette *palette, const parity_result *result)
 {
-    for (uint32_t c = 0; c < 3 && !isnan(result->difference[c]); c++) {
-        double margin =
-            MAX(result->upper[c] - result->difference[c], result->difference[c] - result->lower[c]);
-        print_row(out, palette->dim, palette, channel_name(c), "%9s ± %-8s %.6g against %.6g",
-                  signed_percent(result->difference[c]).text, percent(margin).text, result->test_mean[c],
-                  result->ref_mean[c]);
-    }
+    for (uint32_t c = 0; c < 3 && !isnan(result->difference[c]); c++)
+        print_row(out, palette->dim, palette, channel_name(c), "%s: %.6g against %.6g",
+                  bounded_difference(result, c).text, result->test_mean[c], result->ref_mean[c]);
 }
 
 static void print_places(FILE *out, const struct palette *palette, const parity_result *result)
@@ -50,16 +46,19 @@ static void print_scales(FILE *out, const struct palette *palette, const parity_
 {
     for (uint32_t i = result->scale_count; i-- > 0;) {
         const parity_scale *scale = &result->scales[i];
-        char label[32] = "overall", state[48] = "";
+        char label[32] = "overall", note[48] = "";
         if (i + 1 < result->scale_count)
             snprintf(label, sizeof label, "%ux%u", scale->cell, scale->cell);
+        if (scale->excess > 1)
+            snprintf(note, sizeof note, "  %stoo wide%s", palette->caution, palette->reset);
+        else if (scale->bound > scale->tolerance)
+            snprintf(note, sizeof note, "  (smaller edge cells get more)");
         if (scale->differ)
-            snprintf(state, sizeof state, "%s%u differ%s%s", palette->bad, scale->differ,
-                     scale->differ == 1 ? "s" : "", palette->reset);
-        else if (scale->excess > 1)
-            snprintf(state, sizeof state, "%stoo wide%s", palette->caution, palette->reset);
-        print_row(out, palette->dim, palette, label, "within %-8s of %-6s allowed  %s",
-                  percent(scale->bound).text, percent(scale->tolerance).text, state);
+            print_row(out, palette->dim, palette, label, "%s%u cell%s%s", palette->bad, scale->differ,
+                      scale->differ == 1 ? " differs" : "s differ", palette->reset);
+        else if (result->verdict != PARITY_FAIL)
+            print_row(out, palette->dim, palette, label, "within %-7s of %6s allowed%s",
+                      percent(scale->bound).text, percent(scale->tolerance).text, note);
     }
 }
 

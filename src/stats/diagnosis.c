@@ -8,6 +8,8 @@
 #define CORRELATED_RATIO 1.3 /* from here on, a z of 4.5 is ten times as common */
 #define FIREFLY_SKEWNESS 0.5
 #define STANDARD_ERRORS 4 /* past a threshold, so that chance raises no warning */
+#define FLAT 1e-4
+#define TOO_FAST (-0.63)
 #define CANCELLED_SHARE 1e-3
 
 static size_t common_factor(size_t a, size_t b)
@@ -85,9 +87,22 @@ struct diagnosis diagnose(const struct accumulator *accumulator, const struct se
     return found;
 }
 
-static bool is_noise_free(const struct accumulator *side)
+/* One frame again and again is honest only if it has no noise, which shows when it is flat. */
+static bool is_plainly_noise_free(const struct accumulator *side)
 {
-    return side->incidents.repeated + 1 == side->weights.count;
+    const double *means = side->cells.mean;
+    bool flat = side->incidents.repeated + 1 == side->weights.count;
+    for (size_t i = 3; flat && i < 3 * side->grid.blocks; i++)
+        flat = fabs(means[i] - means[i % 3]) <= FLAT * fabs(means[i % 3]);
+    return flat;
+}
+
+/* The noise of independent batches falls as n^-0.5. The frames of a running average settle, so theirs seems
+ * to fall faster; so does a job's after one huge early outlier. */
+static bool settles_too_fast(const struct accumulator *side)
+{
+    return side->weights.count >= 8 && side->grid.blocks >= 16 && !side->incidents.repeated &&
+           ledger_convergence(&side->ledger) < TOO_FAST;
 }
 
 static void warn_of_side(const char *name, const struct accumulator *side, parity_result *result)
@@ -95,8 +110,12 @@ static void warn_of_side(const char *name, const struct accumulator *side, parit
     if (!side)
         return;
     const struct incidents *incidents = &side->incidents;
-    /* A picture that never changes and is right all the same has no noise to underestimate. */
-    if (incidents->repeated && !(is_noise_free(side) && result->verdict == PARITY_PASS))
+    if (result->verdict == PARITY_FAIL && settles_too_fast(side))
+        result_warn(result, "progressive",
+                    "the noise of %s falls faster than independent batches allow; if its frames are a "
+                    "progressive render's running averages, push each pass's own samples instead",
+                    name);
+    if (incidents->repeated && !is_plainly_noise_free(side))
         result_warn(result, "repeated",
                     "%" PRIu64 " of the %" PRIu64
                     " pushes to %s repeat an earlier frame; unless the scene is "

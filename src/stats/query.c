@@ -101,6 +101,30 @@ static bool fail_if_spoilt(const char *name, const struct accumulator *side, con
     return true;
 }
 
+static void warn_of_unused_options(const parity_question *question, parity_result *result)
+{
+    const parity_question defaults = PARITY_QUESTION_INIT;
+    bool tunes_blocks = question->block != defaults.block || question->z != defaults.z ||
+                        question->max_fail != defaults.max_fail || question->floor != defaults.floor;
+    if (question->method == PARITY_SEQUENTIAL && tunes_blocks)
+        result_warn(result, "unused_option",
+                    "block, z, max-fail and floor have no effect on the sequential method");
+    if (question->method == PARITY_BLOCK && question->tolerance > 0)
+        result_warn(result, "unused_option",
+                    "the tolerance has no effect on the block method's verdict; add --method sequential");
+}
+
+/* Blocks and cells can reach beyond the region that was judged. */
+static void clip_regions(const parity_rect *judged, parity_result *result)
+{
+    for (parity_region *region = result->regions; region < result->regions + result->region_count; region++) {
+        const parity_rect *rect = &region->rect;
+        uint32_t x = MAX(rect->x, judged->x), y = MAX(rect->y, judged->y);
+        region->rect = (parity_rect){x, y, MIN(rect->x + rect->width, judged->x + judged->width) - x,
+                                     MIN(rect->y + rect->height, judged->y + judged->height) - y};
+    }
+}
+
 static int check_sides(const struct query *query, struct error *err)
 {
     const parity_question *question = query->question;
@@ -132,5 +156,7 @@ int query_run(const struct query *query, parity_result *result, struct error *er
     bool spoilt = fail_if_spoilt(question->ref, query->ref, question, result);
     spoilt |= fail_if_spoilt(question->test, query->test, question, result);
     warn_of_inputs(query, result);
+    warn_of_unused_options(question, result);
+    clip_regions(&selection.region, result);
     return spoilt ? PARITY_OK : code;
 }

@@ -62,7 +62,9 @@ size_t result_clearest_channel(const parity_result *result)
     size_t clearest = 0;
     double best = 0;
     for (size_t c = 0; c < 3; c++) {
-        double clarity = fabs(result->difference[c]) / (result->upper[c] - result->lower[c]);
+        double clarity =
+            result->difference[c] /
+            (result->difference[c] - (result->difference[c] > 0 ? result->lower[c] : result->upper[c]));
         if (clarity > best) {
             best = clarity;
             clearest = c;
@@ -93,6 +95,23 @@ struct percent percent(double share)
 struct percent signed_percent(double share)
 {
     return format_percent(share, share < 0 ? "-" : "+");
+}
+
+struct bounded bounded_difference(const parity_result *result, size_t channel)
+{
+    struct bounded shown;
+    double difference = result->difference[channel], lower = result->lower[channel],
+           upper = result->upper[channel];
+    double wider = MAX(upper - difference, difference - lower),
+           narrower = MIN(upper - difference, difference - lower);
+    bool hides_difference = fabs(difference) <= wider && (lower > 0 || upper < 0);
+    if (wider <= 1.25 * narrower && !hides_difference)
+        snprintf(shown.text, sizeof shown.text, "%s ± %s", signed_percent(difference).text,
+                 percent(wider).text);
+    else
+        snprintf(shown.text, sizeof shown.text, "%s (%s to %s)", signed_percent(difference).text,
+                 signed_percent(lower).text, signed_percent(upper).text);
+    return shown;
 }
 
 /* Moves the values for which (value < pivot), or (value <= pivot), to the front, without branches. */

@@ -24,6 +24,12 @@ struct percent {
 struct percent percent(double share);
 struct percent signed_percent(double share);
 
+/* "+1.02% ± 0.20%", or with both ends when the bounds are lopsided. */
+struct bounded {
+    char text[96];
+};
+struct bounded bounded_difference(const parity_result *result, size_t channel);
+
 /* The median, as numpy has it. Reorders the values; NaN for none. */
 double median(double *values, size_t count);
 

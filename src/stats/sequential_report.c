@@ -62,16 +62,14 @@ static void describe_failure(parity_result *result)
 {
     size_t c = result_clearest_channel(result);
     const parity_region *region = result->regions;
-    double margin = MAX(result->upper[c] - result->difference[c], result->difference[c] - result->lower[c]);
     if (result->region_count == 0 || region->cell == result->scales[result->scale_count - 1].cell)
-        result_conclude(result, PARITY_FAIL, "the whole picture differs by %s ± %s",
-                        signed_percent(result->difference[c]).text, percent(margin).text);
+        result_conclude(result, PARITY_FAIL, "the whole picture differs by %s",
+                        bounded_difference(result, c).text);
     else
         result_conclude(result, PARITY_FAIL,
-                        "the %ux%u region at (%u, %u) differs by %s, and the whole picture by %s ± %s",
+                        "the %ux%u region at (%u, %u) differs by %s, and the whole picture by %s",
                         region->rect.width, region->rect.height, region->rect.x, region->rect.y,
-                        signed_percent(region->difference).text, signed_percent(result->difference[c]).text,
-                        percent(margin).text);
+                        signed_percent(region->difference).text, bounded_difference(result, c).text);
 }
 
 static void warn_of_noise(const struct query *query, const char *name, const struct accumulator *side,
@@ -148,7 +146,6 @@ void sequential_conclude(const struct query *query, const struct selection *sele
                         percent(whole->bound).text, percent(finest->bound).text, finest->cell, finest->cell);
     else
         result_conclude(result, PARITY_UNDECIDED,
-                        "no difference shows, but the bounds are still %.3g times the tolerance",
-                        evidence->excess);
+                        "no difference yet, but the bounds are %.3g times the tolerance", evidence->excess);
     warn(query, selection, evidence, result);
 }

@@ -165,6 +165,31 @@ def test_a_named_source_counts_a_rerun_once(daemon, folder):
     ]
 
 
+def test_a_source_name_cannot_swallow_new_renders(daemon, folder, tmp_path):
+    daemon.ctl("push", "job", folder, "--source", "nightly")
+    brighter = write_batches(tmp_path / "brighter", noisy_frames(2, 6, 1.02))
+    assert "other pixels" in daemon.ctl("push", "job", brighter, "--source", "nightly", expect=2).stderr
+
+
+def test_outputs_do_not_destroy_inputs(folder, tmp_path):
+    assert ".png" in ctl("furnace", folder, "--map", folder / "0.pfm", expect=2).stderr
+    first, second = tmp_path / "first.parity", tmp_path / "second.parity"
+    for path in (first, second):
+        ctl("save", folder, path)
+    before = first.read_bytes()
+    assert "first.parity~" in ctl("merge", first, second).stderr
+    assert (tmp_path / "first.parity~").read_bytes() == before
+    assert "kept" not in ctl("merge", first, second).stderr
+
+
+def test_options_that_do_not_apply_are_named(daemon, folder):
+    daemon.ctl("push", "job", folder)
+    assert "--spp" in daemon.ctl("furnace", "job", "--spp=64", expect=2).stderr
+    assert "--expected" in daemon.ctl("watch", "job", "--tolerance=1%", expect=2).stderr
+    for options in (["--tolerance=0.1%"], ["--method=sequential", "--z=1"]):
+        assert "unused_option" in daemon.json("furnace", "job", *options, expect=None)["warning_codes"]
+
+
 def test_drop_ends_a_job(daemon, folder):
     daemon.ctl("push", "job", folder)
     daemon.ctl("drop", "job")

@@ -99,6 +99,18 @@ def test_a_noise_free_scene_repeats_honestly(judge):
     assert judge([np.ones((8, 8, 3))] * 4)["warnings"] == []
 
 
+def test_one_noisy_frame_on_both_sides_does_not_pass_quietly(judge):
+    result = judge(noisy_frames(1, 1) * 4, noisy_frames(1, 1) * 4)
+    assert (result["verdict"], result["warning_codes"]) == ("pass", ["repeated"] * 2)
+
+
+@pytest.mark.parametrize("count", [8, 32])
+def test_running_averages(judge, count):
+    averages = np.cumsum(noisy_frames(1, count), 0) / np.arange(1, count + 1)[:, None, None, None]
+    assert "progressive" in judge(list(averages * 1.05))["warning_codes"]
+    assert "progressive" not in judge(noisy_frames(1, count, 1.05))["warning_codes"]
+
+
 def test_both_sides_share_their_seeds(judge):
     assert "shared_frames" in judge(noisy_frames(1, 4), noisy_frames(1, 6))["warning_codes"]
 

@@ -56,6 +56,15 @@ def test_one_job_ends_at_its_target_noise_or_the_timeout(daemon, tmp_path):
     daemon.ctl("watch", "absent", "--timeout", 0.1, expect=3)
 
 
+def test_it_outlasts_a_restart_of_the_daemon(daemon, tmp_path):
+    with background(daemon, PARITYCTL, "watch", "job", "--expected=1", "--timeout", 60) as watch:
+        assert "waiting for job" in watch.stdout.readline()
+        daemon.kill()
+        daemon.start()
+        daemon.ctl("push", "job", write_batches(tmp_path / "job", noisy_frames(1, 8, 1.2)), "--spp=16")
+        assert watch.wait() == 1
+
+
 def test_nan_ends_any_watch_with_a_fail(daemon, tmp_path):
     daemon.ctl("push", "job", write_batches(tmp_path / "job", [np.full((2, 2, 3), np.nan)]), expect=2)
     daemon.ctl("watch", "job", "--target-noise=1%", expect=1)

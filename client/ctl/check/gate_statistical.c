@@ -210,10 +210,11 @@ static void judge(struct trial *trial)
         return;
     const parity_result *result = &trial->result;
     record_result(trial);
-    const char *warned = arena_format(&trial->run->arena, " (%u warning%s)", result->warning_count,
-                                      result->warning_count == 1 ? "" : "s");
-    case_conclude(trial->run, statuses[result->verdict], "%s%s", result->summary,
-                  result->warning_count ? warned : "");
+    /* A log shows no details of a pass, and a warning may be why it passed. */
+    const char *summary = result->summary;
+    for (uint32_t i = 0; result->verdict == PARITY_PASS && i < result->warning_count; i++)
+        summary = arena_format(&trial->run->arena, "%s; warning: %s", summary, result->warnings[i]);
+    case_conclude(trial->run, statuses[result->verdict], "%s", summary);
 }
 
 /* A reference that no later run could be judged against must not replace one that can. */
