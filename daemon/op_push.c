@@ -110,7 +110,7 @@ void push_start(struct call *call)
     const struct shared_buffer *shared =
         request->buffer >= 0 ? &call->connection->shared[request->buffer] : NULL;
     uint64_t bytes = push_bytes(request);
-    if (shared && shared->bytes < bytes) {
+    if (request->buffer >= 0 && shared->bytes < bytes) {
         struct error err;
         error_format(&err, PARITY_EINVAL,
                      "shared buffer %" PRId64 " has %zu bytes, and this push takes %" PRIu64, request->buffer,
@@ -118,7 +118,7 @@ void push_start(struct call *call)
         call_finish(call, &err);
         return;
     }
-    const char *pixels = shared ? shared->memory : call->payload->memory;
+    const char *pixels = request->buffer >= 0 ? shared->memory : call->payload->memory;
     call->push = (struct push){
         .source = request->source,
         .sequence = request->sequence,
