@@ -24,7 +24,7 @@
 /* A tile is not read in address order, and a strip is eight streams, which defeats the processor's own
  * prefetching. */
 #define CACHE_LINE 64
-#define TILES_AHEAD 1
+#define TILES_AHEAD 2
 #define BLOCKS_AHEAD 4
 
 typedef double doubles __attribute__((vector_size(8 * WIDTH), aligned(8), may_alias));
@@ -45,7 +45,9 @@ INLINE doubles load_pushed(const void *plane, size_t i, parity_precision precisi
     if (precision == PARITY_FLOAT64)
         return load((const double *)plane + i);
     doubles values;
-    UNROLLED for (size_t lane = 0; lane < WIDTH; lane++) values[lane] = ((const float *)plane)[i + lane];
+    UNROLLED
+    for (size_t lane = 0; lane < WIDTH; lane++)
+        values[lane] = ((const float *)plane)[i + lane];
     return values;
 }
 
@@ -61,17 +63,25 @@ INLINE doubles only_where(flags wanted, doubles values)
 
 INLINE void prefetch_block(const void *plane, size_t stride, size_t block, size_t value_bytes)
 {
-    UNROLLED for (size_t row = 0; row < BLOCK_SIDE; row++)
-        UNROLLED for (size_t at = 0; at < TILE_LANES * value_bytes; at += CACHE_LINE)
-            __builtin_prefetch((const char *)plane + (row * stride + block * TILE_LANES) * value_bytes + at);
+    UNROLLED
+    for (size_t row = 0; row < BLOCK_SIDE; row++)
+        UNROLLED
+    for (size_t at = 0; at < TILE_LANES * value_bytes; at += CACHE_LINE)
+        __builtin_prefetch((const char *)plane + (row * stride + block * TILE_LANES) * value_bytes + at);
 }
 
 INLINE void reduce(const double *restrict lanes, double *restrict channels)
 {
     double half[12], quarter[6];
-    UNROLLED for (size_t i = 0; i < 12; i++) half[i] = lanes[i] + lanes[i + 12];
-    UNROLLED for (size_t i = 0; i < 6; i++) quarter[i] = half[i] + half[i + 6];
-    UNROLLED for (size_t i = 0; i < 3; i++) channels[i] = quarter[i] + quarter[i + 3];
+    UNROLLED
+    for (size_t i = 0; i < 12; i++)
+        half[i] = lanes[i] + lanes[i + 12];
+    UNROLLED
+    for (size_t i = 0; i < 6; i++)
+        quarter[i] = half[i] + half[i + 6];
+    UNROLLED
+    for (size_t i = 0; i < 3; i++)
+        channels[i] = quarter[i] + quarter[i + 3];
 }
 
 /* Running sums down a tile's rows, and where they wait to be reduced. */
@@ -158,8 +168,8 @@ INLINE size_t scan_as(struct strip strip, struct form form, double *restrict sum
         prefetch_pushed(&strip, form, block);
         for (size_t lane = 0; lane < TILE_LANES; lane += WIDTH) {
             doubles sum = {0};
-            UNROLLED for (size_t row = 0; row < BLOCK_SIDE; row++)
-            {
+            UNROLLED
+            for (size_t row = 0; row < BLOCK_SIDE; row++) {
                 struct pushed pushed =
                     read_pushed(&strip, form, row * strip.stride + block * TILE_LANES + lane);
                 sum += pushed.mean;
@@ -179,11 +189,12 @@ INLINE void fold_column(const struct strip *strip, struct form form, size_t bloc
                         struct blend blend, struct tile *tile, struct lanes *lanes)
 {
     struct column column = {0};
-    doubles sum = {0}, means[BLOCK_SIDE], m2s[BLOCK_SIDE];
-    UNROLLED for (size_t at = 0; at < sizeof *tile * WIDTH / TILE_LANES; at += CACHE_LINE)
+    doubles sum = {0};
+    UNROLLED
+    for (size_t at = 0; at < sizeof *tile * WIDTH / TILE_LANES; at += CACHE_LINE)
         __builtin_prefetch((const char *)(tile + TILES_AHEAD) + lane * (sizeof *tile / TILE_LANES) + at, 1);
-    UNROLLED for (size_t row = 0; row < BLOCK_SIDE; row++)
-    {
+    UNROLLED
+    for (size_t row = 0; row < BLOCK_SIDE; row++) {
         size_t i = row * TILE_LANES + lane;
         struct pushed pushed = read_pushed(strip, form, row * strip->stride + block * TILE_LANES + lane);
         doubles mean = load(tile->mean + i), delta = pushed.mean - mean;
@@ -194,36 +205,40 @@ INLINE void fold_column(const struct strip *strip, struct form form, size_t bloc
             gained += pushed.m2;
         doubles m2 = load(tile->m2 + i) + gained;
         mean += delta * blend.share;
-        means[row] = mean;
-        m2s[row] = m2;
+        store(tile->mean + i, mean);
+        store(tile->m2 + i, m2);
         column_add(&column, mean, m2);
         sum += pushed.mean;
     }
-    UNROLLED for (size_t row = 0; row < BLOCK_SIDE; row++)
-    {
-        store(tile->mean + row * TILE_LANES + lane, means[row]);
-        store(tile->m2 + row * TILE_LANES + lane, m2s[row]);
-    }
     column_store(&column, lanes, lane);
     store(lanes->pushed + lane, sum);
+}
+
+/* False if the block's pushed values were not those that were scanned. */
+INLINE bool finish_block(const struct lanes lanes[2], const double *scanned, struct block_sums out,
+                         size_t block)
+{
+    double sums[3];
+    reduce_lanes(&lanes[block % 2], out, block);
+    reduce(lanes[block % 2].pushed, sums);
+    return (sums[0] == scanned[3 * block]) & (sums[1] == scanned[3 * block + 1]) &
+           (sums[2] == scanned[3 * block + 2]);
 }
 
 INLINE bool fold_as(struct strip strip, struct form form, const double *scanned, struct blend blend,
                     struct tile *tiles, struct block_sums out)
 {
     bool intact = true;
+    _Alignas(CACHE_LINE) struct lanes lanes[2];
     for (size_t block = 0; block < strip.blocks; block++) {
-        struct lanes lanes;
-        double sums[3];
         prefetch_pushed(&strip, form, block);
         for (size_t lane = 0; lane < TILE_LANES; lane += WIDTH)
-            fold_column(&strip, form, block, lane, blend, &tiles[block], &lanes);
-        reduce_lanes(&lanes, out, block);
-        reduce(lanes.pushed, sums);
-        for (size_t c = 0; c < 3; c++)
-            intact &= sums[c] == scanned[3 * block + c];
+            fold_column(&strip, form, block, lane, blend, &tiles[block], &lanes[block % 2]);
+        /* One block behind: reading lanes that were only just stored, at other widths, stalls. */
+        if (block > 0)
+            intact &= finish_block(lanes, scanned, out, block - 1);
     }
-    return intact;
+    return strip.blocks == 0 || (finish_block(lanes, scanned, out, strip.blocks - 1) && intact);
 }
 
 static const struct form batch = {false, PARITY_FLOAT32}, narrow_sums = {true, PARITY_FLOAT32},
