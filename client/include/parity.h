@@ -80,7 +80,8 @@ PARITY_API int parity_close(parity_client *client);
  * Pushes are pipelined: a call returns once the pixels are handed over. A wrong size, a wrong kind and
  * non-finite pixels are still refused by the call itself. Trouble that shows later (PARITY_ELOST, a job
  * sealed meanwhile) is returned once, by the client's next call, which then does nothing else.
- * After any error it is safe to push the same frame again: it never counts twice. */
+ * After any error it is safe to push the same frame again: it never counts twice. After PARITY_ECONNECT or
+ * PARITY_ETIMEOUT the failed push may have arrived; the job's next push then counts as its resend. */
 
 /* How a caller's pixels lie in memory. */
 typedef struct parity_layout {
@@ -236,7 +237,8 @@ PARITY_API int parity_drop(parity_client *client, const char *job);
 /* Makes the job refuse pushes (sealed nonzero) or take them again, durably. */
 PARITY_API int parity_seal(parity_client *client, const char *job, int sealed);
 
-/* Writes the job as a .parity state file: at path, atomically, or to fd at its offset. */
+/* Writes the job as a .parity state file: at path, atomically, or to fd at its offset. As with any
+ * write, a pipe whose reader has gone raises SIGPIPE. */
 PARITY_API int parity_save(parity_client *client, const char *job, const char *path);
 PARITY_API int parity_save_fd(parity_client *client, const char *job, int fd);
 

@@ -29,7 +29,8 @@ int parity_ask(parity_client *client, const parity_question *question, parity_re
         return err->code;
 
     /* Each method's reply leaves out the other's figures. */
-    parity_result ours = {.image_z = NAN,
+    parity_result ours = {.verdict = PARITY_UNDECIDED,
+                          .image_z = NAN,
                           .worst_z = NAN,
                           .worst_bx = -1,
                           .worst_by = -1,

@@ -64,8 +64,8 @@ static void print_trouble(FILE *out, const struct palette *palette, const parity
                   status->torn);
     if (status->repeated)
         print_row(out, palette->caution, palette, "warning",
-                  "%" PRIu64
-                  " pushes repeat an earlier frame: the same seed twice, unless the scene is noise-free",
+                  "an earlier frame is repeated by %" PRIu64
+                  " of the pushes: the same seed twice, unless the scene is noise-free",
                   status->repeated);
     if (status_stopped_converging(status))
         print_row(out, palette->caution, palette, "warning",
