@@ -1,5 +1,7 @@
 #include "daemon/server.h"
 
+#include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "daemon/checkpoint.h"
@@ -9,6 +11,8 @@
 #include "daemon/service.h"
 #include "daemon/state_directory.h"
 
+/* At equal priority, one reply in fifty waited milliseconds for a fold's time slice to end. */
+#define WORKER_NICENESS 10
 #define LONGEST_TICK_SECONDS 1.0
 
 double server_now(const struct server *server)
@@ -101,6 +105,31 @@ static void start_handles(struct server *server)
     }
 }
 
+static void do_nothing(uv_work_t *work)
+{
+    (void)work;
+}
+
+/* Threads inherit the priority of the one that starts them, and a thread cannot take its own back. */
+static void start_workers_from_here(void *context)
+{
+    struct server *server = context;
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + WORKER_NICENESS);
+    server->threads = thread_pool_create(server->config.threads);
+    uv_queue_work(&server->loop, &server->first_work, do_nothing, NULL); /* starts libuv's threads */
+}
+
+static int start_workers(struct server *server, struct error *err)
+{
+    uv_thread_t starter;
+    int status = uv_thread_create(&starter, start_workers_from_here, server);
+    if (status < 0)
+        return error_set(err, PARITY_ENOMEM, "cannot start the workers: %s", uv_strerror(status));
+    uv_thread_join(&starter);
+    return PARITY_OK;
+}
+
 int server_init(struct server *server, const struct config *config, struct error *err)
 {
     *server = (struct server){
@@ -114,13 +143,12 @@ int server_init(struct server *server, const struct config *config, struct error
     start_handles(server);
     if (job_table_init(&server->jobs, err) || listener_claim(&server->listener, config, err) ||
         state_directory_open(server, err) || listener_open(server, err) ||
-        state_directory_scan(server, err) || http_start(server, err)) {
+        state_directory_scan(server, err) || http_start(server, err) || start_workers(server, err)) {
         close_all(server);
         uv_run(&server->loop, UV_RUN_DEFAULT);
         server_finish(server);
         return err->code;
     }
-    server->threads = thread_pool_create(config->threads);
     return PARITY_OK;
 }
 

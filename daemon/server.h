@@ -30,6 +30,7 @@ struct server {
     uv_timer_t tick;
     double ticked_at;
     uv_idle_t wake;
+    uv_work_t first_work;
     uv_signal_t signals[2];
     pid_t parent;
 
