@@ -1,6 +1,9 @@
 #include "client/lib/push.h"
 
 #include <inttypes.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "base/util.h"
 
@@ -81,8 +84,36 @@ static bool is_packed(const struct plane *plane)
     return plane->layout.row_stride == packed_row_bytes(plane) && !plane->layout.bottom_up;
 }
 
+#ifdef __SSE2__
+#define STREAMED_BYTES ((size_t)8 << 20) /* a smaller frame is better left in cache for the daemon */
+
+/* Copies and checks in one pass, with stores that do not first read the memory that they replace. */
+static bool stream_floats(float *into, const float *from, size_t count)
+{
+    const __m128i exponent = _mm_set1_epi32(0x7f800000);
+    __m128i bad = _mm_setzero_si128();
+    size_t whole = count - count % 16;
+    for (size_t line = 0; line < whole; line += 16) {
+        _mm_prefetch((const char *)(from + line) + 2048, _MM_HINT_T0);
+        for (size_t i = line; i < line + 16; i += 4) {
+            __m128i values = _mm_loadu_si128((const __m128i *)(from + i));
+            bad = _mm_or_si128(bad, _mm_cmpeq_epi32(_mm_and_si128(values, exponent), exponent));
+            _mm_stream_si128((__m128i *)(into + i), values);
+        }
+    }
+    _mm_sfence();
+    memcpy(into + whole, from + whole, (count - whole) * sizeof *from);
+    return _mm_movemask_epi8(bad) == 0 && all_finite(from + whole, count - whole, sizeof *from);
+}
+#endif
+
 static bool pack_planes(const struct outgoing *push, char *into)
 {
+#ifdef __SSE2__
+    size_t bytes = push_bytes(&push->request);
+    if (into && push->request.kind == PARITY_BATCHES && is_packed(push->planes) && bytes >= STREAMED_BYTES)
+        return stream_floats((float *)into, push->planes->pixels, bytes / sizeof(float));
+#endif
     bool finite = true;
     for (const struct plane *plane = push->planes; plane < push->planes + 2 && plane->pixels; plane++) {
         for (uint32_t y = 0; y < plane->layout.height; y++) {
