@@ -7,7 +7,7 @@
 #include "base/names.h"
 #include "client/lib/link.h"
 
-#define PUSHES_IN_FLIGHT 3
+#define PUSHES_IN_FLIGHT 4
 
 /* This client's dealings with one job. */
 struct stream {

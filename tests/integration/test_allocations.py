@@ -28,6 +28,6 @@ def test_pushes_allocate_nothing(start_daemon, tmp_path, way, transport):
     counts = np.array(output.split(), int).reshape(10, 2)
     assert daemon.json("status", "job")["batches"] == 1000
     assert (counts[0] > 0).all()
-    # Each side makes a buffer the first time that its pipeline is two, then three deep, whenever that is,
+    # Each side makes a buffer the first time that its pipeline is two, three and four deep, whenever that is,
     # and the first printf makes one. No other hundred pushes may allocate at all.
-    assert ((np.diff(counts, axis=0) != 0).sum(0) <= 3).all(), counts
+    assert ((np.diff(counts, axis=0) != 0).sum(0) <= 4).all(), counts

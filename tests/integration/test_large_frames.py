@@ -1,10 +1,11 @@
-"""Frames of several megabytes take their own paths: a streaming copy in libparity, and threads in the daemon."""
+"""Large frames take their own paths: a streaming copy in libparity, and threads in the daemon."""
 
 import numpy as np
 import pytest
-from support.binding import parity
+from support.binding import needs_library, parity
 from support.pictures import noisy_frames
 
+pytestmark = needs_library
 SHAPE = (701, 1003, 3)
 
 
