@@ -20,7 +20,7 @@
 
 #define MOST_CLIENTS 64
 #define SOURCE_FRAMES 3 /* taken in turn, like the library's buffers, so that none stays in cache */
-#define WARM_FRAMES 6
+#define WARM_FRAMES 12  /* by then the library has made all its buffers */
 #define REQUEST_GAP_US 1000
 
 struct bench {
