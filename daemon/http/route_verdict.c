@@ -63,6 +63,26 @@ static int take(const struct task *task, const parity_question *question, float 
     return PARITY_OK;
 }
 
+struct reading {
+    const struct cli_option *const *known;
+    struct error *err;
+};
+
+/* An unknown name is refused: ignoring it would give the verdict on another question. */
+static enum MHD_Result read_argument(void *context, enum MHD_ValueKind kind, const char *name,
+                                     const char *text)
+{
+    (void)kind;
+    const struct reading *reading = context;
+    const struct cli_option *argument = options_find(reading->known, name);
+    if (!argument)
+        error_set(reading->err, PARITY_EINVAL,
+                  "a verdict takes only ref, test, expected, method, tolerance and paired");
+    else if (argument->parse(text ? text : "", argument->target, reading->err))
+        error_prefix(reading->err, "%s", name);
+    return reading->err->code ? MHD_NO : MHD_YES;
+}
+
 static int read_question(const struct exchange *exchange, parity_question *question, struct error *err)
 {
     const struct cli_option arguments[] = {
@@ -72,14 +92,11 @@ static int read_question(const struct exchange *exchange, parity_question *quest
         {"method", NULL, option_method, &question->method},
         {"tolerance", NULL, option_tolerance, &question->tolerance},
         {"paired", NULL, option_switch, &question->paired},
+        {NULL},
     };
-    for (const struct cli_option *argument = arguments; argument < arguments + COUNT_OF(arguments);
-         argument++) {
-        const char *text = http_argument(exchange, argument->name);
-        if (text && argument->parse(text, argument->target, err))
-            return error_prefix(err, "%s", argument->name);
-    }
-    return question_check(question, err);
+    struct reading reading = {(const struct cli_option *const[]){arguments, NULL}, err};
+    MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, read_argument, &reading);
+    return err->code ? err->code : question_check(question, err);
 }
 
 enum MHD_Result route_verdict(const struct exchange *exchange)
@@ -88,7 +105,7 @@ enum MHD_Result route_verdict(const struct exchange *exchange)
     parity_question question = PARITY_QUESTION_INIT;
     question.test = "";
     question.method = PARITY_SEQUENTIAL;
-    struct error err;
+    struct error err = {0};
     return read_question(exchange, &question, &err) ? reply_error(exchange, &err)
                                                     : snapshot_start(exchange, &verdict_snapshot, &question);
 }

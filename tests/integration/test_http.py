@@ -198,6 +198,8 @@ def test_a_verdict_has_its_blocks_and_its_past(dashboard):
         ("verdict?ref=ref", 400, "name is missing"),
         ("verdict?test=test&expected=nan", 400, "expected: "),
         ("verdict?test=test&paired=1", 400, "two renderers"),
+        ("verdict?test=test&tolerance", 400, "tolerance: "),
+        ("verdict?rfe=ref&test=test", 400, "takes only ref, test"),
         ("verdict?ref=small&test=test", 409, "8x8"),
         ("verdict?test=small&method=block", 409, "small"),
     ],

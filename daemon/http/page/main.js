@@ -4,7 +4,7 @@ import { el, setText } from "./dom.js";
 import { size } from "./format.js";
 import { jobView } from "./job_view.js";
 import { listView } from "./list_view.js";
-import { QUESTION_KEYS, verdictView } from "./verdict_view.js";
+import { verdictView } from "./verdict_view.js";
 
 const POLL_MS = 500;
 const FURNACE = "";
@@ -16,9 +16,7 @@ let leaveView = () => {};
 function chooseView(here) {
   if (here.get("job")) return jobView(here.get("job"));
   if (!here.get("test")) return listView();
-  return verdictView(
-    Object.fromEntries([...here].filter(([key, value]) => value && QUESTION_KEYS.includes(key))),
-  );
+  return verdictView(Object.fromEntries([...here].filter(([key, value]) => value && key !== "token")));
 }
 
 /** Keeps what is chosen, and leaves alone a list that has not changed, since it may be open. */

@@ -6,8 +6,6 @@ import { card, el, setText, table, warningList } from "./dom.js";
 import * as format from "./format.js";
 import { cellAt, colourBar, exposureControl, frame, paint, paintJob, pixelOf } from "./pictures.js";
 
-export const QUESTION_KEYS = ["ref", "test", "expected", "method", "tolerance", "paired"];
-
 const textRow = (...texts) => el("tr", ...texts.map((text) => el("td", text)));
 const percentOf = (part, whole) => `${(100 * part) / whole}%`;
 
