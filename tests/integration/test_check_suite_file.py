@@ -138,6 +138,7 @@ def test_filters(suite):
     assert listed(suite, "--gate", "furnace") == ["white"]
     assert listed(suite, "--exclude", "white", "--exclude", "looks/a") == ["looks/b"]
     assert "no case matches 'lokos'" in suite.run("white", "lokos", expect=2).stderr
+    assert "no case matches 'lokos'" in suite.run("--update", "--exclude", "lokos", expect=2).stderr
     assert "leave no case" in suite.run("--gate", "compare", expect=2).stderr
 
 

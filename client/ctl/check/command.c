@@ -68,18 +68,27 @@ static bool matches_any(const struct suite_case *item, const char *const *patter
     return false;
 }
 
-/* A mistyped name must not turn into a run that checks nothing. */
+/* A mistyped name must not turn into a run that checks nothing, or that blesses what was to be left alone. */
+static int check_patterns(const struct suite *suite, const char *const *patterns, size_t count,
+                          struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t at = 0;
+        while (at < suite->count && !matches(&suite->cases[at], patterns[i]))
+            at++;
+        if (at == suite->count)
+            return error_set(err, PARITY_EINVAL, "no case matches '%s'; --list shows them", patterns[i]);
+    }
+    return PARITY_OK;
+}
+
 static int choose_cases(struct ctl *ctl, const struct request *request, struct suite *suite)
 {
     const char *const *wanted = (const char *const *)ctl->operands.words + 1;
     size_t wanted_count = (size_t)ctl->operands.count - 1, kept = 0;
-    for (size_t i = 0; i < wanted_count; i++) {
-        size_t at = 0;
-        while (at < suite->count && !matches(&suite->cases[at], wanted[i]))
-            at++;
-        if (at == suite->count)
-            return error_set(&ctl->err, PARITY_EINVAL, "no case matches '%s'; --list shows them", wanted[i]);
-    }
+    if (check_patterns(suite, wanted, wanted_count, &ctl->err) ||
+        check_patterns(suite, request->excluded, request->excluded_count, &ctl->err))
+        return ctl->err.code;
     for (size_t i = 0; i < suite->count; i++) {
         struct suite_case item = suite->cases[i];
         if (request->timeout > 0)
