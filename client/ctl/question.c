@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/question_values.h"
 #include "image/picture.h"
@@ -40,6 +41,15 @@ void question_settings_init(struct question_settings *settings)
             },
     };
     q->expected[0] = NAN;
+}
+
+void question_settings_omit(struct question_settings *settings, const char *name)
+{
+    struct cli_option *option = settings->table;
+    while (option->name && strcmp(option->name, name) != 0)
+        option++;
+    for (; option->name; option++)
+        option[0] = option[1];
 }
 
 int question_settings_complete(struct question_settings *settings, const char *ref, const char *test,

@@ -15,6 +15,8 @@ struct question_settings {
 
 /* expected starts as NaN, so that a command can tell whether it was given. */
 void question_settings_init(struct question_settings *settings);
+/* Takes out an option that the command or gate has no use for. */
+void question_settings_omit(struct question_settings *settings, const char *name);
 /* Names the sides (ref is NULL for a furnace), reads the mask, and checks the options. */
 int question_settings_complete(struct question_settings *settings, const char *ref, const char *test,
                                struct error *err);

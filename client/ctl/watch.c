@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/names.h"
+#include "base/util.h"
 #include "client/ctl/operand.h"
 #include "client/ctl/question.h"
 #include "client/ctl/watch_view.h"
@@ -50,6 +51,9 @@ static int prepare(struct watch *watch)
     struct watched *watched = &watch->watched;
     parity_question *question = &watch->settings.question;
     question->method = PARITY_SEQUENTIAL;
+    static const char *const block_options[] = {"block", "z", "max-fail", "floor"};
+    for (size_t i = 0; i < COUNT_OF(block_options); i++)
+        question_settings_omit(&watch->settings, block_options[i]);
     const struct cli_option options[] = {
         {"timeout", "S", option_positive, &watch->timeout, "give up after this many seconds, with exit 3"},
         {"target-noise", "SHARE", option_share, &watched->target_noise,

@@ -65,6 +65,13 @@ def test_it_outlasts_a_restart_of_the_daemon(daemon, tmp_path):
         assert watch.wait() == 1
 
 
+@pytest.mark.parametrize(
+    ("option", "words"), [("--method=block", "uses the sequential method"), ("--z=3", "unknown option --z")]
+)
+def test_it_refuses_the_block_method(daemon, option, words):
+    assert words in daemon.ctl("watch", "ref", "job", option, "--timeout=1", expect=2).stderr
+
+
 def test_nan_ends_any_watch_with_a_fail(daemon, tmp_path):
     daemon.ctl("push", "job", write_batches(tmp_path / "job", [np.full((2, 2, 3), np.nan)]), expect=2)
     daemon.ctl("watch", "job", "--target-noise=1%", expect=1)

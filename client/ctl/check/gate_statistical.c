@@ -27,20 +27,11 @@ struct trial {
     bool decided; /* while the commands ran */
 };
 
-/* Leaves the key out of a table that ends in an entry with no name. */
-static void remove_key(struct cli_option *table, const char *name)
-{
-    while (table->name && strcmp(table->name, name) != 0)
-        table++;
-    for (; table->name; table++)
-        table[0] = table[1];
-}
-
 static struct gate_keys begin(struct suite_case *item, struct arena *arena, bool compares)
 {
     struct statistical_settings *settings = item->settings = arena_allocate(arena, sizeof *settings);
     question_settings_init(&settings->asked);
-    remove_key(settings->asked.table, compares ? "expected" : "paired");
+    question_settings_omit(&settings->asked, compares ? "expected" : "paired");
     const struct cli_option own[] = {
         {"output", "PATH", option_text, &item->output},
         {"spp", "", option_count, &settings->files.spp},
