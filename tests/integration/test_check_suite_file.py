@@ -37,6 +37,7 @@ FORMS = {
     "no final newline": CLEAN.rstrip(),
     "comments": "; one\n# two \\\n" + CLEAN.replace("lockdown", "lockdown ; a").replace("[far]", "[far] # b"),
     "quoted": CLEAN.replace("golden.pfm", '"golden.pfm"  # a'),
+    "quoted words": CLEAN.replace("cp near.pfm {output}", '"cp" "near.pfm" "{output}"'),
     "continued": CLEAN.replace("cp near.pfm ", "cp \\\r\n    near.pfm \\\n    "),
     "long line": CLEAN.replace("cp near", "true " + "x" * 5000 + " ; cp near"),
 }
@@ -74,6 +75,8 @@ CASE = "[a]\ngate = golden\ncommand = touch ran\n"
         (CASE + "scenes = nowhere/*.xml\n", 4, "no file matches"),
         (CASE + "golden = x.png\noutput = ./x.png\n", 1, "only --update may"),
         (CASE.replace("\n", "\r\n") + "tier =\u00a0exact\n", 4, "no-break space"),
+        (CASE.replace("touch ran", '"touch ran"'), 3, "remove the quotes"),
+        (CASE + "[b]\ngate = compare\nreference-command = 'a b' # c\n", 6, "remove the quotes"),
         (CASE + "[b\n", 4, "expected [name]"),
         (CASE + "[b]\n", 4, "[b] has no gate"),
         (CASE + "[b]\ngate = golden\n", 4, "[b] has no command"),

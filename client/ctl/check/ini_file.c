@@ -101,14 +101,25 @@ static char *feed_line(char *buffer, int capacity, void *context)
     return buffer;
 }
 
+/* NULL unless the whole value, less any comment, is one quoted string. */
+static char *closing_quote(char *value)
+{
+    char *quote = value[0] == '"' || value[0] == '\'' ? strchr(value + 1, value[0]) : NULL;
+    return quote && is_blank_or_comment(quote + 1) ? quote : NULL;
+}
+
+static bool is_command(const char *key)
+{
+    return strstr(key, "command") != NULL;
+}
+
 /* A command goes to the shell as it stands. Any other value may be quoted, and followed by a comment. */
 static const char *clean_value(const char *key, char *value)
 {
-    value = trim(value);
-    if (strstr(key, "command"))
+    if (is_command(key))
         return value;
-    char *quote = value[0] == '"' || value[0] == '\'' ? strchr(value + 1, value[0]) : NULL;
-    if (quote && is_blank_or_comment(quote + 1)) {
+    char *quote = closing_quote(value);
+    if (quote) {
         *quote = '\0';
         return value + 1;
     }
@@ -129,6 +140,12 @@ static int add_setting(struct reading *reading, char *key, char *value)
     for (; *end; end = &(*end)->next)
         if (strcmp((*end)->key, key) == 0)
             return error_set(reading->err, PARITY_EFORMAT, "'%s' is already on line %d", key, (*end)->line);
+    const char *quote = is_command(key) ? closing_quote(value) : NULL;
+    if (quote && value + strcspn(value, BLANKS) < quote)
+        return error_set(reading->err, PARITY_EFORMAT,
+                         "the shell would take all of this quoted %s for a program's name; remove the "
+                         "quotes, or put 'exec' before them if it is one",
+                         key);
     *end = arena_allocate(reading->arena, sizeof **end);
     **end = (struct ini_setting){.key = key, .value = clean_value(key, value), .line = reading->line};
     return PARITY_OK;
@@ -141,7 +158,7 @@ static int take_setting(void *context, const char *section, const char *key, con
     struct reading *reading = context;
     char *separator = strpbrk(reading->whole, "=:");
     reading->unclaimed =
-        !separator || add_setting(reading, arena_format(reading->arena, "%s", key), separator + 1);
+        !separator || add_setting(reading, arena_format(reading->arena, "%s", key), trim(separator + 1));
     return !reading->unclaimed;
 }
 
