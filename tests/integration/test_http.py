@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import select
 import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -257,7 +258,9 @@ def stalled_clients(dashboard, count):
         clients.pop().sendall(request.encode())  # and one never finishes asking
         for client in clients:
             client.sendall(request.encode() + b"\r\n")
-        assert clients[0].recv(12) == b"HTTP/1.1 200"
+        # Requests that arrive together are taken in any order, and the first reply holds back the rest.
+        answered = select.select(clients, [], [], 60)[0]
+        assert answered and answered[0].recv(12) == b"HTTP/1.1 200"
         yield
 
 
