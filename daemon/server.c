@@ -1,6 +1,7 @@
 #include "daemon/server.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -14,6 +15,8 @@
 /* At equal priority, one reply in fifty waited milliseconds for a fold's time slice to end. */
 #define WORKER_NICENESS 10
 #define LONGEST_TICK_SECONDS 1.0
+
+static const int stop_signals[] = {SIGTERM, SIGINT};
 
 double server_now(const struct server *server)
 {
@@ -97,11 +100,10 @@ static void start_handles(struct server *server)
     uv_timer_start(&server->tick, on_tick, tick_ms, tick_ms);
     server->ticked_at = server_now(server);
 
-    const int numbers[] = {SIGTERM, SIGINT};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
         uv_signal_init(&server->loop, &server->signals[i]);
         server->signals[i].data = server;
-        uv_signal_start(&server->signals[i], on_signal, numbers[i]);
+        uv_signal_start(&server->signals[i], on_signal, stop_signals[i]);
     }
 }
 
@@ -120,13 +122,26 @@ static void start_workers_from_here(void *context)
     uv_queue_work(&server->loop, &server->first_work, do_nothing, NULL); /* starts libuv's threads */
 }
 
+static void mask_stop_signals(int how)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+        sigaddset(&set, stop_signals[i]);
+    pthread_sigmask(how, &set, NULL);
+}
+
+/* The workers inherit the block, so only the loop takes a stop signal, and only once they have started:
+ * gcc 12's ThreadSanitizer can lose one that comes sooner. Unblocking also undoes a parent's block. */
 static int start_workers(struct server *server, struct error *err)
 {
     uv_thread_t starter;
+    mask_stop_signals(SIG_BLOCK);
     int status = uv_thread_create(&starter, start_workers_from_here, server);
     if (status < 0)
         return error_set(err, PARITY_ENOMEM, "cannot start the workers: %s", uv_strerror(status));
     uv_thread_join(&starter);
+    mask_stop_signals(SIG_UNBLOCK);
     return PARITY_OK;
 }
 
