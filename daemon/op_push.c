@@ -130,6 +130,7 @@ void push_start(struct call *call)
         .pair_index = request->pair_index,
         .colour.known = request->chromaticity_count > 0,
         .lossy = request->lossy,
+        .half = request->half,
         .verify_resend = request->verify_resend,
         .time = clock_wall(),
         .values = pixels,

@@ -77,6 +77,7 @@ static const struct field request_fields[] = {
     {ONE("pair_index", FIELD_SIGNED, pair_index), .variants = FOR(PUSH)},
     {ONE("verify_resend", FIELD_FLAG, verify_resend), .variants = FOR(PUSH)},
     {ONE("lossy", FIELD_FLAG, lossy), .variants = FOR(PUSH)},
+    {ONE("half", FIELD_FLAG, half), .variants = FOR(PUSH)},
     {ARRAY("chromaticities", FIELD_REAL, chromaticities), COUNTED_BY(chromaticity_count),
      .variants = FOR(PUSH)},
     {ONE("buffer", FIELD_SIGNED, buffer), .variants = FOR(PUSH) | FOR(BUFFER)},
@@ -192,6 +193,7 @@ static const struct field status_fields[] = {
     {ONE("nonfinite", FIELD_UNSIGNED, nonfinite)},
     {ONE("repeated", FIELD_UNSIGNED, repeated)},
     {ONE("torn", FIELD_UNSIGNED, torn)},
+    {ONE("reloads", FIELD_UNSIGNED, reloads)},
     {NULL},
 };
 #undef STRUCT

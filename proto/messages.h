@@ -37,7 +37,7 @@ struct request {
     uint32_t version;
     uint64_t sequence, samples, token;
     int64_t pair_index, buffer; /* -1 for none */
-    uint32_t width, height, kind, precision, lossy, verify_resend;
+    uint32_t width, height, kind, precision, lossy, half, verify_resend;
     uint32_t chromaticity_count;
     float chromaticities[8];
     uint32_t timeout_ms, sealed, replace, temporary;

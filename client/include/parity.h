@@ -99,10 +99,11 @@ typedef struct parity_batch {
     int64_t pair_index;          /* for paired questions, which seed made this batch, from 0; else -1 */
     const float *chromaticities; /* x and y of red, green, blue and white; NULL: unknown */
     uint64_t lossy;              /* nonzero: the pixels went through lossy compression */
+    uint64_t half;               /* nonzero: they were rounded to 16-bit floats, which verdicts allow for */
 } parity_batch;
 #define PARITY_BATCH_INIT                                                                                    \
     {                                                                                                        \
-        sizeof(parity_batch), NULL, {0, 0, 0, 0, 0}, 1, -1, NULL, 0                                          \
+        sizeof(parity_batch), NULL, {0, 0, 0, 0, 0}, 1, -1, NULL, 0, 0                                       \
     }
 
 /* Pushes the mean of batch->spp fresh samples for each pixel. */
@@ -126,13 +127,13 @@ typedef struct parity_sums {
     uint64_t samples;     /* summed in each pixel */
     uint32_t precision;   /* a parity_precision */
     uint32_t cumulative;  /* nonzero: running totals; only the growth since the last push is sent */
-    int64_t pair_index;   /* these three as in parity_batch */
+    int64_t pair_index;   /* these four as in parity_batch */
     const float *chromaticities;
-    uint64_t lossy;
+    uint64_t lossy, half;
 } parity_sums;
 #define PARITY_SUMS_INIT                                                                                     \
     {                                                                                                        \
-        sizeof(parity_sums), NULL, {0, 0, 0, 0, 0}, 0, PARITY_FLOAT32, 0, -1, NULL, 0                        \
+        sizeof(parity_sums), NULL, {0, 0, 0, 0, 0}, 0, PARITY_FLOAT32, 0, -1, NULL, 0, 0                     \
     }
 
 /* Pushes each pixel's sum of samples and sum of squared samples. */
@@ -213,6 +214,7 @@ typedef struct parity_status {
     double rate;         /* recent samples per pixel a second; NaN until known */
     double last_push;    /* seconds since 1970; NaN if none */
     double idle_seconds; /* since then */
+    uint64_t reloads;    /* times that the daemon, short of memory, wrote it out and read it back */
 } parity_status;
 
 /* Set status->size first. */

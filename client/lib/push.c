@@ -274,6 +274,7 @@ int outgoing_init(struct outgoing *push, const parity_batch *batch, struct error
     request->samples = batch->spp;
     request->pair_index = MAX(batch->pair_index, -1);
     request->lossy = batch->lossy != 0;
+    request->half = batch->half != 0;
     if (batch->chromaticities) {
         request->chromaticity_count = COUNT_OF(request->chromaticities);
         memcpy(request->chromaticities, batch->chromaticities, sizeof request->chromaticities);

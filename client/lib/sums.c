@@ -81,8 +81,8 @@ int parity_push_sums(parity_client *client, const parity_sums *sums, const void 
 
     struct outgoing push;
     size_t value_bytes = ours.precision == PARITY_FLOAT64 ? sizeof(double) : sizeof(float);
-    parity_batch common = {sizeof common,       ours.job,  ours.layout, ours.samples, ours.pair_index,
-                           ours.chromaticities, ours.lossy};
+    parity_batch common = {sizeof common,       ours.job,   ours.layout, ours.samples, ours.pair_index,
+                           ours.chromaticities, ours.lossy, ours.half};
     if (outgoing_init(&push, &common, err) ||
         plane_init(&push.planes[0], sum, &ours.layout, value_bytes, err) ||
         plane_init(&push.planes[1], sum_sq, &ours.layout, value_bytes, err))

@@ -67,6 +67,11 @@ static void print_trouble(FILE *out, const struct palette *palette, const parity
                   "an earlier frame is repeated by %" PRIu64
                   " of the pushes: the same seed twice, unless the scene is noise-free",
                   status->repeated);
+    if (status->reloads)
+        print_row(out, palette->caution, palette, "warning",
+                  "parityd is short of memory, and has written this job out and read it back %" PRIu64
+                  " time%s; raise its --memory-limit, or use fewer jobs at once",
+                  status->reloads, status->reloads == 1 ? "" : "s");
     if (status_stopped_converging(status))
         print_row(out, palette->caution, palette, "warning",
                   "it has stopped converging: fireflies keep arriving, or the picture is drifting");
@@ -111,8 +116,9 @@ void status_print_row(FILE *out, const parity_status *status, int name_width)
 {
     char size[24];
     snprintf(size, sizeof size, "%ux%u", status->width, status->height);
-    fprintf(out, "%-*s  %11s  %8" PRIu64 "  %8" PRIu64 "  %8s  %10s%s%s%s\n", name_width, status->job, size,
+    fprintf(out, "%-*s  %11s  %8" PRIu64 "  %8" PRIu64 "  %8s  %10s%s%s%s%s\n", name_width, status->job, size,
             status->batches, status->samples, isnan(status->noise) ? "-" : percent(status->noise).text,
             duration(status->idle_seconds).text, status->sealed ? "  sealed" : "",
-            status->nonfinite ? "  NaN" : "", status->torn ? "  torn" : "");
+            status->nonfinite ? "  NaN" : "", status->torn ? "  torn" : "",
+            status->reloads ? "  reloaded" : "");
 }

@@ -31,10 +31,11 @@ struct accumulator {
     struct grid grid;
     parity_kind kind;
     bool sealed;
+    bool half; /* some push had been rounded to 16-bit floats */
     struct colour_space colour;
     struct weights weights; /* of the pushes, in samples per pixel */
     struct incidents incidents;
-    char first_nonfinite[160]; /* the first refusal's count and place, as text */
+    char first_nonfinite[128]; /* the first refusal's count and place, as text */
     struct ledger ledger;
     struct pairs *pairs; /* NULL until a push has an index */
 

@@ -256,6 +256,7 @@ static int admit(struct pass *pass, const struct push *push, struct thread_pool 
     accumulator->incidents.repeated +=
         !ledger_add_fingerprint(&accumulator->ledger, scanned_fingerprint(pass));
     accumulator->incidents.lossy += push->lossy;
+    accumulator->half |= push->half;
     /* One sample has no variance to lose. */
     accumulator->incidents.cancelled +=
         push->samples > 1 ? total_of_bands(accumulator, pass->count).cancelled : 0;

@@ -30,7 +30,10 @@ struct state_header {
     struct colour_space colour;
     struct weights weights;
     struct incidents incidents;
-    char first_nonfinite[160];
+    char first_nonfinite[128];
+    /* Release 0.1.0 takes the rest for the end of that text: it writes zeros, and ignores what it reads. */
+    uint32_t half;
+    uint32_t unused[7];
 };
 
 struct state_pair_group {

@@ -18,6 +18,7 @@ static struct state_header header_of(const struct accumulator *accumulator)
         .colour = accumulator->colour,
         .weights = accumulator->weights,
         .incidents = accumulator->incidents,
+        .half = accumulator->half,
     };
     memcpy(header.first_nonfinite, accumulator->first_nonfinite, sizeof header.first_nonfinite);
     for (unsigned group = 0; accumulator->pairs && group < PAIR_GROUPS; group++)

@@ -15,7 +15,9 @@ HEADER = [
     *[(name, "<u8") for name in ("pushes", "samples", "least")],
     ("reciprocals", "<f8"),
     *[(name, "<u8") for name in ("nonfinite", "torn", "repeated", "lossy", "cancelled")],
-    ("first_nonfinite", "S160"),
+    ("first_nonfinite", "S128"),
+    ("half", "<u4"),
+    ("unused", "<u4", 7),
 ]
 SOURCE = [("name", "S64"), ("seq", "<u8"), ("pushes", "<u8"), ("samples", "<u8")]
 MILESTONE = [

@@ -46,7 +46,11 @@ class parity_layout(Structure):
 
 
 _PUSH_HEAD = [("size", c_size_t), ("job", c_char_p), ("layout", parity_layout)]
-_PUSH_TAIL = [("pair_index", c_int64), ("chromaticities", POINTER(c_float)), ("lossy", c_uint64)]
+_PUSH_TAIL = [
+    ("pair_index", c_int64),
+    ("chromaticities", POINTER(c_float)),
+    *_members(c_uint64, "lossy half"),
+]
 
 
 class parity_batch(Structure):
@@ -72,6 +76,7 @@ class parity_status(Structure):
         *_members(c_uint64, "batches samples sources nonfinite repeated torn"),
         ("mean", c_double * 3),
         *_members(c_double, "noise convergence rate last_push idle_seconds"),
+        ("reloads", c_uint64),
     ]
 
 

@@ -16,6 +16,7 @@ class Plane(NamedTuple):
     array: NDArray[Any]  # keeps the memory alive
     address: int  # of the first row in memory
     layout: _abi.parity_layout
+    half: bool = False  # the caller's array was float16
 
 
 def _picture(pixels: ArrayLike) -> NDArray[Any]:
@@ -47,7 +48,9 @@ def _copied(array: NDArray[Any], dtype: type) -> Plane:
     # What overflows becomes Inf, which the push then refuses by its place.
     with np.errstate(over="ignore"):
         copy: NDArray[Any] = np.array(array[..., :3], dtype, order="C")
-    return Plane(copy, copy.ctypes.data, _abi.parity_layout(copy.shape[1], copy.shape[0], 3))
+    return Plane(
+        copy, copy.ctypes.data, _abi.parity_layout(copy.shape[1], copy.shape[0], 3), array.itemsize == 2
+    )
 
 
 def batch_plane(pixels: ArrayLike) -> Plane:
@@ -73,9 +76,11 @@ def label(
     pair_index: int | None,
     chromaticities: Sequence[float] | None,
     lossy: bool,
+    half: bool,
 ) -> None:
     """Fills the members that every kind of push has."""
     push.size, push.job, push.lossy = ctypes.sizeof(push), text(job), bool(lossy)
+    push.half = bool(half)
     push.pair_index = -1 if pair_index is None else unsigned("pair_index", pair_index)
     if chromaticities is not None:
         values = np.ravel(chromaticities)

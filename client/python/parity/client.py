@@ -77,14 +77,16 @@ class Client(Handle):
         pair_index: int | None = None,
         chromaticities: Sequence[float] | None = None,
         lossy: bool = False,
+        half: bool = False,
     ) -> None:
         """Pushes the mean of `spp` fresh samples for each pixel: (height, width, 3 or 4), top row first.
 
         float32 is read where it lies, crops and `frame[::-1]` included. The frame is free on return.
+        `half` says that it was once rounded to 16-bit floats; a float16 array says so itself.
         """
         plane = _pixels.batch_plane(frame)
         batch = _abi.parity_batch(layout=plane.layout, spp=unsigned("spp", spp, 64))
-        _pixels.label(batch, job, pair_index, chromaticities, lossy)
+        _pixels.label(batch, job, pair_index, chromaticities, lossy, half or plane.half)
         library().parity_push_batch(self._handle, batch, plane.address)
         if self._loan is not None and plane.address == self._loan.ctypes.data:
             self._end_loan()
@@ -120,6 +122,7 @@ class Client(Handle):
         pair_index: int | None = None,
         chromaticities: Sequence[float] | None = None,
         lossy: bool = False,
+        half: bool = False,
     ) -> None:
         """Pushes each pixel's sum of `samples` samples and of their squares, in float32 or float64.
 
@@ -132,7 +135,7 @@ class Client(Handle):
             precision=_abi.FLOAT64 if first.array.dtype == np.float64 else _abi.FLOAT32,
             cumulative=bool(cumulative),
         )
-        _pixels.label(sums, job, pair_index, chromaticities, lossy)
+        _pixels.label(sums, job, pair_index, chromaticities, lossy, half or first.half)
         library().parity_push_sums(self._handle, sums, first.address, second.address)
 
     def tiles(
@@ -145,11 +148,12 @@ class Client(Handle):
         pair_index: int | None = None,
         chromaticities: Sequence[float] | None = None,
         lossy: bool = False,
+        half: bool = False,
     ) -> Tiles:
         """For batches that arrive in tiles. pair_index is that of batch number 0."""
         layout = _abi.parity_layout(unsigned("width", width), unsigned("height", height))
         batch = _abi.parity_batch(layout=layout, spp=unsigned("spp", spp, 64))
-        _pixels.label(batch, job, pair_index, chromaticities, lossy)
+        _pixels.label(batch, job, pair_index, chromaticities, lossy, half)
         pointer = ctypes.c_void_p()
         library().parity_tiles_create(self._handle, batch, pointer)
         return Tiles(pointer.value, self)

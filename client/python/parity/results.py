@@ -46,6 +46,7 @@ class Status:
     nonfinite: int  # pushes refused for NaN or Inf
     repeated: int  # pushes equal to an earlier one
     torn: int  # pushes whose borrowed frame changed while it was being read
+    reloads: int  # times that the daemon, short of memory, wrote it out and read it back
 
 
 @dataclass(frozen=True)
