@@ -37,8 +37,8 @@ static int write_out(struct task *task, struct error *err)
     state_directory_path(task->server, task->job->status.job, path);
     if (atomic_file_open(&checkpoint->file, path, err))
         return err->code;
-    if (state_write(task->job->accumulator, (struct state_place){.fd = checkpoint->file.fd}, err) ==
-        PARITY_OK)
+    if (state_write(task->job->accumulator, (struct state_place){.fd = checkpoint->file.fd, .archive = true},
+                    err) == PARITY_OK)
         return PARITY_OK;
     atomic_file_abandon(&checkpoint->file);
     return error_prefix(err, "cannot write %s", path);

@@ -102,6 +102,8 @@ static void charge(struct server *server, struct job *job, size_t bytes)
 void job_refresh(struct server *server, struct job *job, bool changed)
 {
     job->used_at = server_now(server);
+    if (job->set_aside)
+        job_end(server, job);
     if (!job->accumulator)
         return;
     job->bytes = accumulator_bytes(job->accumulator);
@@ -128,7 +130,7 @@ void job_unload(struct server *server, struct job *job)
 void job_end(struct server *server, struct job *job)
 {
     job_unload(server, job);
-    job->exists = job->temporary = false;
+    job->exists = job->temporary = job->set_aside = false;
     job->retry_at = 0;
     server_wake(server);
 }

@@ -21,7 +21,8 @@ struct job {
     /* For the task at the head of the data lane, or the loop while that is not running. NULL if the job is
      * only on disk. */
     struct accumulator *accumulator;
-    bool exists; /* false while its first push or its load is on the way, and once it is dropped */
+    bool set_aside; /* its file was found damaged; held as the accumulator is */
+    bool exists;    /* false while its first push or its load is on the way, and once it is dropped */
     bool temporary;
     const void *owner; /* a temporary job's connection, until that ends */
 
@@ -53,7 +54,7 @@ int job_missing(const char *name, struct error *err);
 int job_hold(struct server *server, const char *name, bool may_create, struct job **job, struct error *err);
 void job_release(struct server *server, struct job *job);
 
-/* Brings the loop's view up to date with the accumulator. */
+/* Brings the loop's view up to date with what a task did to the job. */
 void job_refresh(struct server *server, struct job *job, bool changed);
 /* Frees the accumulator; the first keeps the job, whose state must be on disk. */
 void job_unload(struct server *server, struct job *job);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/names.h"
 #include "daemon/requests.h"
+#include "daemon/state_directory.h"
 
 int push_check(struct call *call, struct error *err)
 {
@@ -140,13 +141,17 @@ void push_start(struct call *call)
     task_submit(call->connection->server, &call->task, &push_task, request->job, NULL);
 }
 
+/* A job on disk stays there: it may no longer fit, and its source must learn what was kept all the same. */
 static int run_source(struct task *task, struct error *err)
 {
-    (void)err;
     struct call *call = call_of(task);
-    const struct source *source = ledger_find_source(&task->job->accumulator->ledger, call->request.source);
-    if (source)
-        report_source(&call->reply, source);
+    const struct accumulator *accumulator = task->job->accumulator;
+    struct source source;
+    if (accumulator)
+        source = ledger_source(&accumulator->ledger, call->request.source);
+    else if (state_directory_find_source(task->server, task->job, call->request.source, &source, err))
+        return err->code;
+    report_source(&call->reply, &source);
     return PARITY_OK;
 }
 
@@ -162,7 +167,6 @@ static void source_done(struct task *task)
 
 void source_start(struct call *call)
 {
-    static const struct task_type source_task = {
-        .needs_pixels = true, .run = run_source, .done = source_done};
+    static const struct task_type source_task = {.run = run_source, .done = source_done};
     task_submit(call->connection->server, &call->task, &source_task, call->request.job, NULL);
 }

@@ -74,13 +74,13 @@ static bool is_as_expected(const struct accumulator *loaded, const struct job *j
            loaded->weights.total == job->status.samples && accumulator_bytes(loaded) <= job->bytes;
 }
 
-int state_directory_load(const struct server *server, struct job *job, bool *set_aside, struct error *err)
+int state_directory_load(const struct server *server, struct job *job, struct error *err)
 {
     char path[PATH_MAX];
     struct accumulator *loaded = NULL;
     state_directory_path(server, job->status.job, path);
     int code = state_read_path(path, &loaded, err);
-    *set_aside = code == PARITY_EFORMAT && set_aside_damaged(path, err);
+    job->set_aside = code == PARITY_EFORMAT && set_aside_damaged(path, err);
     if (code)
         return code;
     if (!is_as_expected(loaded, job)) {
@@ -90,6 +90,20 @@ int state_directory_load(const struct server *server, struct job *job, bool *set
     }
     job->accumulator = loaded;
     return PARITY_OK;
+}
+
+int state_directory_find_source(const struct server *server, struct job *job, const char *name,
+                                struct source *source, struct error *err)
+{
+    char path[PATH_MAX];
+    struct state_place place;
+    state_directory_path(server, job->status.job, path);
+    if (state_open(path, &place, err))
+        return err->code;
+    int code = state_find_source(place, name, source, err) ? error_prefix(err, "%s", path) : PARITY_OK;
+    close(place.fd);
+    job->set_aside = code == PARITY_EFORMAT && set_aside_damaged(path, err);
+    return code;
 }
 
 int state_directory_remove(const struct server *server, const char *job, struct error *err)

@@ -11,9 +11,11 @@ int state_directory_open(struct server *server, struct error *err);
 /* Verifies and lists the stored jobs, leaving them on disk. */
 int state_directory_scan(struct server *server, struct error *err);
 
-/* Any thread may call these. A damaged file is renamed, never deleted. */
+/* Any thread may call these. A damaged file is renamed, never deleted, and its job is marked set_aside. */
 void state_directory_path(const struct server *server, const char *job, char path[PATH_MAX]);
-int state_directory_load(const struct server *server, struct job *job, bool *set_aside, struct error *err);
+int state_directory_load(const struct server *server, struct job *job, struct error *err);
+int state_directory_find_source(const struct server *server, struct job *job, const char *name,
+                                struct source *source, struct error *err);
 int state_directory_remove(const struct server *server, const char *job, struct error *err);
 
 #endif

@@ -96,12 +96,8 @@ static void finish_all(struct task *task)
 
 static int bring_into_memory(struct task *task, struct job *job)
 {
-    if (!job || !job->exists || job->accumulator)
-        return PARITY_OK;
-    bool set_aside = false;
-    int code = state_directory_load(task->server, job, &set_aside, &task->err);
-    task->damaged = set_aside ? job : NULL;
-    return code;
+    return job && job->exists && !job->accumulator ? state_directory_load(task->server, job, &task->err)
+                                                   : PARITY_OK;
 }
 
 static void run_on_worker(uv_work_t *work)
@@ -139,8 +135,6 @@ static void after_run(uv_work_t *work, int status)
         job_refresh(server, task->job, task->changed);
     if (task->other)
         job_refresh(server, task->other, false);
-    if (task->damaged)
-        job_end(server, task->damaged);
     for (size_t i = 0; task->err.code && i < task->follower_count; i++)
         task->followers[i]->err = task->err;
 

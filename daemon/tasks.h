@@ -63,7 +63,6 @@ struct task {
     TAILQ_ENTRY(task) entry;
     enum task_state state;
     double starved_since;
-    struct job *damaged;
     uv_work_t work;
 };
 

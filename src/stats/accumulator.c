@@ -58,7 +58,7 @@ void accumulator_destroy(struct accumulator *accumulator)
         return;
     pages_free(accumulator->tiles, storage_bytes(&accumulator->grid));
     pairs_destroy(accumulator->pairs);
-    free(accumulator->ledger.sources);
+    ledger_finish(&accumulator->ledger);
     free(accumulator);
 }
 
@@ -71,8 +71,7 @@ size_t accumulator_bytes_for(uint32_t width, uint32_t height)
 
 size_t accumulator_bytes(const struct accumulator *accumulator)
 {
-    return sizeof *accumulator + storage_bytes(&accumulator->grid) +
-           accumulator->ledger.source_capacity * sizeof(struct source) +
+    return sizeof *accumulator + storage_bytes(&accumulator->grid) + ledger_bytes(&accumulator->ledger) +
            pairs_bytes(accumulator->pairs, accumulator->grid.blocks);
 }
 

@@ -157,6 +157,11 @@ static int refuse_nonfinite(struct accumulator *accumulator, const struct push *
                      found);
 }
 
+static size_t archive_capacity_for(const struct ledger *ledger, const struct push *push)
+{
+    return ledger->archive.wanted || push->verify_resend ? ledger_archive_needs(ledger, FOLD_TOGETHER) : 0;
+}
+
 /* Every check that needs no pixels, and every allocation. */
 static int check_and_reserve(struct accumulator *accumulator, const struct push *push, struct error *err)
 {
@@ -181,6 +186,8 @@ static int check_and_reserve(struct accumulator *accumulator, const struct push 
         if (pairs_reserve(&accumulator->pairs, pair_group_of(index), accumulator->grid.blocks, err))
             return err->code;
     }
+    if (ledger_reserve_archive(ledger, archive_capacity_for(ledger, push), err))
+        return err->code;
     return ledger_find_source(ledger, push->source)
                ? PARITY_OK
                : ledger_reserve_sources(ledger, ledger->source_count + 1, err);
@@ -213,17 +220,30 @@ static int check_resend(struct pass *pass, const struct push *push, struct threa
 {
     const struct accumulator *accumulator = pass->accumulator;
     const struct ledger *ledger = &accumulator->ledger;
-    if (!push->verify_resend || ledger->fingerprint_count == LEDGER_FINGERPRINTS)
+    if (!push->verify_resend)
         return PARITY_OK;
-    if (check_same_size("the job", &accumulator->grid, "this push", push->width, push->height, err))
+    if (check_same_size("the job", &accumulator->grid, "this push", push->width, push->height, err) ||
+        check_same_kind("the job", accumulator->kind, "this push", push->kind, err))
         return err->code;
-    if (scan_push(pass, push, pool) ? ledger_has_fingerprint(ledger, scanned_fingerprint(pass))
-                                    : accumulator->incidents.nonfinite > 0)
-        return PARITY_OK;
+    if (scan_push(pass, push, pool)) {
+        uint64_t fingerprint = scanned_fingerprint(pass);
+        if (ledger_has_fingerprint(ledger, fingerprint) ||
+            ledger_has_archived(ledger, fingerprint, push->sequence - 1))
+            return PARITY_OK;
+    } else if (accumulator->incidents.nonfinite > 0) {
+        return error_set(err, PARITY_ENONFINITE,
+                         "this batch has NaN or Inf, and is left out as it was before");
+    }
+    bool remembers_all =
+        ledger->fingerprint_count + ledger->archive.count + accumulator->incidents.repeated >=
+        accumulator->weights.count;
     return error_set(err, PARITY_EEXIST,
-                     "source '%s' has already sent other pixels as its push %" PRIu64
+                     "source '%s' has already sent %s as its push %" PRIu64
                      "; for new renders, drop the job or use another source name",
-                     push->source, push->sequence);
+                     push->source,
+                     remembers_all ? "other pixels"
+                                   : "other pixels, or ones that the job no longer remembers,",
+                     push->sequence);
 }
 
 /* Checks the push and does its bookkeeping. Its pixels are folded later, which cannot fail. */
@@ -237,6 +257,7 @@ static int admit(struct pass *pass, const struct push *push, struct thread_pool 
     if (!source)
         source = ledger_add_source(&accumulator->ledger, push->source);
     source->sequence = push->sequence;
+    accumulator->ledger.archive.wanted |= push->verify_resend;
 
     struct admitted *admitted = &pass->admitted[pass->count];
     double *sums = accumulator->scanned[pass->count];
@@ -295,8 +316,7 @@ void accumulator_push(struct accumulator *accumulator, const struct push *pushes
             (outcome->duplicate ? check_resend : admit)(&pass, &pushes[i], pool, &outcome->err);
         outcome->batches = accumulator->weights.count;
         outcome->samples = accumulator->weights.total;
-        source = ledger_find_source(&accumulator->ledger, pushes[i].source);
-        outcome->source = source ? *source : (struct source){0};
+        outcome->source = ledger_source(&accumulator->ledger, pushes[i].source);
     }
     if (pass.count > 0)
         fold_admitted(&pass, pool);
@@ -310,8 +330,11 @@ size_t push_growth(const struct accumulator *accumulator, const struct push *pus
         !(pairs && pairs->groups[pair_group_of((uint32_t)push->pair_index)].sums))
         bytes += sizeof *pairs + 3 * sizeof(double) * divide_up(push->width, BLOCK_SIDE) *
                                      divide_up(push->height, BLOCK_SIDE);
-    if (accumulator && !ledger_find_source(&accumulator->ledger, push->source) &&
-        accumulator->ledger.source_count == accumulator->ledger.source_capacity)
-        bytes += (accumulator->ledger.source_capacity + 1) * sizeof(struct source);
-    return bytes;
+    if (!accumulator)
+        return bytes;
+    const struct ledger *ledger = &accumulator->ledger;
+    if (!ledger_find_source(ledger, push->source) && ledger->source_count == ledger->source_capacity)
+        bytes += (ledger->source_capacity + 1) * sizeof(struct source);
+    size_t archived = archive_capacity_for(ledger, push);
+    return bytes + (archived - MIN(archived, ledger->archive.capacity)) * sizeof(uint64_t);
 }

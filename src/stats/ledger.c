@@ -7,6 +7,17 @@
 
 #define MILESTONE_SPACING 1.1
 
+void ledger_finish(struct ledger *ledger)
+{
+    free(ledger->sources);
+    free(ledger->archive.fingerprints);
+}
+
+size_t ledger_bytes(const struct ledger *ledger)
+{
+    return ledger->source_capacity * sizeof(struct source) + ledger->archive.capacity * sizeof(uint64_t);
+}
+
 /* The place of the first source whose name is not before `name`. */
 static size_t source_place(const struct ledger *ledger, const char *name)
 {
@@ -26,6 +37,12 @@ struct source *ledger_find_source(const struct ledger *ledger, const char *name)
     size_t place = source_place(ledger, name);
     bool found = place < ledger->source_count && strcmp(ledger->sources[place].name, name) == 0;
     return found ? &ledger->sources[place] : NULL;
+}
+
+struct source ledger_source(const struct ledger *ledger, const char *name)
+{
+    const struct source *source = ledger_find_source(ledger, name);
+    return source ? *source : (struct source){0};
 }
 
 int ledger_reserve_sources(struct ledger *ledger, size_t count, struct error *err)
@@ -75,9 +92,41 @@ bool ledger_add_fingerprint(struct ledger *ledger, uint64_t fingerprint)
 {
     if (ledger_has_fingerprint(ledger, fingerprint))
         return false;
+    struct archive *archive = &ledger->archive;
+    if (ledger->fingerprint_count == LEDGER_FINGERPRINTS && archive->count < archive->capacity)
+        archive->fingerprints[archive->count++] = ledger->fingerprints[0];
     append_latest(ledger->fingerprints, &ledger->fingerprint_count, LEDGER_FINGERPRINTS, &fingerprint,
                   sizeof fingerprint);
     return true;
+}
+
+int ledger_reserve_archive(struct ledger *ledger, size_t capacity, struct error *err)
+{
+    struct archive *archive = &ledger->archive;
+    if (capacity <= archive->capacity)
+        return PARITY_OK;
+    uint64_t *fingerprints = realloc(archive->fingerprints, capacity * sizeof *fingerprints);
+    if (!fingerprints)
+        return error_no_memory(err);
+    archive->fingerprints = fingerprints;
+    archive->capacity = capacity;
+    return PARITY_OK;
+}
+
+size_t ledger_archive_needs(const struct ledger *ledger, size_t added)
+{
+    const struct archive *archive = &ledger->archive;
+    bool fits = ledger->fingerprint_count + archive->count + added <= LEDGER_FINGERPRINTS + archive->capacity;
+    return fits ? archive->capacity : MIN(2 * archive->capacity + LEDGER_FINGERPRINTS, LIMIT_ARCHIVED_FRAMES);
+}
+
+bool ledger_has_archived(const struct ledger *ledger, uint64_t fingerprint, uint64_t likely)
+{
+    const struct archive *archive = &ledger->archive;
+    for (size_t i = 0; i < archive->count; i++)
+        if (archive->fingerprints[(likely + i) % archive->count] == fingerprint)
+            return true;
+    return false;
 }
 
 void ledger_add_milestone(struct ledger *ledger, const struct milestone *milestone)

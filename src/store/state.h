@@ -12,6 +12,7 @@ struct state_place {
     void *memory;
     int fd;
     uint64_t bytes; /* when reading */
+    bool archive;   /* when writing: add the ledger's archive, which only a state directory keeps */
 };
 
 /* The caller closes place->fd. */
@@ -26,9 +27,12 @@ struct state_outline {
 int state_peek(struct state_place place, struct state_outline *outline, struct error *err);
 /* Verifies the checksum in constant memory. */
 int state_scan(struct state_place place, parity_status *status, struct error *err);
+/* The same, for what the job has from one source: all zero if nothing. */
+int state_find_source(struct state_place place, const char *name, struct source *source, struct error *err);
 int state_read(struct state_place place, struct accumulator **accumulator, struct error *err);
 int state_read_path(const char *path, struct accumulator **accumulator, struct error *err);
 
+/* Without the archive. */
 uint64_t state_bytes(const struct accumulator *accumulator);
 int state_write(const struct accumulator *accumulator, struct state_place place, struct error *err);
 /* Atomic and durable. */

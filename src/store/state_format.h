@@ -3,6 +3,7 @@
  *   preamble, header, sources, fingerprints, milestones, arrivals,
  *   cell means, cell M2, cell M3, each pixel row's means then M2,
  *   if there are pair groups: the index bitmap, then each group's record and sums,
+ *   with STATE_HAS_ARCHIVE: the archived fingerprints,
  *   XXH3-64 of all the above.
  *
  * These structs are the format. Changing one takes a new version, and a reader for this one. */
@@ -16,6 +17,8 @@
 
 #define STATE_MAGIC "PARITY\r\n" /* a transfer in text mode breaks it */
 #define STATE_VERSION 1
+/* Added to the version, so that a release that lacks the archive refuses the file as newer. */
+#define STATE_HAS_ARCHIVE (UINT64_C(1) << 32)
 
 /* The same in every version, so that a newer file is never taken for a damaged one. */
 struct state_preamble {
@@ -33,7 +36,8 @@ struct state_header {
     char first_nonfinite[128];
     /* Release 0.1.0 takes the rest for the end of that text: it writes zeros, and ignores what it reads. */
     uint32_t half;
-    uint32_t unused[7];
+    uint32_t wants_archive, archived;
+    uint32_t unused[5];
 };
 
 struct state_pair_group {

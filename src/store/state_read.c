@@ -30,11 +30,11 @@ static int read_preamble(struct state_stream *stream)
                          "not a parity state file, or one that was changed as text");
     if (preamble.checksum != XXH3_64bits(&preamble, offsetof(struct state_preamble, checksum)))
         return damaged(stream->err, "its first bytes fail their checksum");
-    if (preamble.version != STATE_VERSION)
+    if ((preamble.version & ~STATE_HAS_ARCHIVE) != STATE_VERSION)
         return error_set(stream->err, PARITY_EVERSION,
                          "the state file has format version %" PRIu64
                          ", and this release reads up to %d; upgrade parity",
-                         preamble.version, STATE_VERSION);
+                         preamble.version & ~STATE_HAS_ARCHIVE, STATE_VERSION);
     return PARITY_OK;
 }
 
@@ -58,8 +58,8 @@ static bool header_is_possible(const struct state_header *header)
     return check_picture_size(header->width, header->height, &ignored) == PARITY_OK &&
            header->kind <= PARITY_SUMS && header->sources <= LIMIT_SOURCES &&
            header->fingerprints <= LEDGER_FINGERPRINTS && header->milestones <= LEDGER_HISTORY &&
-           header->arrivals <= LEDGER_RECENT && header->pair_groups <= PAIR_GROUPS && weighed &&
-           weights->total <= LIMIT_SAMPLES &&
+           header->arrivals <= LEDGER_RECENT && header->pair_groups <= PAIR_GROUPS &&
+           header->archived <= LIMIT_ARCHIVED_FRAMES && weighed && weights->total <= LIMIT_SAMPLES &&
            is_plain_text(header->first_nonfinite, sizeof header->first_nonfinite);
 }
 
@@ -108,6 +108,7 @@ static int read_records(struct state_stream *stream, const struct state_header *
     accumulator->weights = header->weights;
     accumulator->incidents = header->incidents;
     memcpy(accumulator->first_nonfinite, header->first_nonfinite, sizeof header->first_nonfinite);
+    ledger->archive.wanted = header->wants_archive != 0;
     ledger->source_count = header->sources;
     ledger->fingerprint_count = header->fingerprints;
     ledger->milestone_count = header->milestones;
@@ -175,6 +176,14 @@ static int read_pairs(struct state_stream *stream, uint32_t groups, struct accum
     return PARITY_OK;
 }
 
+static int read_archive(struct state_stream *stream, uint32_t count, struct ledger *ledger)
+{
+    if (ledger_reserve_archive(ledger, count, stream->err))
+        return stream->err->code;
+    ledger->archive.count = count;
+    return state_stream_read(stream, ledger->archive.fingerprints, count * sizeof(uint64_t));
+}
+
 /* Hashes whatever is still unread, then compares. */
 static int read_checksum(struct state_stream *stream)
 {
@@ -196,32 +205,49 @@ int state_peek(struct state_place place, struct state_outline *outline, struct e
     int code = read_header(&stream, &header);
     if (!code) {
         size_t blocks = divide_up(header.width, BLOCK_SIDE) * divide_up(header.height, BLOCK_SIDE);
-        *outline = (struct state_outline){accumulator_bytes_for(header.width, header.height) +
-                                          header.sources * sizeof(struct source) +
-                                          (header.pair_groups ? sizeof(struct pairs) : 0) +
-                                          3 * sizeof(double) * blocks * header.pair_groups};
+        *outline = (struct state_outline){
+            accumulator_bytes_for(header.width, header.height) + header.sources * sizeof(struct source) +
+            header.archived * sizeof(uint64_t) + (header.pair_groups ? sizeof(struct pairs) : 0) +
+            3 * sizeof(double) * blocks * header.pair_groups};
         code = state_stream_read(&stream, outline->first_source, header.sources ? LIMIT_SOURCE_NAME : 0);
     }
     state_stream_finish(&stream);
     return code;
 }
 
-int state_scan(struct state_place place, parity_status *status, struct error *err)
+/* All but the pixels. The caller finishes the ledger, even after a failure. */
+static int scan_records(struct state_place place, struct accumulator *records, struct error *err)
 {
     struct state_stream stream;
     struct state_header header = {0};
-    struct accumulator records = {0};
     state_stream_init(&stream, place, err);
     bool failed =
-        read_header(&stream, &header) || read_records(&stream, &header, &records) || read_checksum(&stream);
-    if (!failed) {
-        grid_init(&records.grid, header.width, header.height);
-        records.kind = header.kind;
-        accumulator_status(&records, status);
-    }
-    free(records.ledger.sources);
+        read_header(&stream, &header) || read_records(&stream, &header, records) || read_checksum(&stream);
     state_stream_finish(&stream);
-    return failed ? err->code : PARITY_OK;
+    if (failed)
+        return err->code;
+    grid_init(&records->grid, header.width, header.height);
+    records->kind = header.kind;
+    return PARITY_OK;
+}
+
+int state_scan(struct state_place place, parity_status *status, struct error *err)
+{
+    struct accumulator records = {0};
+    int code = scan_records(place, &records, err);
+    if (!code)
+        accumulator_status(&records, status);
+    ledger_finish(&records.ledger);
+    return code;
+}
+
+int state_find_source(struct state_place place, const char *name, struct source *source, struct error *err)
+{
+    struct accumulator records = {0};
+    int code = scan_records(place, &records, err);
+    *source = code ? (struct source){0} : ledger_source(&records.ledger, name);
+    ledger_finish(&records.ledger);
+    return code;
 }
 
 int state_read(struct state_place place, struct accumulator **accumulator, struct error *err)
@@ -233,7 +259,8 @@ int state_read(struct state_place place, struct accumulator **accumulator, struc
     bool failed = read_header(&stream, &header) ||
                   accumulator_create(header.width, header.height, header.kind, &made, err) ||
                   read_records(&stream, &header, made) || read_moments(&stream, made) ||
-                  read_pairs(&stream, header.pair_groups, made) || read_checksum(&stream);
+                  read_pairs(&stream, header.pair_groups, made) ||
+                  read_archive(&stream, header.archived, &made->ledger) || read_checksum(&stream);
     state_stream_finish(&stream);
     if (failed) {
         accumulator_destroy(made);

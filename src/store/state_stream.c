@@ -11,7 +11,8 @@ uint64_t state_bytes_for(const struct state_header *header)
 {
     struct grid grid;
     grid_init(&grid, header->width, header->height);
-    uint64_t records = header->sources * sizeof(struct source) + header->fingerprints * sizeof(uint64_t) +
+    uint64_t records = header->sources * sizeof(struct source) +
+                       ((uint64_t)header->fingerprints + header->archived) * sizeof(uint64_t) +
                        header->milestones * sizeof(struct milestone) +
                        header->arrivals * sizeof(struct arrival);
     uint64_t moments = 3 * sizeof(double) * (3 * grid.cells + 2 * (uint64_t)grid.width * grid.height);

@@ -19,6 +19,7 @@ static struct state_header header_of(const struct accumulator *accumulator)
         .weights = accumulator->weights,
         .incidents = accumulator->incidents,
         .half = accumulator->half,
+        .wants_archive = ledger->archive.wanted,
     };
     memcpy(header.first_nonfinite, accumulator->first_nonfinite, sizeof header.first_nonfinite);
     for (unsigned group = 0; accumulator->pairs && group < PAIR_GROUPS; group++)
@@ -35,7 +36,7 @@ uint64_t state_bytes(const struct accumulator *accumulator)
 static void write_records(struct state_stream *stream, const struct state_header *header,
                           const struct ledger *ledger)
 {
-    struct state_preamble preamble = {.version = STATE_VERSION};
+    struct state_preamble preamble = {.version = STATE_VERSION + (header->archived ? STATE_HAS_ARCHIVE : 0)};
     memcpy(preamble.magic, STATE_MAGIC, sizeof preamble.magic);
     preamble.checksum = XXH3_64bits(&preamble, offsetof(struct state_preamble, checksum));
     state_stream_write(stream, &preamble, sizeof preamble);
@@ -80,12 +81,15 @@ static void write_pairs(struct state_stream *stream, const struct pairs *pairs, 
 int state_write(const struct accumulator *accumulator, struct state_place place, struct error *err)
 {
     struct state_header header = header_of(accumulator);
+    const struct archive *archive = &accumulator->ledger.archive;
+    header.archived = place.archive ? (uint32_t)archive->count : 0;
     struct state_stream stream;
     if (state_stream_init(&stream, place, err) == PARITY_OK) {
         write_records(&stream, &header, &accumulator->ledger);
         write_moments(&stream, accumulator);
         if (header.pair_groups)
             write_pairs(&stream, accumulator->pairs, accumulator->grid.blocks);
+        state_stream_write(&stream, archive->fingerprints, header.archived * sizeof *archive->fingerprints);
         XXH64_hash_t checksum = XXH3_64bits_digest(stream.hash);
         state_stream_write(&stream, &checksum, sizeof checksum);
         state_stream_flush(&stream);

@@ -16,8 +16,8 @@ HEADER = [
     ("reciprocals", "<f8"),
     *[(name, "<u8") for name in ("nonfinite", "torn", "repeated", "lossy", "cancelled")],
     ("first_nonfinite", "S128"),
-    ("half", "<u4"),
-    ("unused", "<u4", 7),
+    *[(name, "<u4") for name in ("half", "wants_archive", "R")],
+    ("unused", "<u4", 5),
 ]
 SOURCE = [("name", "S64"), ("seq", "<u8"), ("pushes", "<u8"), ("samples", "<u8")]
 MILESTONE = [
@@ -44,7 +44,6 @@ def level_shapes(width, height):
 
 def read(path):
     data = Path(path).read_bytes()
-    assert data[:24] == with_checksum(b"PARITY\r\n" + struct.pack("<Q", 1))
     assert data == with_checksum(data[:-8])
     offset = 24
 
@@ -56,6 +55,7 @@ def read(path):
 
     header = take(HEADER)
     state = SimpleNamespace(**{name: header[name].tolist() for name in header.dtype.names})
+    assert data[:24] == with_checksum(b"PARITY\r\n" + struct.pack("<II", 1, state.R > 0))
     state.sources, state.fingerprints = take(SOURCE, state.S), take("<u8", state.F)
     state.milestones, state.arrivals = take(MILESTONE, state.M), take(ARRIVAL, state.A)
     levels = [shape[1:] for shape in level_shapes(state.width, state.height)]
@@ -64,6 +64,7 @@ def read(path):
     bitmap = take("u1", 16384 if state.G else 0)
     state.pair_indices = np.flatnonzero(np.unpackbits(bitmap, bitorder="little")).tolist()
     state.pair_groups = [(*take("<u8", 3).tolist(), take("<f8", *levels[0], 3)) for _ in range(state.G)]
+    state.archive = take("<u8", state.R)
     assert offset == len(data) - 8
     return state
 
