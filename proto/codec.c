@@ -49,6 +49,17 @@ static int pack_value(msgpack_packer *packer, const struct field *field, const v
     }
 }
 
+static int pack_item(msgpack_packer *packer, const struct field *field, const struct record *record, size_t i)
+{
+    const void *item = (const char *)record->object + field->offset + i * field->size;
+    if (!field->beside)
+        return pack_value(packer, field, item, record->variant);
+    struct record parts[] = {
+        {field->fields, item, record->variant},
+        {field->beside, (const char *)record->object + i * field->beside->size, record->variant}};
+    return pack_map(packer, parts, COUNT_OF(parts));
+}
+
 static int pack_field(msgpack_packer *packer, const struct field *field, const struct record *record)
 {
     size_t count = field->shape == SHAPE_COUNTED ? *count_in(field, record->object)
@@ -58,8 +69,7 @@ static int pack_field(msgpack_packer *packer, const struct field *field, const s
     if (field->capacity)
         failed |= msgpack_pack_array(packer, count);
     for (size_t i = 0; i < count; i++)
-        failed |= pack_value(packer, field, (const char *)record->object + field->offset + i * field->size,
-                             record->variant);
+        failed |= pack_item(packer, field, record, i);
     return failed;
 }
 
@@ -193,6 +203,12 @@ static int unpack_value(const msgpack_object *object, const struct field *field,
     }
 }
 
+static int unpack_beside(const msgpack_object *map, const struct field *beside, char *into, struct error *err)
+{
+    *(double *)(into + beside->offset) = NAN;
+    return codec_unpack(map, beside, into, err);
+}
+
 static int unpack_field(const msgpack_object *object, const struct field *field, void *into,
                         struct error *err)
 {
@@ -211,7 +227,9 @@ static int unpack_field(const msgpack_object *object, const struct field *field,
     if (field->shape == SHAPE_OPTIONAL || field->shape == SHAPE_COUNTED)
         *(uint32_t *)((char *)into + field->count_offset) = count;
     for (uint32_t i = 0; i < count; i++)
-        if (unpack_value(&items[i], field, (char *)into + field->offset + i * field->size, err))
+        if (unpack_value(&items[i], field, (char *)into + field->offset + i * field->size, err) ||
+            (field->beside &&
+             unpack_beside(&items[i], field->beside, (char *)into + i * field->beside->size, err)))
             return err->code;
     return PARITY_OK;
 }

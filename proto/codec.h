@@ -31,7 +31,10 @@ struct field {
     enum field_shape shape;
     size_t capacity, count_offset;
     const struct field *fields; /* of a map */
-    const char *const *names;   /* NAMES_MAX of them, NULL for a gap */
+    /* For an array of structs that cannot grow: one more key of each map, which is an array of reals in the
+     * struct around them. It is NaN where a map lacks it. */
+    const struct field *beside;
+    const char *const *names; /* NAMES_MAX of them, NULL for a gap */
 };
 
 /* A struct and its table. */

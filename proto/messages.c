@@ -241,6 +241,10 @@ static const struct field region_fields[] = {
 #define BLOCK 1u
 #define SEQUENTIAL 2u
 #define FURNACE 4u
+static const struct field region_overall_fields[] = {
+    {ONE("overall", FIELD_REAL, region_overall[0])},
+    {NULL},
+};
 static const struct field worst_fields[] = {
     {ONE("z", FIELD_REAL, worst_z)},
     {ONE("bx", FIELD_SIGNED, worst_bx)},
@@ -306,7 +310,8 @@ static const struct field result_fields[] = {
     {ARRAY("scales", FIELD_MAP, scales), COUNTED_BY(scale_count), .fields = scale_fields,
      .variants = SEQUENTIAL},
     {GROUP("work", work_fields), .variants = SEQUENTIAL},
-    {ARRAY("regions", FIELD_MAP, regions), COUNTED_BY(region_count), .fields = region_fields},
+    {ARRAY("regions", FIELD_MAP, regions), COUNTED_BY(region_count), .fields = region_fields,
+     .beside = region_overall_fields},
     {ONE("regions_omitted", FIELD_UNSIGNED, regions_omitted)},
     {ARRAY("warnings", FIELD_TEXT, warnings), COUNTED_BY(warning_count)},
     {ARRAY("warning_codes", FIELD_TEXT, warning_codes), COUNTED_BY(warning_count)},

@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "report/json.h"
 #include "report/result.h"
-#include "stats/result.h"
 
 #define BAR_WIDTH 20
 

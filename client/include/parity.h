@@ -359,6 +359,8 @@ typedef struct parity_result {
     parity_region regions[PARITY_REGIONS_MAX]; /* clearest first */
     char warning_codes[PARITY_WARNINGS_MAX][24];
     char warnings[PARITY_WARNINGS_MAX][400];
+    /* Each region's own relative difference in its channel, over the pixels judged in its rect. */
+    double region_overall[PARITY_REGIONS_MAX];
 } parity_result;
 
 /* Compares two jobs, or tests a furnace. Set result->size first. A verdict of fail is still PARITY_OK. */

@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "report/terminal.h"
+#include "stats/figures.h"
 
 /* The caller owns these. They have the keys of the protocol's replies. */
 json_t *result_json(const parity_result *result);
@@ -22,12 +23,6 @@ void status_print_row(FILE *out, const parity_status *status, int name_width);
 /* A labelled line of those views. Its text is wrapped. */
 void print_row(FILE *out, const char *colour, const struct palette *palette, const char *label,
                const char *format, ...) __attribute__((format(printf, 5, 6)));
-
-/* Such as "0.4 s", "3 min" or "2.5 h". */
-struct duration {
-    char text[24];
-};
-struct duration duration(double seconds);
 
 /* Whether noise is falling at under half the ideal rate, on enough pushes to tell. */
 bool status_stopped_converging(const parity_status *status);

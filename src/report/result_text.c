@@ -6,11 +6,6 @@
 
 #define REGIONS_SHOWN 3
 
-static const char *channel_name(uint32_t channel)
-{
-    return channel == 0 ? "red" : channel == 1 ? "green" : "blue";
-}
-
 static void print_side(FILE *out, const struct palette *palette, const char *label, const char *name,
                        uint64_t batches, uint64_t samples)
 {
@@ -21,23 +16,33 @@ static void print_side(FILE *out, const struct palette *palette, const char *lab
 static void print_channels(FILE *out, const struct palette *palette, const parity_result *result)
 {
     for (uint32_t c = 0; c < 3 && !isnan(result->difference[c]); c++)
-        print_row(out, palette->dim, palette, channel_name(c), "%s: %.6g against %.6g",
-                  bounded_difference(result, c).text, result->test_mean[c], result->ref_mean[c]);
+        print_row(out, palette->dim, palette, channel_name(c), "%s: %s against %s",
+                  bounded_difference(result, c).text, number(result->test_mean[c], 6).text,
+                  number(result->ref_mean[c], 6).text);
+}
+
+static void print_region(FILE *out, const struct palette *palette, const parity_result *result, uint32_t i)
+{
+    const parity_region *region = &result->regions[i];
+    char clearest[80] = "";
+    if (MAX(region->rect.width, region->rect.height) > region->cell)
+        snprintf(clearest, sizeof clearest, "; its clearest %ux%u, %s", region->cell, region->cell,
+                 signed_percent(region->difference).text);
+    print_row(out, palette->dim, palette, i == 0 ? "where" : "", "%ux%u at (%u, %u): %s in %s%s",
+              region->rect.width, region->rect.height, region->rect.x, region->rect.y,
+              signed_percent(result->region_overall[i]).text, channel_name(region->channel), clearest);
 }
 
 static void print_places(FILE *out, const struct palette *palette, const parity_result *result)
 {
     if (result->worst_bx >= 0)
-        print_row(out, palette->dim, palette, "worst", "z = %.3g in %s, in the block at (%u, %u)",
-                  result->worst_z, channel_name((uint32_t)result->worst_channel),
+        print_row(out, palette->dim, palette, "worst", "z = %s in %s, in the block at (%u, %u)",
+                  number(result->worst_z, 3).text, channel_name((uint32_t)result->worst_channel),
                   (uint32_t)result->worst_bx * result->block, (uint32_t)result->worst_by * result->block);
     uint32_t shown = MIN(result->region_count, REGIONS_SHOWN),
              more = result->region_count - shown + result->regions_omitted;
-    for (const parity_region *region = result->regions; region < result->regions + shown; region++)
-        print_row(out, palette->dim, palette, region == result->regions ? "where" : "",
-                  "%ux%u at (%u, %u): %s in %s%s", region->rect.width, region->rect.height, region->rect.x,
-                  region->rect.y, signed_percent(region->difference).text, channel_name(region->channel),
-                  MAX(region->rect.width, region->rect.height) > region->cell ? " at its clearest" : "");
+    for (uint32_t i = 0; i < shown; i++)
+        print_region(out, palette, result, i);
     if (more)
         print_row(out, palette->dim, palette, "", "and %u more region%s", more, more == 1 ? "" : "s");
 }
@@ -70,8 +75,8 @@ static void print_limits(FILE *out, const struct palette *palette, const parity_
                   "anything under %s overall, or %s in a typical %ux%u block",
                   percent(result->visible_image).text, percent(result->visible_block).text, side, side);
     if (result->verdict == PARITY_UNDECIDED && result->batches_needed > 0)
-        print_row(out, palette->dim, palette, "needed", "%s %.4g more push%s%s%s",
-                  result->scale_count ? "about" : "at least", result->batches_needed,
+        print_row(out, palette->dim, palette, "needed", "%s %s more push%s%s%s",
+                  result->scale_count ? "about" : "at least", number(result->batches_needed, 2).text,
                   result->batches_needed == 1 ? "" : "es", isnan(result->seconds_needed) ? "" : ", or ",
                   isnan(result->seconds_needed) ? "" : duration(result->seconds_needed).text);
 }

@@ -1,9 +1,9 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include "report/result.h"
-#include "stats/result.h"
 
 #define LABEL_WIDTH 10
 #define TEXT_WIDTH 66 /* so that a row fits 80 columns */
@@ -27,24 +27,6 @@ void print_row(FILE *out, const char *colour, const struct palette *palette, con
         fprintf(out, "  %s%-*s%s %.*s\n", colour, LABEL_WIDTH, label, palette->reset, (int)length, rest);
         rest += length + strspn(rest + length, " ");
     }
-}
-
-struct duration duration(double seconds)
-{
-    static const struct {
-        double below, unit;
-        const char *name;
-    } units[] = {{120, 1, "s"}, {7200, 60, "min"}, {172800, 3600, "h"}, {INFINITY, 86400, "days"}};
-    struct duration shown = {"-"};
-    for (size_t i = COUNT_OF(units); i-- > 0 && seconds < units[i].below;) {
-        double count = seconds / units[i].unit;
-        snprintf(shown.text, sizeof shown.text,
-                 count < 10    ? "%.1f %s"
-                 : count < 1e5 ? "%.0f %s"
-                               : "%.1e %s",
-                 count, units[i].name);
-    }
-    return shown;
 }
 
 bool status_stopped_converging(const parity_status *status)
@@ -90,10 +72,10 @@ void status_print(FILE *out, const struct palette *palette, const parity_status 
     if (isnan(status->rate))
         print_row(out, dim, palette, "rate", "not known yet");
     else
-        print_row(out, dim, palette, "rate", status->rate < 100 ? "%.3g spp/s" : "%.0f spp/s", status->rate);
+        print_row(out, dim, palette, "rate", "%s spp/s", number(status->rate, 3).text);
     if (status->batches)
-        print_row(out, dim, palette, "mean", "R %.6g   G %.6g   B %.6g", status->mean[0], status->mean[1],
-                  status->mean[2]);
+        print_row(out, dim, palette, "mean", "R %s   G %s   B %s", number(status->mean[0], 6).text,
+                  number(status->mean[1], 6).text, number(status->mean[2], 6).text);
     if (isnan(status->noise))
         print_row(out, dim, palette, "noise", "not known yet");
     else if (isnan(status->convergence))

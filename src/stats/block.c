@@ -195,6 +195,31 @@ static void map_row(const struct judge *judge, float *z)
                 (float)copysign(MIN(z_score(judge->delta[i], judge->variance[i]), FLT_MAX), judge->delta[i]);
 }
 
+static void add_to_region(const void *context, parity_rect part, size_t c, struct region_sums *sums)
+{
+    const struct judge *judge = context;
+    const struct accumulator *ref = judge->ref.accumulator, *test = judge->test.accumulator;
+    uint32_t column = part.x / BLOCK_SIDE, row = part.y / BLOCK_SIDE;
+    size_t block = cell_at(judge->grid->levels, column, row);
+    double pixels = cell_pixels(judge->grid, judge->grid->levels, column, row);
+    if (!judge->selection->mask && part.width * part.height == pixels) {
+        sums->ref += pixels * (ref ? ref->cells.mean[3 * block + c] : judge->question->expected[c]);
+        sums->test += pixels * test->cells.mean[3 * block + c];
+        sums->pixels += pixels;
+        return;
+    }
+    for (uint32_t y = part.y; y < part.y + part.height; y++) {
+        for (uint32_t x = part.x; x < part.x + part.width; x++) {
+            if (!selection_has(judge->selection, x, y))
+                continue;
+            size_t i = y % BLOCK_SIDE * TILE_LANES + 3 * (size_t)(x % BLOCK_SIDE) + c;
+            sums->ref += ref ? ref->tiles[block].mean[i] : judge->question->expected[c];
+            sums->test += test->tiles[block].mean[i];
+            sums->pixels++;
+        }
+    }
+}
+
 static void score_image(const struct judge *judge, struct block_evidence *evidence, parity_result *result)
 {
     const struct side *ref = &judge->ref, *test = &judge->test;
@@ -226,7 +251,7 @@ static void score_image(const struct judge *judge, struct block_evidence *eviden
 
 static void conclude(const parity_question *question, parity_result *result)
 {
-    struct percent overall = signed_percent(result->difference[result_clearest_channel(result)]);
+    struct figure overall = signed_percent(result->difference[result_clearest_channel(result)]);
     result->allowed = result->furnace ? 0 : (uint64_t)(question->max_fail * (double)result->blocks);
     if (result->failed > result->allowed)
         result_conclude(result, PARITY_FAIL,
@@ -234,8 +259,8 @@ static void conclude(const parity_question *question, parity_result *result)
                         " allowed), and the whole picture is at %s",
                         result->failed, result->blocks, result->allowed, overall.text);
     else if (!result->furnace && result->image_z > question->z)
-        result_conclude(result, PARITY_FAIL, "the whole picture differs by %s (z = %.3g, limit %g)",
-                        overall.text, result->image_z, question->z);
+        result_conclude(result, PARITY_FAIL, "the whole picture differs by %s (z = %s, limit %s)",
+                        overall.text, number(result->image_z, 3).text, number(question->z, 6).text);
     else
         result_conclude(result, PARITY_PASS,
                         "%" PRIu64 " of %" PRIu64 " blocks differ (%" PRIu64
@@ -292,7 +317,8 @@ int block_judge(const struct query *query, const struct selection *selection, pa
     result->visible_block = median(judge.visible, judge.sampled);
     score_image(&judge, &evidence, result);
     if (result->failed)
-        regions_add(&(struct region_list){result}, &judge.blocks, judge.marks);
+        regions_add(&(struct region_list){result, selection}, &judge.blocks, judge.marks);
+    regions_measure(result, add_to_region, &judge);
     conclude(question, result);
     warn_of_block_method(query, selection, &evidence, result);
     return PARITY_OK;

@@ -45,11 +45,10 @@ static void warn_of_weak_pass(const parity_question *question, const struct bloc
         brightest = MAX(brightest, MAX(fabs(result->ref_mean[c]), fabs(result->test_mean[c])));
 
     if (evidence->noisy_share < 0.5 && brightest < 1 && question->z * question->floor > tolerance * brightest)
-        result_warn(
-            result, "dark",
-            "the picture is so dark (mean %.3g) that the floor of %g dominates and hides differences; "
-            "lower --floor, or use --method sequential, which is relative",
-            brightest, question->floor);
+        result_warn(result, "dark",
+                    "the picture is so dark (mean %s) that the floor of %s dominates and hides differences; "
+                    "lower --floor, or use --method sequential, which is relative",
+                    number(brightest, 3).text, number(question->floor, 6).text);
     else if (result->verdict == PARITY_PASS && result->visible_image > tolerance)
         result_warn(result, "few_samples",
                     "too few samples to see a difference under %s, so this pass says little; "
@@ -59,11 +58,10 @@ static void warn_of_weak_pass(const parity_question *question, const struct bloc
     if (result->verdict == PARITY_PASS && result->failed > 0 &&
         3 * (double)result->blocks * two_sided_tail(result->worst_z) < BEYOND_CHANCE)
         result_warn(result, "allowance",
-                    "this pass rests on the allowance for failed blocks: the one at (%u, %u) has z = %.3g, "
-                    "far beyond "
-                    "chance; --max-fail 0 or --method sequential would fail it",
+                    "this pass rests on the allowance for failed blocks: the one at (%u, %u) has z = %s, "
+                    "far beyond chance; --max-fail 0 or --method sequential would fail it",
                     (uint32_t)result->worst_bx * result->block, (uint32_t)result->worst_by * result->block,
-                    result->worst_z);
+                    number(result->worst_z, 3).text);
 }
 
 void warn_of_block_method(const struct query *query, const struct selection *selection,
@@ -73,9 +71,9 @@ void warn_of_block_method(const struct query *query, const struct selection *sel
     double by_chance = 3 * (double)result->blocks * evidence->noisy_share * two_sided_tail(question->z);
     if (by_chance >= NOTABLE_CHANCE && by_chance >= 0.5 * (double)result->allowed)
         result_warn(result, "chance",
-                    "with %" PRIu64 " blocks, about %.2g are expected to fail by chance alone, and %" PRIu64
+                    "with %" PRIu64 " blocks, about %s are expected to fail by chance alone, and %" PRIu64
                     " may; " USE_SEQUENTIAL,
-                    result->blocks, by_chance, result->allowed);
+                    result->blocks, number(by_chance, 2).text, result->allowed);
 
     double variances[] = {evidence->ref_variance, evidence->test_variance};
     double samples[] = {(double)result->ref_samples, (double)result->test_samples};

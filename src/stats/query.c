@@ -16,7 +16,12 @@ static int check_range(const char *name, double value, double least, double most
 {
     if (value >= least && value <= most)
         return PARITY_OK;
-    return error_set(err, PARITY_EINVAL, "%s is %g, and must be from %g to %g", name, value, least, most);
+    /* A limit that only the option's type sets is no news to one who has not reached it. */
+    if (most >= UINT32_MAX && value < least)
+        return error_set(err, PARITY_EINVAL, "%s is %s, and must be at least %s", name,
+                         number(value, 12).text, number(least, 3).text);
+    return error_set(err, PARITY_EINVAL, "%s is %s, and must be from %s to %s", name, number(value, 12).text,
+                     number(least, 3).text, number(most, 3).text);
 }
 
 static const char *sequential_option_in(const parity_question *question)
@@ -114,17 +119,6 @@ static void warn_of_unused_options(const parity_question *question, parity_resul
                     "the tolerance has no effect on the block method's verdict; add --method sequential");
 }
 
-/* Blocks and cells can reach beyond the region that was judged. */
-static void clip_regions(const parity_rect *judged, parity_result *result)
-{
-    for (parity_region *region = result->regions; region < result->regions + result->region_count; region++) {
-        const parity_rect *rect = &region->rect;
-        uint32_t x = MAX(rect->x, judged->x), y = MAX(rect->y, judged->y);
-        region->rect = (parity_rect){x, y, MIN(rect->x + rect->width, judged->x + judged->width) - x,
-                                     MIN(rect->y + rect->height, judged->y + judged->height) - y};
-    }
-}
-
 static int check_sides(const struct query *query, struct error *err)
 {
     const parity_question *question = query->question;
@@ -157,6 +151,5 @@ int query_run(const struct query *query, parity_result *result, struct error *er
     spoilt |= fail_if_spoilt(question->test, query->test, question, result);
     warn_of_inputs(query, result);
     warn_of_unused_options(question, result);
-    clip_regions(&selection.region, result);
     return spoilt ? PARITY_OK : code;
 }

@@ -3,8 +3,17 @@
 #include <math.h>
 #include <stdbool.h>
 
+#include "stats/result.h"
+
 #define NO_CELL UINT32_MAX
 #define STANDS_OUT 3 /* times the difference of the region around it */
+
+static parity_rect overlap(parity_rect a, parity_rect b)
+{
+    uint32_t x = MAX(a.x, b.x), y = MAX(a.y, b.y);
+    return (parity_rect){x, y, MIN(a.x + a.width, b.x + b.width) - x,
+                         MIN(a.y + a.height, b.y + b.height) - y};
+}
 
 static bool repeats(const parity_region *inner, const parity_region *outer)
 {
@@ -63,11 +72,8 @@ static void add_region(struct region_list *list, const struct level *level, stru
         }
     }
     uint32_t side = level->side;
-    parity_region region = {{left * side, top * side,
-                             MIN((right + 1) * side, list->result->width) - left * side,
-                             MIN((bottom + 1) * side, list->result->height) - top * side},
-                            clearest.difference,
-                            clearest.channel,
+    parity_rect cells = {left * side, top * side, (right + 1 - left) * side, (bottom + 1 - top) * side};
+    parity_region region = {overlap(cells, list->selection->region), clearest.difference, clearest.channel,
                             side};
     insert(list, &region, clearest.clarity);
 }
@@ -77,4 +83,18 @@ void regions_add(struct region_list *list, const struct level *level, struct mar
     for (uint32_t cell = 0; level->columns > 0 && cell < level->columns * level->rows; cell++)
         if (marks[cell].clarity != 0)
             add_region(list, level, marks, cell);
+}
+
+void regions_measure(parity_result *result, region_adder *add, const void *context)
+{
+    for (uint32_t i = 0; i < result->region_count; i++) {
+        const parity_rect rect = result->regions[i].rect;
+        struct region_sums sums = {0};
+        for (uint32_t y = rect.y - rect.y % BLOCK_SIDE; y < rect.y + rect.height; y += BLOCK_SIDE)
+            for (uint32_t x = rect.x - rect.x % BLOCK_SIDE; x < rect.x + rect.width; x += BLOCK_SIDE)
+                add(context, overlap(rect, (parity_rect){x, y, BLOCK_SIDE, BLOCK_SIDE}),
+                    result->regions[i].channel, &sums);
+        double ref = sums.ref / sums.pixels, test = sums.test / sums.pixels;
+        result->region_overall[i] = (test - ref) / difference_unit(ref, test);
+    }
 }

@@ -52,6 +52,11 @@ void result_warn(parity_result *result, const char *code, const char *format, ..
     copy_text(result->warning_codes[place], sizeof result->warning_codes[place], code);
 }
 
+const char *channel_name(size_t channel)
+{
+    return channel == 0 ? "red" : channel == 1 ? "green" : "blue";
+}
+
 double difference_unit(double ref, double test)
 {
     return ref != 0 ? fabs(ref) : test != 0 ? fabs(test) : 1;
@@ -71,30 +76,6 @@ size_t result_clearest_channel(const parity_result *result)
         }
     }
     return clearest;
-}
-
-static struct percent format_percent(double share, const char *sign)
-{
-    struct percent shown;
-    double size = fabs(100 * share);
-    int decimals = size >= 100 || size == 0 ? 0 : size >= 10 ? 1 : size >= 0.1 ? 2 : size >= 0.01 ? 3 : 4;
-    if (isnan(size))
-        snprintf(shown.text, sizeof shown.text, "unknown");
-    else if (size >= 1e6)
-        snprintf(shown.text, sizeof shown.text, "%s%.1e%%", sign, size);
-    else
-        snprintf(shown.text, sizeof shown.text, "%s%.*f%%", sign, decimals, size);
-    return shown;
-}
-
-struct percent percent(double share)
-{
-    return format_percent(share, share < 0 ? "-" : "");
-}
-
-struct percent signed_percent(double share)
-{
-    return format_percent(share, share < 0 ? "-" : "+");
 }
 
 struct bounded bounded_difference(const parity_result *result, size_t channel)

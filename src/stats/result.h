@@ -3,6 +3,7 @@
 #define PARITY_STATS_RESULT_H
 
 #include "stats/accumulator.h"
+#include "stats/figures.h"
 
 /* Undecided, with every figure unknown. ref may be NULL. */
 void result_init(parity_result *result, const parity_question *question, const struct accumulator *ref,
@@ -12,21 +13,16 @@ void result_conclude(parity_result *result, parity_verdict verdict, const char *
 void result_warn(parity_result *result, const char *code, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+const char *channel_name(size_t channel);
+
 /* What a relative difference is relative to: |ref|, or where that is zero |test|, or 1. */
 double difference_unit(double ref, double test);
 /* The channel whose whole-picture difference is largest against its bounds. */
 size_t result_clearest_channel(const parity_result *result);
 
-/* A share as a percentage with about three digits, such as "1.02%" or "+0.031%". */
-struct percent {
-    char text[24];
-};
-struct percent percent(double share);
-struct percent signed_percent(double share);
-
 /* "+1.02% ± 0.20%", or with both ends when the bounds are lopsided. */
 struct bounded {
-    char text[96];
+    char text[112];
 };
 struct bounded bounded_difference(const parity_result *result, size_t channel);
 

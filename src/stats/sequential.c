@@ -194,6 +194,16 @@ static void judge_level(struct judge *judge, uint32_t l, parity_result *result)
     result->scales[result->scale_count++] = pass.scale;
 }
 
+static void add_to_region(const void *context, parity_rect part, size_t c, struct region_sums *sums)
+{
+    const struct judge *judge = context;
+    size_t block = cell_at(judge->coverage.grid->levels, part.x / BLOCK_SIDE, part.y / BLOCK_SIDE);
+    double pixels = judge->coverage.pixels[block];
+    sums->ref += pixels * judge->ref.mean[3 * block + c];
+    sums->test += pixels * judge->test.mean[3 * block + c];
+    sums->pixels += pixels;
+}
+
 static int check_paired(const char *name, const struct accumulator *side, struct error *err)
 {
     if (side->pairs || side->weights.count == 0)
@@ -244,10 +254,11 @@ int sequential_judge(const struct query *query, const struct selection *selectio
     memset(judge.marks, 0, grid->cells * sizeof(struct mark));
     for (uint32_t l = 0; l <= judge.coverage.top; l++)
         judge_level(&judge, l, result);
-    struct region_list regions = {result};
+    struct region_list regions = {result, selection};
     for (uint32_t l = judge.coverage.top + 1; l-- > 0;)
         if (result->scales[l].differ)
             regions_add(&regions, &grid->levels[l], judge.marks + grid->levels[l].first);
+    regions_measure(result, add_to_region, &judge);
     sequential_conclude(query, selection, &judge.evidence, result);
     return PARITY_OK;
 }

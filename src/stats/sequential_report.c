@@ -58,18 +58,32 @@ bool sequential_can_start(const struct query *query, parity_result *result)
     return false;
 }
 
-static void describe_failure(parity_result *result)
+static void describe_failure(const struct selection *selection, parity_result *result)
 {
     size_t c = result_clearest_channel(result);
     const parity_region *region = result->regions;
-    if (result->region_count == 0 || region->cell == result->scales[result->scale_count - 1].cell)
-        result_conclude(result, PARITY_FAIL, "the whole picture differs by %s",
-                        bounded_difference(result, c).text);
+    const parity_rect *rect = &region->rect;
+    const parity_scale *whole = &result->scales[result->scale_count - 1];
+    struct bounded overall = bounded_difference(result, c);
+    bool everywhere = rect->width == selection->region.width && rect->height == selection->region.height;
+    if (result->region_count == 0 || region->cell == whole->cell || (everywhere && whole->differ))
+        result_conclude(result, PARITY_FAIL, "the whole picture differs by %s", overall.text);
+    else if (everywhere)
+        result_conclude(
+            result, PARITY_FAIL,
+            "%ux%u cells differ across the picture, the clearest by %s, and the whole picture by %s",
+            region->cell, region->cell, signed_percent(region->difference).text, overall.text);
+    else if (region->channel == c || !whole->differ)
+        result_conclude(
+            result, PARITY_FAIL, "the %ux%u region at (%u, %u) differs by %s, and the whole picture by %s",
+            rect->width, rect->height, rect->x, rect->y, signed_percent(result->region_overall[0]).text,
+            bounded_difference(result, region->channel).text);
     else
         result_conclude(result, PARITY_FAIL,
-                        "the %ux%u region at (%u, %u) differs by %s, and the whole picture by %s",
-                        region->rect.width, region->rect.height, region->rect.x, region->rect.y,
-                        signed_percent(region->difference).text, bounded_difference(result, c).text);
+                        "the %ux%u region at (%u, %u) differs by %s in %s, and the whole picture by %s in %s",
+                        rect->width, rect->height, rect->x, rect->y,
+                        signed_percent(result->region_overall[0]).text, channel_name(region->channel),
+                        overall.text, channel_name(c));
 }
 
 static void warn_of_noise(const struct query *query, const char *name, const struct accumulator *side,
@@ -100,8 +114,8 @@ static void warn(const struct query *query, const struct selection *selection,
     warn_of_noise(query, question->ref, query->ref, selection, result);
     warn_of_noise(query, question->test, query->test, selection, result);
     if (question->max_sample > 0 && evidence->peak > question->max_sample * (1 + 1e-6))
-        result_warn(result, "max_sample", "the largest sample was declared as %g, but pixels average %.3g",
-                    question->max_sample, evidence->peak);
+        result_warn(result, "max_sample", "the largest sample was declared as %s, but pixels average %s",
+                    number(question->max_sample, 6).text, number(evidence->peak, 3).text);
     if (result->pixels < selection->pixels)
         result_warn(
             result, "edge_blocks",
@@ -135,7 +149,7 @@ void sequential_conclude(const struct query *query, const struct selection *sele
     set_work(query, differs ? 0 : ceil((result->work_factor - 1) * batches), result);
 
     if (differs)
-        describe_failure(result);
+        describe_failure(selection, result);
     else if (evidence->excess <= 1 && too_soon)
         result_conclude(result, PARITY_UNDECIDED,
                         "it is within the tolerance so far, but a small change can take %d pairs to show",
@@ -146,6 +160,7 @@ void sequential_conclude(const struct query *query, const struct selection *sele
                         percent(whole->bound).text, percent(finest->bound).text, finest->cell, finest->cell);
     else
         result_conclude(result, PARITY_UNDECIDED,
-                        "no difference yet, but the bounds are %.3g times the tolerance", evidence->excess);
+                        "no difference yet, but the bounds are %s times the tolerance",
+                        number(evidence->excess, 3).text);
     warn(query, selection, evidence, result);
 }

@@ -129,6 +129,7 @@ class parity_result(Structure):
         ("regions", parity_region * REGIONS_MAX),
         ("warning_codes", c_char * 24 * WARNINGS_MAX),
         ("warnings", c_char * 400 * WARNINGS_MAX),
+        ("region_overall", c_double * REGIONS_MAX),
     ]
 
 

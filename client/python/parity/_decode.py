@@ -42,9 +42,11 @@ def _sequential_fields(raw: _abi.parity_result) -> dict[str, Any]:
     }
 
 
-def _region(raw: _abi.parity_region) -> results.Region:
+def _region(raw: _abi.parity_region, overall: float) -> results.Region:
     rect = raw.rect
-    return record(results.Region, raw, x=rect.x, y=rect.y, width=rect.width, height=rect.height)
+    return record(
+        results.Region, raw, x=rect.x, y=rect.y, width=rect.width, height=rect.height, overall=overall
+    )
 
 
 def result(raw: _abi.parity_result) -> results.Result:
@@ -61,7 +63,7 @@ def result(raw: _abi.parity_result) -> results.Result:
         image=results.Image(_plain(raw.ref_mean), _plain(raw.test_mean), raw.image_z if by_block else None),
         difference=record(results.Difference, raw, relative=_plain(raw.difference)),
         visible=record(results.Visible, raw, "visible_"),
-        regions=tuple(map(_region, raw.regions[: raw.region_count])),
+        regions=tuple(map(_region, raw.regions[: raw.region_count], raw.region_overall)),
         warnings=tuple(_plain(line.value) for line in raw.warnings[: raw.warning_count]),
         warning_codes=tuple(_plain(code.value) for code in raw.warning_codes[: raw.warning_count]),
         mean=_plain(raw.test_mean) if raw.furnace else None,

@@ -4,6 +4,7 @@ A number that is not known yet is NaN. What only the other method gives is None.
 """
 
 import enum
+import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -136,9 +137,10 @@ class Region:
     y: int
     width: int
     height: int
-    difference: float
+    difference: float  # of its clearest cell
     channel: int
     cell: int
+    overall: float = math.nan  # its own relative difference in that channel
 
 
 @dataclass(frozen=True, repr=False)

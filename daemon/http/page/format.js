@@ -1,14 +1,25 @@
 // Numbers as text. The daemon sends null for what is not known yet.
 
 const STREAMING_SECONDS = 3;
+const LEAST_PLAIN = 1e-6;
+const MOST_PLAIN = 1e15;
 const known = (format) => (value) => (Number.isFinite(value) ? format(value).replace("-", "−") : "–");
+/** Only what would be a long row of zeros gets an exponent. */
+const plain = (format) =>
+  known((value) =>
+    value && (Math.abs(value) < LEAST_PLAIN || Math.abs(value) >= MOST_PLAIN)
+      ? value.toLocaleString("en", { notation: "scientific", maximumSignificantDigits: 3 }).toLowerCase()
+      : format(value),
+  );
 const withSign = (format) => (value) => (value > 0 ? "+" : "") + format(value);
 
 export const count = known((value) => value.toLocaleString("en"));
 export const brief = known((value) => value.toLocaleString("en", { notation: "compact" }));
-export const real = known((value) => value.toPrecision(4));
-export const fixed = known((value) => value.toFixed(2));
-export const rounded = known((value) => value.toLocaleString("en", { maximumSignificantDigits: 3 }));
+export const real = plain((value) =>
+  Math.abs(value) < 1000 ? value.toPrecision(4) : count(Math.round(value)),
+);
+export const fixed = known((value) => (Math.abs(value) < 1000 ? value.toFixed(2) : real(value)));
+export const rounded = plain((value) => value.toLocaleString("en", { maximumSignificantDigits: 3 }));
 export const percent = known((share) => `${rounded(100 * share)}%`);
 export const signedPercent = withSign(percent);
 export const signed = withSign(rounded);
@@ -17,12 +28,13 @@ export const rgb = (values, format = real) => Array.from(values, (value) => form
 
 export const duration = known((seconds) => {
   const units = [
+    [31557600, "years"],
     [86400, "d"],
     [3600, "h"],
     [60, "min"],
   ];
   const [length, name] = units.find(([unit]) => seconds >= 1.5 * unit) ?? [1, "s"];
-  return `${Math.max(1, Math.round(seconds / length))} ${name}`;
+  return `${rounded(Math.max(1, Math.round(seconds / length)))} ${name}`;
 });
 
 /** What a job is doing, with a class for its colour. Slow batches get the time that their rate implies. */

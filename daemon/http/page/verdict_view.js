@@ -125,7 +125,7 @@ function detailTables() {
       "",
       table(["Cell", "Cells that differ", "Largest possible difference", "A pass allows"], scales),
     ),
-    card("Regions that differ", more, table(["At", "Size", "Channel", "Difference"], regions)),
+    card("Regions that differ", more, table(["At", "Size", "Channel", "Difference", "Clearest cell"], regions)),
   ];
   const show = (result) => {
     const scaleRow = ({ cell, differ, bound, tolerance }) =>
@@ -135,6 +135,7 @@ function detailTables() {
         `(${region.x}, ${region.y})`,
         format.size(region),
         "RGB"[region.channel],
+        format.signedPercent(region.overall),
         format.signedPercent(region.difference),
       );
     scales.replaceChildren(...(result.scales ?? []).map(scaleRow));
