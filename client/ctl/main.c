@@ -2,6 +2,7 @@
 
 #include "base/util.h"
 #include "client/ctl/ctl.h"
+#include "client/ctl/signals.h"
 #include "report/json.h"
 #include "report/terminal.h"
 
@@ -70,6 +71,7 @@ static enum exit_status dispatch(struct ctl *ctl, int argc, char **argv)
 int main(int argc, char **argv)
 {
     struct ctl ctl = {0};
+    signals_set_up();
     enum exit_status status = dispatch(&ctl, argc, argv);
     parity_close(ctl.client);
     if (status != EXIT_ERROR && (fflush(stdout) != 0 || ferror(stdout))) {

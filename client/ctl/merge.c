@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "base/atomic_file.h"
 #include "client/ctl/operand.h"
 #include "report/result.h"
 #include "store/state.h"
@@ -26,6 +27,21 @@ static int keep_if_unmerged(const char *path, const struct accumulator *merged, 
     return PARITY_OK;
 }
 
+/* The old file is moved only once the new one is written. */
+static int write_merged(const char *path, const struct accumulator *merged, struct error *err)
+{
+    struct atomic_file file;
+    if (atomic_file_open(&file, path, err))
+        return err->code;
+    int code = state_write(merged, (struct state_place){.fd = file.fd}, err)
+                   ? error_prefix(err, "cannot write %s", path)
+                   : keep_if_unmerged(path, merged, err);
+    if (!code)
+        return atomic_file_commit(&file, err);
+    atomic_file_abandon(&file);
+    return code;
+}
+
 static enum exit_status run(struct ctl *ctl)
 {
     if (ctl_parse(ctl, NULL, NULL))
@@ -37,7 +53,7 @@ static enum exit_status run(struct ctl *ctl)
     bool failed =
         check_state_output(path, &ctl->err) ||
         state_merge_paths((const char *const *)ctl->operands.words + 1, count, &merged, &ctl->err) ||
-        keep_if_unmerged(path, merged, &ctl->err) || state_write_path(merged, path, &ctl->err);
+        write_merged(path, merged, &ctl->err);
     if (!failed)
         accumulator_status(merged, &status);
     accumulator_destroy(merged);

@@ -19,6 +19,7 @@ ctl_sources = files(
   'question.c',
   'save.c',
   'seal.c',
+  'signals.c',
   'status.c',
   'version.c',
   'watch.c',

@@ -1,7 +1,8 @@
-/* Preloaded into parityd, this spoils one system call on the state directory, $FAULT_STATE.
+/* Preloaded into a program, this spoils one system call in the directory $FAULT_STATE.
  *
  * While the file $FAULT_TRACE exists, each such call is counted and noted there. Number $FAULT_STEP meets
- * $FAULT_KIND: "fail" (ENOSPC), "crash" (SIGKILL), "short" (half a write) or "interrupt" (EINTR). */
+ * $FAULT_KIND: "fail" (ENOSPC), "crash" (SIGKILL, or the signal numbered $FAULT_SIGNAL), "short" (half a
+ * write) or "interrupt" (EINTR). With $FAULT_NAMED_ONLY, there are no unnamed files, as on NFS. */
 #undef _FORTIFY_SOURCE /* which defines open inline */
 
 #include <errno.h>
@@ -51,8 +52,9 @@ static bool fd_is_chosen(const char *call, int fd)
 
 static int fail(void)
 {
+    int number = (int)strtol(setting("FAULT_SIGNAL"), NULL, 10);
     if (kind_is("crash"))
-        kill(getpid(), SIGKILL);
+        kill(getpid(), number ? number : SIGKILL);
     errno = kind_is("interrupt") ? EINTR : ENOSPC;
     return -1;
 }
@@ -62,8 +64,13 @@ int open(const char *path, int flags, ...)
 {
     va_list rest;
     va_start(rest, flags);
-    mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;
+    bool unnamed = (flags & O_TMPFILE) == O_TMPFILE;
+    mode_t mode = unnamed || flags & O_CREAT ? va_arg(rest, mode_t) : 0;
     va_end(rest);
+    if (unnamed && *setting("FAULT_NAMED_ONLY")) {
+        errno = EOPNOTSUPP;
+        return -1;
+    }
     return is_chosen("open", path) ? fail() : openat(AT_FDCWD, path, flags, mode);
 }
 
@@ -78,6 +85,12 @@ ssize_t write(int fd, const void *bytes, size_t count)
 int fsync(int fd)
 {
     return fd_is_chosen("fsync", fd) ? fail() : (int)syscall(SYS_fsync, fd);
+}
+
+int linkat(int from_directory, const char *from, int to_directory, const char *to, int flags)
+{
+    return is_chosen("link", to) ? fail()
+                                 : (int)syscall(SYS_linkat, from_directory, from, to_directory, to, flags);
 }
 
 int rename(const char *from, const char *to)

@@ -9,15 +9,22 @@ import numpy as np
 import pytest
 from support import state_file
 from support.daemons import restart
+from support.faulty_disk import faulty_disk
 from support.pictures import noisy_frames, write_batches
-from support.product import BUILD, PARITYD, run, wait_until
+from support.product import PARITYD, run, wait_until
 from support.wire import Client, refusal
 
 FRAMES = noisy_frames(1, 3, shape=(96, 128, 3))
-STEPS = ["open", "write", "write", "write", "fsync", "rename", "open-directory", "fsync-directory"]
+WRITING, SETTLING = ["write", "write", "write", "fsync"], ["open-directory", "fsync-directory"]
+# Of replacing a checkpoint, by whether the file system lacks unnamed files.
+STEPS = {
+    False: ["open-directory", *WRITING, "link", "link", "rename", "fsync", *SETTLING],
+    True: ["open", *WRITING, "rename", *SETTLING],
+}
 FAULTS = [
-    (number, kind)
-    for number, step in enumerate(STEPS, 1)
+    (named_only, number, kind)
+    for named_only, steps in STEPS.items()
+    for number, step in enumerate(steps, 1)
     for kind in ["fail", "crash"] + ["short", "interrupt"] * (step == "write")
 ]
 
@@ -50,37 +57,31 @@ def stored(daemon, client):
     return daemon.state / "job.parity"
 
 
-def start_on_faulty_disk(daemon, step, kind):
+def start_on_faulty_disk(daemon, step, kind, named_only):
     """Returns the file whose creation arms the fault."""
     trace = daemon.log.with_name("trace")
     daemon.stop()
-    daemon.extra_env = {
-        "LD_PRELOAD": str(BUILD / "tests/faults/libfaulty_disk.so"),
-        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
-        "FAULT_STATE": str(daemon.state.resolve()),
-        "FAULT_TRACE": str(trace),
-        "FAULT_STEP": str(step),
-        "FAULT_KIND": kind,
-    }
+    daemon.extra_env = faulty_disk(daemon.state, trace, step, kind, named_only)
     daemon.start()
     daemon.extra_env = {}
     return trace
 
 
-def test_a_flush_is_answered_after_the_steps_that_survive_power_loss(daemon):
-    trace = start_on_faulty_disk(daemon, 0, "none")
+@pytest.mark.parametrize("named_only", STEPS)
+def test_a_flush_is_answered_after_the_steps_that_survive_power_loss(daemon, named_only):
+    trace = start_on_faulty_disk(daemon, 0, "none", named_only)
     with Client(daemon.socket) as client:
-        client.push("job", FRAMES[0])
+        flush_two_then_push_one(client)
         trace.touch()
         for _ in range(2):  # the second has nothing to write
             client.request("flush", job="job")
-            assert trace.read_text().split() == STEPS
+            assert trace.read_text().split() == STEPS[named_only]
 
 
-@pytest.mark.parametrize(("step", "kind"), FAULTS)
-def test_a_fault_at_any_step_leaves_a_whole_checkpoint(daemon, step, kind):
-    trace = start_on_faulty_disk(daemon, step, kind)
-    on_disk = 3 if step > STEPS.index("rename") + 1 else 2
+@pytest.mark.parametrize(("named_only", "step", "kind"), FAULTS)
+def test_a_fault_at_any_step_leaves_a_whole_checkpoint(daemon, named_only, step, kind):
+    trace = start_on_faulty_disk(daemon, step, kind, named_only)
+    on_disk = 3 if step > STEPS[named_only].index("rename") + 1 else 2
     with Client(daemon.socket) as client:
         flush_two_then_push_one(client)
         trace.touch()
