@@ -34,6 +34,7 @@
 #define LIMIT_SUITE_BYTES (1u << 20)
 #define LIMIT_SUITE_CASES 10000u
 #define LIMIT_SCENE_DEPTH 32u                  /* folders that a glob's two stars stand for */
+#define LIMIT_COMMAND_DEPTH 100u               /* of its quotes and brackets */
 #define LIMIT_COMMAND_OUTPUT 16384u            /* bytes kept, from its end */
 #define LIMIT_REPORT_PICTURE_BYTES (64u << 20) /* inside one HTML report */
 

@@ -7,10 +7,7 @@
 #include "report/escape.h"
 #include "report/suite_report.h"
 
-static const char head[] =
-    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-    "<meta http-equiv=\"Content-Security-Policy\" "
+static const char head[] = SUITE_HTML_OPENING
     "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
     "<style>\n"
     ":root { color-scheme: light dark; --page: #f5f6f8; --card: #fff; --ink: #1c2128; --dim: #5a6470;\n"

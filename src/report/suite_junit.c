@@ -54,7 +54,7 @@ void suite_print_junit(FILE *out, const struct suite_report *report)
     char timestamp[32];
     strftime(timestamp, sizeof timestamp, "%FT%T",
              gmtime_r(&(time_t){(time_t)report->started}, &(struct tm){0}));
-    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite", out);
+    fputs(SUITE_JUNIT_OPENING, out);
     print_attribute(out, "name", report->path);
     fprintf(
         out,

@@ -37,7 +37,9 @@ enum case_status suite_status(const struct suite_report *report)
         return CASE_ERROR;
     if (suite_count(report, CASE_FAIL))
         return CASE_FAIL;
-    return suite_count(report, CASE_UNDECIDED) ? CASE_UNDECIDED : CASE_PASS;
+    if (suite_count(report, CASE_UNDECIDED))
+        return CASE_UNDECIDED;
+    return suite_count(report, CASE_SKIPPED) == report->count ? CASE_SKIPPED : CASE_PASS;
 }
 
 static void print_status(FILE *out, enum case_status status, size_t width)

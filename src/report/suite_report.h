@@ -53,13 +53,20 @@ const char *case_status_name(enum case_status status);
 /* Whether it fails the run. */
 bool case_status_is_bad(enum case_status status);
 size_t suite_count(const struct suite_report *report, enum case_status status);
-/* "pass", "fail", "undecided" or "error". */
+/* Pass, fail, undecided or error; skipped if every case was. */
 enum case_status suite_status(const struct suite_report *report);
 
 void case_print_line(FILE *out, const struct case_report *item, int name_width);
 /* What follows the cases' lines: each failure in full, then the totals. */
 void suite_print_ending(FILE *out, const struct suite_report *report);
 json_t *suite_json(const struct suite_report *report);
+
+/* How those files begin, in every release. */
+#define SUITE_JUNIT_OPENING "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite"
+#define SUITE_HTML_OPENING                                                                                   \
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"                                \
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"                             \
+    "<meta http-equiv=\"Content-Security-Policy\" "
 void suite_print_junit(FILE *out, const struct suite_report *report);
 void suite_print_html(FILE *out, const struct suite_report *report);
 

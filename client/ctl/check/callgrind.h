@@ -2,6 +2,8 @@
 #ifndef PARITY_CHECK_CALLGRIND_H
 #define PARITY_CHECK_CALLGRIND_H
 
+#include <stdbool.h>
+
 #include "base/error.h"
 #include "client/ctl/check/arena.h"
 
@@ -11,12 +13,28 @@ struct callgrind_scope {
     char **objects;   /* count only code from these programs and libraries */
 };
 
-/* The words to put before "/bin/sh -c SCRIPT". Each process then leaves a profile in folder. */
-char **callgrind_launcher(const struct callgrind_scope *scope, const char *folder, struct arena *arena);
+/* One counted run of a command. Its processes leave their profiles in a folder. */
+struct callgrind {
+    const struct callgrind_scope *scope;
+    const char *folder;
+    char **launcher; /* the words to put before "/bin/sh -c SCRIPT" */
+    char *variable;  /* NAME=VALUE, for their environment */
+    int script;
+};
 
-/* The total of the profiles in folder, the shell's own aside. A pattern that matched nothing is an error,
- * or a renamed function would leave a gate that counts nothing. */
-int callgrind_count(const struct callgrind_scope *scope, const char *folder, struct arena *arena,
-                    uint64_t *instructions, struct error *err);
+struct instruction_count {
+    uint64_t total;
+    bool forks_or_execs; /* in a way that the first release miscounted */
+};
+
+/* After success, callgrind_finish must follow, once the command has ended. */
+int callgrind_init(struct callgrind *callgrind, const struct callgrind_scope *scope, const char *folder,
+                   struct arena *arena, struct error *err);
+void callgrind_finish(struct callgrind *callgrind);
+
+/* The total of the profiles, the shell's own aside. A pattern that matched nothing is an error, or a renamed
+ * function would leave a gate that counts nothing. */
+int callgrind_count(const struct callgrind *callgrind, struct arena *arena, struct instruction_count *count,
+                    struct error *err);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/util.h"
 #include "client/ctl/check/gate.h"
+#include "client/ctl/check/shell_script.h"
 
 #define DEFAULT_TIMEOUT 600
 #define KEY_BYTES 40
@@ -133,7 +134,7 @@ static int apply_setting(struct suite_case *item, const struct cli_option *optio
         return err->code;
     if (strstr(option->name, "command")) {
         struct placeholders known = case_placeholders(item, arena);
-        if (placeholders_script(&known, value, arena, &(const char *){NULL}, err))
+        if (shell_script(&known, value, arena, &(const char *){NULL}, err))
             return err->code;
     }
     return option->parse(value, option->target, err);

@@ -6,6 +6,8 @@
 #include "base/util.h"
 #include "client/ctl/check/progress.h"
 #include "client/ctl/check/records.h"
+#include "client/ctl/check/shell_script.h"
+#include "client/ctl/check/words.h"
 
 #define SHELL_SIGNAL_BASE 128
 
@@ -24,6 +26,18 @@ bool case_conclude(struct case_run *run, enum case_status status, const char *fo
 bool case_error(struct case_run *run, const struct error *err)
 {
     return case_conclude(run, CASE_ERROR, "%s", err->message);
+}
+
+void case_set_details(struct case_run *run, const char *details)
+{
+    const char *reason = run->report.summary;
+    run->report.details =
+        reason ? arena_format(&run->arena, "%s. What it had made by then:\n%s", reason, details) : details;
+}
+
+bool case_was_cut_short(const struct case_run *run)
+{
+    return run->report.summary && run->report.status == CASE_FAIL && !run->blesses && !interruption();
 }
 
 bool case_lacks(struct case_run *run, const char *what)
@@ -99,22 +113,20 @@ bool launch_start(struct case_run *run, struct launch *launch)
 {
     struct error err;
     const char *script, *output = launch->known.values[PLACE_OUTPUT];
-    if (placeholders_script(&launch->known, launch->line, &run->arena, &script, &err) ||
+    if (shell_script(&launch->known, launch->line, &run->arena, &script, &err) ||
         make_parent_folders(output, &err))
         return case_error(run, &err);
     if (launch->keeps_stdout)
         script = arena_format(&run->arena, "exec >\"$PARITY_OUTPUT\"; %s", script);
     launch->before = snapshot_take(output, &run->arena);
 
-    size_t count = 0;
-    while (launch->launcher && launch->launcher[count])
-        count++;
-    const char *const shell[] = {"/bin/sh", "-c", script, NULL};
-    char **argv = arena_allocate(&run->arena, count * sizeof *argv + sizeof shell);
-    for (size_t i = 0; i < count; i++)
-        argv[i] = launch->launcher[i];
-    memcpy(argv + count, shell, sizeof shell);
-    if (process_start(&launch->process, argv, placeholders_environment(&launch->known, &run->arena), &err))
+    struct words command = {0}, environment = {0};
+    words_add_list(&command, &run->arena, launch->launcher);
+    WORDS_ADD(&command, &run->arena, "/bin/sh", "-c", script);
+    if (launch->variable)
+        words_add(&environment, &run->arena, launch->variable);
+    words_add_list(&environment, &run->arena, placeholders_environment(&launch->known, &run->arena));
+    if (process_start(&launch->process, command.items, environment.items, &err))
         return case_conclude(run, CASE_ERROR, "%s; is it installed?", err.message);
     return true;
 }

@@ -1,5 +1,5 @@
 /* One case while it runs: what every gate needs in order to run commands and reach a conclusion.
- * A function here that returns false has concluded the case, or was interrupted: the gate just returns. */
+ * A function here that returns false has concluded the case, or was interrupted. */
 #ifndef PARITY_CHECK_CASE_RUN_H
 #define PARITY_CHECK_CASE_RUN_H
 
@@ -28,8 +28,14 @@ bool case_conclude(struct case_run *run, enum case_status status, const char *fo
     __attribute__((format(printf, 3, 4)));
 /* An error that is not the command's fault. */
 bool case_error(struct case_run *run, const struct error *err);
+/* Keeps a gate's figures. If the case has failed already, as by a timeout, they follow that reason. */
+void case_set_details(struct case_run *run, const char *details);
 /* Skips the case, or fails it under --strict. */
 bool case_lacks(struct case_run *run, const char *what);
+
+/* Whether the case has failed before its gate could judge it. What its commands made is still worth showing.
+ */
+bool case_was_cut_short(const struct case_run *run);
 
 /* Whether the golden or reference exists, and was made with the case's warm-up. */
 bool case_stored_is_usable(struct case_run *run, const char *noun);
@@ -42,6 +48,7 @@ struct launch {
     const char *key, *line; /* in the suite file */
     struct placeholders known;
     char **launcher;        /* words to put before the shell; may be NULL */
+    char *variable;         /* NAME=VALUE for the launcher; may be NULL */
     bool keeps_stdout;      /* in its output file, not in the report */
     struct snapshot before; /* of its output */
     struct process process;

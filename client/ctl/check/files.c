@@ -32,6 +32,25 @@ bool is_missing(const char *path)
     return lstat(path, &(struct stat){0}) != 0 && errno == ENOENT;
 }
 
+double changed_at(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? (double)status.st_ctim.tv_sec + 1e-9 * (double)status.st_ctim.tv_nsec
+                                    : 0;
+}
+
+const char *find_program(const char *name, struct arena *arena)
+{
+    const char *search = getenv("PATH");
+    char *rest = search && !strchr(name, '/') ? arena_format(arena, "%s", search) : NULL;
+    for (const char *folder; (folder = strsep(&rest, ":"));) {
+        const char *path = arena_format(arena, "%s/%s", folder[0] ? folder : ".", name);
+        if (access(path, X_OK) == 0)
+            return path;
+    }
+    return name;
+}
+
 int make_parent_folders(const char *path, struct error *err)
 {
     char folder[PATH_MAX];

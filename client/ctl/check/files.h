@@ -13,6 +13,10 @@
 const char *canonical_path(const char *path, struct arena *arena);
 /* True only if nothing is there. A file that cannot be reached is not missing, and must not be skipped. */
 bool is_missing(const char *path);
+/* When it was last written, in seconds since 1970; 0 if it is not there. */
+double changed_at(const char *path);
+/* The file that a command's first word stands for; that word itself if the PATH has none. */
+const char *find_program(const char *name, struct arena *arena);
 
 int make_parent_folders(const char *path, struct error *err);
 /* Atomically, into folders that need not exist yet. */

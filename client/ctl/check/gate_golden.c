@@ -48,7 +48,7 @@ static const char *record_result(struct case_run *run, struct golden_result *res
     run->report.result = golden_json(result);
     result->diff_path = NULL; /* the report shows it in its own way */
     golden_print(draft_begin(&draft), result);
-    run->report.details = draft_end(&draft, &run->arena);
+    case_set_details(run, draft_end(&draft, &run->arena));
     return arena_format(&run->arena, "%s", summary);
 }
 
@@ -104,7 +104,7 @@ static void run_case(struct case_run *run)
         item->output ? item->output
                      : case_file(run, arena_format(&run->arena, "actual%s", extension_of(item->stored)));
     struct launch *launch = launch_create(run, "command", item->command, actual);
-    if (launch_run(run, launch) && launch_wrote(run, launch, actual))
+    if ((launch_run(run, launch) || case_was_cut_short(run)) && launch_wrote(run, launch, actual))
         (run->blesses ? bless : check)(run, actual);
 }
 

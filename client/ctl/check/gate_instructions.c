@@ -11,6 +11,9 @@
 #include "report/json.h"
 
 #define TOOLCHAIN_BYTES 256
+#define OLD_BASELINE_NOTE                                                                                    \
+    "  note       it forks or execs, which parity's first release miscounted; --update a baseline that "     \
+    "old\n"
 
 struct instruction_settings {
     const char *functions, *objects;
@@ -93,15 +96,20 @@ static bool find_toolchain(struct case_run *run, char key[TOOLCHAIN_BYTES])
                           TOOLCHAIN_BYTES - 3));
 }
 
-static bool count_instructions(struct case_run *run, uint64_t *count)
+static bool count_instructions(struct case_run *run, struct instruction_count *count)
 {
     const struct instruction_settings *settings = run->item->settings;
-    struct launch *launch = launch_create(run, "command", run->item->command, case_file(run, "output"));
-    launch->launcher = callgrind_launcher(&settings->scope, run->folder, &run->arena);
+    struct callgrind callgrind;
     struct error err;
-    return launch_run(run, launch) &&
-           (!callgrind_count(&settings->scope, run->folder, &run->arena, count, &err) ||
-            case_error(run, &err));
+    if (callgrind_init(&callgrind, &settings->scope, run->folder, &run->arena, &err))
+        return case_error(run, &err);
+    struct launch *launch = launch_create(run, "command", run->item->command, case_file(run, "output"));
+    launch->launcher = callgrind.launcher;
+    launch->variable = callgrind.variable;
+    bool counted = launch_run(run, launch) &&
+                   (!callgrind_count(&callgrind, &run->arena, count, &err) || case_error(run, &err));
+    callgrind_finish(&callgrind);
+    return counted;
 }
 
 static const char *grouped(uint64_t count, struct arena *arena)
@@ -112,8 +120,10 @@ static const char *grouped(uint64_t count, struct arena *arena)
     return arena_format(arena, "%" PRIu64 "%s", count, groups);
 }
 
-static void judge(struct case_run *run, const char *toolchain, uint64_t count, uint64_t baseline)
+static void judge(struct case_run *run, const char *toolchain, struct instruction_count counted,
+                  uint64_t baseline)
 {
+    uint64_t count = counted.total;
     const struct suite_case *item = run->item;
     double limit = ((const struct instruction_settings *)item->settings)->max_drift;
     double drift = baseline ? ((double)count - (double)baseline) / (double)baseline : NAN;
@@ -121,14 +131,16 @@ static void judge(struct case_run *run, const char *toolchain, uint64_t count, u
     if (baseline)
         finding = arena_format(&run->arena, "%s, %+.2f%% from %s", finding, 100 * drift,
                                grouped(baseline, &run->arena));
-    run->report.details = arena_format(&run->arena, "%s\n  allowed    %g%% either way\n  toolchain  %s\n",
-                                       finding, 100 * limit, toolchain);
+    bool fails = !run->blesses && fabs(drift) > limit;
+    run->report.details =
+        arena_format(&run->arena, "%s\n  allowed    %g%% either way\n  toolchain  %s\n%s", finding,
+                     100 * limit, toolchain, fails && counted.forks_or_execs ? OLD_BASELINE_NOTE : "");
     run->report.result =
         json_pack("{sI so so sf so}", "instructions", (json_int_t)count, "baseline",
                   baseline ? json_integer((json_int_t)baseline) : json_null(), "drift",
                   json_number_or_null(drift), "max_drift", limit, "toolchain", json_text(toolchain));
     struct error err;
-    if (!run->blesses && fabs(drift) > limit)
+    if (fails)
         case_conclude(run, CASE_FAIL, "%s (at most %g%% either way)%s", finding, 100 * limit,
                       drift < 0 ? "; --update keeps the gain" : "");
     else if (!run->blesses || count == baseline)
@@ -144,7 +156,8 @@ static void judge(struct case_run *run, const char *toolchain, uint64_t count, u
 static void run_case(struct case_run *run)
 {
     char toolchain[TOOLCHAIN_BYTES], others[2 * TOOLCHAIN_BYTES];
-    uint64_t baseline, count = 0;
+    uint64_t baseline;
+    struct instruction_count count = {0};
     struct error err;
     if (!find_toolchain(run, toolchain))
         return;

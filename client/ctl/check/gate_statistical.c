@@ -142,12 +142,14 @@ static bool start_commands(struct trial *trial)
                       item->output ? item->output : case_file(run, "test"), item->seed);
 }
 
+/* Returns whether there are batches to judge. */
 static bool render(struct trial *trial)
 {
     bool well = start_commands(trial) && watch_commands(trial);
     well = side_finish(&trial->reference) && well;
     well = side_finish(&trial->test) && well;
-    return well && side_collect(&trial->reference, &trial->settings->files) &&
+    return (well || case_was_cut_short(trial->run)) &&
+           side_collect(&trial->reference, &trial->settings->files) &&
            side_collect(&trial->test, &trial->settings->files);
 }
 
@@ -185,11 +187,12 @@ static void record_result(struct trial *trial)
     struct draft draft;
     FILE *out = draft_begin(&draft);
     struct error err;
-    bool lacks_map = trial->result.verdict != PARITY_PASS && draw_map(trial, &err);
+    bool lacks_map =
+        (trial->result.verdict != PARITY_PASS || case_was_cut_short(trial->run)) && draw_map(trial, &err);
     result_print(out, palette_for(out), &trial->result, reference_name(trial), "command");
     if (lacks_map)
         fprintf(out, "There is no heat map: %s\n", err.message);
-    report->details = draft_end(&draft, &trial->run->arena);
+    case_set_details(trial->run, draft_end(&draft, &trial->run->arena));
     report->result = result_json(&trial->result);
 }
 

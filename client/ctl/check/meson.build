@@ -13,9 +13,13 @@ check_sources = files(
   'process.c',
   'progress.c',
   'records.c',
+  'report_files.c',
   'runner.c',
   'scenes.c',
+  'selection.c',
+  'shell_script.c',
   'sides.c',
   'suite.c',
+  'words.c',
 )
 inih = dependency('inih')

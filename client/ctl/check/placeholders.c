@@ -18,8 +18,17 @@ static const struct {
     [PLACE_SOCKET] = {"{socket}", "PARITY_SOCKET", "the command of a compare or furnace gate"},
 };
 
-/* PLACEHOLDERS if text starts with none. */
-static enum placeholder placeholder_at(const char *text)
+const char *placeholder_word(enum placeholder which)
+{
+    return table[which].word;
+}
+
+const char *placeholder_variable(enum placeholder which)
+{
+    return table[which].variable;
+}
+
+enum placeholder placeholder_at(const char *text)
 {
     enum placeholder which = 0;
     while (which < PLACEHOLDERS && strncasecmp(text, table[which].word, strlen(table[which].word)) != 0)
@@ -27,8 +36,10 @@ static enum placeholder placeholder_at(const char *text)
     return which;
 }
 
-static int has_no_value(enum placeholder which, struct error *err)
+int placeholder_require(const struct placeholders *known, enum placeholder which, struct error *err)
 {
+    if (known->values[which])
+        return PARITY_OK;
     return error_set(err, PARITY_EINVAL, "%s has a value only in %s", table[which].word, table[which].where);
 }
 
@@ -45,51 +56,12 @@ int placeholders_fill(const struct placeholders *known, const char *path, struct
         } else if (which == PLACEHOLDERS) {
             code = error_set(err, PARITY_EINVAL, "a path may hold {name}, {scene} and {stem}, but not %.*s}",
                              (int)strcspn(path, "}"), path);
-        } else if (!known->values[which]) {
-            code = has_no_value(which, err);
-        } else {
+        } else if (!(code = placeholder_require(known, which, err))) {
             fputs(known->values[which], out);
             path += strlen(table[which].word);
         }
     }
     *filled = draft_end(&draft, arena);
-    return code;
-}
-
-/* Copies one character, or an escaped pair, and follows which quotation the shell would be in. */
-static const char *copy_shell_text(FILE *out, const char *text, char *quote)
-{
-    bool pair = (text[0] == '\\' && text[1] && *quote != '\'') || (text[0] == '$' && text[1] == '{');
-    if (*text == *quote)
-        *quote = '\0';
-    else if (!*quote && (*text == '\'' || *text == '"'))
-        *quote = *text;
-    fwrite(text, 1, 1 + pair, out);
-    return text + 1 + pair;
-}
-
-int placeholders_script(const struct placeholders *known, const char *command, struct arena *arena,
-                        const char **script, struct error *err)
-{
-    struct draft draft;
-    FILE *out = draft_begin(&draft);
-    int code = PARITY_OK;
-    for (char quote = '\0'; *command && !code;) {
-        enum placeholder which = placeholder_at(command);
-        if (which == PLACEHOLDERS) {
-            command = copy_shell_text(out, command, &quote);
-        } else if (!known->values[which]) {
-            code = has_no_value(which, err);
-        } else {
-            fprintf(out,
-                    quote == '"'    ? "${%s}"
-                    : quote == '\'' ? "'\"${%s}\"'"
-                                    : "\"${%s}\"",
-                    table[which].variable);
-            command += strlen(table[which].word);
-        }
-    }
-    *script = draft_end(&draft, arena);
     return code;
 }
 

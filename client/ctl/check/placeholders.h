@@ -21,14 +21,17 @@ struct placeholders {
     const char *values[PLACEHOLDERS]; /* NULL: it has no value here */
 };
 
+/* Such as "{scene}" and "PARITY_SCENE". */
+const char *placeholder_word(enum placeholder which);
+const char *placeholder_variable(enum placeholder which);
+/* PLACEHOLDERS if text starts with none. */
+enum placeholder placeholder_at(const char *text);
+/* An error if it has no value here. */
+int placeholder_require(const struct placeholders *known, enum placeholder which, struct error *err);
+
 /* Puts the values into a path. */
 int placeholders_fill(const struct placeholders *known, const char *path, struct arena *arena,
                       const char **filled, struct error *err);
-
-/* Turns each placeholder into a quoted reference to its variable. No value ever becomes part of the
- * script, so no file's name can be taken for shell syntax. */
-int placeholders_script(const struct placeholders *known, const char *command, struct arena *arena,
-                        const char **script, struct error *err);
 
 /* This process's environment, with those variables set and the rest of them unset. */
 char **placeholders_environment(const struct placeholders *known, struct arena *arena);

@@ -103,7 +103,8 @@ static void run_cases(const struct suite *suite, const struct run_options *optio
         reports[i] = &run->cases[i].report;
         progress.name_width = MAX(progress.name_width, (int)strnlen(item->name, WIDEST_ALIGNED_NAME));
     }
-    run->report = (struct suite_report){.cases = reports, .count = suite->count, .started = clock_wall()};
+    run->report.cases = reports;
+    run->report.count = suite->count;
     if (options->update)
         choose_who_blesses(run);
 
@@ -128,7 +129,6 @@ static bool needs_daemon(const struct suite *suite)
 int suite_run(const struct suite *suite, const struct run_options *options, struct suite_run *run,
               struct error *err)
 {
-    *run = (struct suite_run){0};
     interruption_catch();
     char *folder = arena_format(&run->arena, "%s/parity-check-XXXXXX", options->work_dir);
     if (make_parent_folders(folder, err))

@@ -18,7 +18,8 @@ struct suite_run {
 };
 
 /* A case that an interruption cut short, or kept from starting, is reported as an error. The folders of
- * cases that failed are kept. suite_run_finish must follow, after a failure too. */
+ * cases that failed are kept. run starts as zero, but for its report's path and start.
+ * suite_run_finish must follow, after a failure too. */
 int suite_run(const struct suite *suite, const struct run_options *options, struct suite_run *run,
               struct error *err);
 void suite_run_finish(struct suite_run *run);

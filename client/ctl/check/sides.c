@@ -1,5 +1,8 @@
 #include "client/ctl/check/sides.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "client/ctl/ctl.h"
 
 struct side side_create(struct case_run *run, parity_client *client, const char *role)
@@ -50,13 +53,30 @@ bool side_finish(struct side *side)
     return !side->launch || launch_finish(side->run, side->launch);
 }
 
-static bool push_folder(struct side *side, const struct file_set *set, const struct file_settings *files)
+/* A command that was stopped may have been writing it. Returns whether any are left. */
+static bool drop_newest(struct file_set *set)
+{
+    struct path_list *list = &set->list;
+    if (set->sums || list->count < 2)
+        return false;
+    size_t newest = 0;
+    for (size_t i = 1; i < list->count; i++)
+        if (changed_at(list->paths[i]) >= changed_at(list->paths[newest]))
+            newest = i;
+    free(list->paths[newest]);
+    memmove(list->paths + newest, list->paths + newest + 1, (--list->count - newest) * sizeof *list->paths);
+    return true;
+}
+
+static bool push_folder(struct side *side, struct file_set *set, const struct file_settings *files)
 {
     for (size_t i = 0; i < set->list.count; i++)
         if (!launch_wrote(side->run, side->launch, set->list.paths[i]))
             return false;
     struct error err;
     int code = push_files(side->client, side->job, set, files, &err);
+    if (code == PARITY_EFORMAT && case_was_cut_short(side->run) && drop_newest(set))
+        code = push_files(side->client, side->job, set, files, &err);
     /* The job has counted a NaN, and the verdict will name it. */
     if (!code || code == PARITY_ENONFINITE)
         return true;

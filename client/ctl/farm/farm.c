@@ -117,19 +117,6 @@ static int lock_directory(struct farm *farm, struct error *err)
     return PARITY_OK;
 }
 
-/* The file that a command's first word stands for. */
-static const char *find_program(const char *name, struct arena *arena)
-{
-    const char *search = getenv("PATH");
-    char *rest = search && !strchr(name, '/') ? arena_format(arena, "%s", search) : NULL;
-    for (const char *folder; (folder = strsep(&rest, ":"));) {
-        const char *path = arena_format(arena, "%s/%s", folder[0] ? folder : ".", name);
-        if (access(path, X_OK) == 0)
-            return path;
-    }
-    return name;
-}
-
 /* The same command may since have got a rebuilt renderer or an edited scene. */
 static void warn_of_newer_files(struct farm *farm)
 {

@@ -8,5 +8,4 @@ farm_sources = files(
   'slurm.c',
   'submission.c',
   'waiting.c',
-  'words.c',
 )

@@ -9,7 +9,7 @@
 #include "base/atomic_file.h"
 #include "base/names.h"
 #include "client/ctl/check/files.h"
-#include "client/ctl/farm/words.h"
+#include "client/ctl/check/words.h"
 #include "report/json.h"
 
 #define PLAN_FILE "plan.json"

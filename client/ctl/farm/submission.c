@@ -42,13 +42,9 @@ static const char *output_option(struct directory *directory, const char *patter
 {
     if (strchr(directory->path, '\\'))
         return "--output=/dev/null";
-    struct draft draft;
-    FILE *out = draft_begin(&draft);
-    fputs("--output=", out);
-    for (const char *c = directory_file(directory, ""); *c; c++)
-        fprintf(out, *c == '%' ? "%%%c" : "%c", *c);
-    fputs(pattern, out);
-    return draft_end(&draft, &directory->arena);
+    struct arena *arena = &directory->arena;
+    return arena_format(arena, "--output=%s%s", percents_doubled(directory_file(directory, ""), arena),
+                        pattern);
 }
 
 /* Such as "--array=0-3,7%2". NULL if this array's shards are all saved. */
@@ -120,8 +116,8 @@ int submission_script(const struct submission *submission, const char **script, 
         return error_set(err, PARITY_EIO, "cannot find parityctl's own path: %s", strerror(errno));
     uint32_t shards = submission->directory->shards;
     const struct plan *plan = submission->plan;
-    const char *out = words_quoted((char *[]){(char *)submission->directory->path, NULL}, arena);
-    const char *parityctl = words_quoted((char *[]){program, NULL}, arena);
+    const char *out = word_quoted(submission->directory->path, arena);
+    const char *parityctl = word_quoted(program, arena);
     *script = arena_format(
         arena,
         "#!/bin/sh\n"

@@ -1,4 +1,4 @@
-#include "client/ctl/farm/words.h"
+#include "client/ctl/check/words.h"
 
 #include <string.h>
 
@@ -49,5 +49,19 @@ const char *words_quoted(char *const *list, struct arena *arena)
         fputs(word == list ? "" : " ", out);
         print_quoted(out, *word);
     }
+    return draft_end(&draft, arena);
+}
+
+const char *word_quoted(const char *word, struct arena *arena)
+{
+    return words_quoted((char *[]){(char *)word, NULL}, arena);
+}
+
+const char *percents_doubled(const char *path, struct arena *arena)
+{
+    struct draft draft;
+    FILE *out = draft_begin(&draft);
+    for (; *path; path++)
+        fprintf(out, *path == '%' ? "%%%c" : "%c", *path);
     return draft_end(&draft, arena);
 }

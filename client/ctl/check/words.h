@@ -1,6 +1,6 @@
 /* A growing command line. It starts as {0}, and lives in its arena. */
-#ifndef PARITY_FARM_WORDS_H
-#define PARITY_FARM_WORDS_H
+#ifndef PARITY_CHECK_WORDS_H
+#define PARITY_CHECK_WORDS_H
 
 #include "client/ctl/check/arena.h"
 
@@ -17,5 +17,8 @@ void words_add_list(struct words *words, struct arena *arena, char *const *list)
 
 /* The list as one would type it into a shell. */
 const char *words_quoted(char *const *list, struct arena *arena);
+const char *word_quoted(const char *word, struct arena *arena);
+/* A path for an option in which % begins a pattern, as in valgrind and sbatch. */
+const char *percents_doubled(const char *path, struct arena *arena);
 
 #endif
