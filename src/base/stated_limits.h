@@ -22,8 +22,9 @@
 #define LIMIT_SHARED_BUFFERS 4u   /* on a connection */
 #define LIMIT_LIST_PAGE 64u       /* jobs in one reply */
 
-/* Farms; docs/farm.md states this. */
-#define LIMIT_SHARDS 10000u /* a shard's files are numbered with four digits */
+/* Farms; docs/farm.md states these. */
+#define LIMIT_SHARDS 10000u       /* a shard's files are numbered with four digits */
+#define LIMIT_QUEUED_SHARDS 5000u /* half of Slurm's default MaxJobCount, which all its users share */
 
 /* The dashboard; docs/dashboard.md states these. */
 #define LIMIT_HTTP_CONNECTIONS 64u

@@ -79,6 +79,8 @@ def test_only_missing_shards_are_submitted_in_arrays_of_a_thousand(tmp_path, too
         (["--sbatch=--array=1-3"], "use --shards"),
         (["--sbatch=-o/tmp/log"], "the logs go into --out"),
         (["--sbatch", "-p gpu --time 5"], "one option as one word"),
+        (["--sbatch=-M"], "in the same word"),
+        (["--sbatch=-Mnorth", "--merge-sbatch=--cluster=south"], "on their own cluster"),
         (["--sbatch", "gpu"], "one option as one word"),
     ],
 )
@@ -112,7 +114,7 @@ def test_without_slurm_it_points_to_shard(tmp_path):
 def test_the_array_is_cancelled_if_the_merge_is_refused(tmp_path, tools):
     calls = tools(sbatch='case "$*" in *--array*) echo "41;cluster";; *) echo over quota >&2; exit 1;; esac')
     assert "sbatch failed: over quota" in farm(tmp_path, 2, expect=2).stderr
-    assert calls.read_text().splitlines()[-1] == "scancel --quiet 41"
+    assert calls.read_text().splitlines()[-1] == "scancel --quiet --clusters=cluster 41"
 
 
 def test_jobs_that_vanish_are_no_success_and_an_outage_is_waited_out(tmp_path, tools):
@@ -131,7 +133,7 @@ def test_jobs_that_vanish_are_no_success_and_an_outage_is_waited_out(tmp_path, t
 def test_on_real_slurm(tmp_path):
     if os.geteuid() != 0:
         pytest.skip("a Slurm cluster needs root")
-    for program in ("slurmctld", "slurmd", "sbatch", "munged", "ip"):
+    for program in ("slurmctld", "slurmd", "slurmdbd", "mariadbd", "sbatch", "munged", "ip"):
         if not shutil.which(program):
             pytest.skip(f"needs Slurm: {program} is missing")
     if run("unshare", "--net", "true", expect=None).returncode:

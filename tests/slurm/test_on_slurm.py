@@ -1,4 +1,4 @@
-"""parityctl farm on a real two-node cluster: tests/slurm/slurm-sandbox python3 -m pytest tests/slurm"""
+"""parityctl farm on real two-node clusters: tests/slurm/slurm-sandbox python3 -m pytest tests/slurm"""
 
 import contextlib
 import json
@@ -23,6 +23,7 @@ from support.product import PARITYCTL, ctl, run, wait_until
 
 pytestmark = pytest.mark.skipif(not os.environ.get("SLURM_SANDBOX"), reason="runs only under slurm-sandbox")
 
+NORTH = "--clusters=north"
 # Pushes all its frames, then stays for as long as the file `hold` exists.
 HELD = shell('"$@"; echo >>"runs-$PARITY_SHARD"; while [ -e hold ]; do sleep 0.1; done')
 
@@ -31,13 +32,14 @@ HELD = shell('"$@"; echo >>"runs-$PARITY_SHARD"; while [ -e hold ]; do sleep 0.1
 def out(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     yield tmp_path / "out"
-    for job in queued():
-        run("scancel", "--quiet", job)
-    wait_until(lambda: not queued(), 90)
+    for cluster in ("--clusters=parity", NORTH):
+        run("scancel", "--quiet", "--user=root", cluster)
+        wait_until(lambda cluster=cluster: not queued(cluster), 90)
 
 
 def queued(*filters):
-    return run("squeue", "--noheader", "--array", "--format=%i", *filters).stdout.split()
+    lines = run("squeue", "--noheader", "--array", "--format=%i", *filters).stdout.splitlines()
+    return [line for line in lines if line[:1].isdigit()]
 
 
 def words(out, shards, command, *flags):
@@ -52,11 +54,11 @@ def farm(out, shards, command=RENDER, *flags, expect=0):
 
 
 @contextlib.contextmanager
-def held_farm(out, shards):
+def held_farm(out, shards, *flags):
     """A farm in the background, once its first shard has pushed its frames."""
     (out.parent / "hold").touch()
     with subprocess.Popen(
-        [PARITYCTL, *words(out, shards, HELD)],
+        [PARITYCTL, *words(out, shards, HELD, *flags)],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
@@ -170,3 +172,45 @@ def test_a_shard_past_the_first_thousand_finds_its_own_files(out):
     assert [problem["shard"] for problem in outcome["problems"]] == list(range(1, 1001))
     assert [path.name for path in out.glob("shard-*.log")] == ["shard-1001.log"]
     assert "shard 1001 is saved" in shard_file(out, 1001, ".log").read_text()
+
+
+@pytest.mark.parametrize("option", ["--cluster=north", "-Mnorth", None])
+def test_a_farm_runs_on_another_cluster(out, monkeypatch, option):
+    if not option:
+        monkeypatch.setenv("SBATCH_CLUSTERS", "north")
+    flags = ["--merge-sbatch=--time=5", *([f"--sbatch={option}"] if option else [])]
+    outcome, progress = farm(out, 2, shell('test "$SLURM_CLUSTER_NAME" = north && "$@"'), *flags)
+    assert outcome["batches"] == 8 and "on cluster north" in progress
+
+
+def test_its_jobs_are_found_and_cancelled_there_with_no_word_of_the_cluster(out):
+    with held_farm(out, 1, f"--sbatch={NORTH}") as process:
+        process.send_signal(signal.SIGHUP)
+        assert "on cluster north go on" in process.communicate(timeout=60)[1]
+    assert len(queued(NORTH)) == 2 and not queued()
+    with subprocess.Popen([PARITYCTL, *words(out, 1, HELD)], stderr=subprocess.PIPE, text=True) as process:
+        first_line = process.stderr.readline()
+        process.terminate()
+        process.communicate(timeout=60)
+    assert "waiting for an earlier run" in first_line
+    wait_until(lambda: not queued(NORTH), 90)
+
+
+def test_the_largest_farm_fits_a_cluster_with_default_limits(out):
+    def arrays():
+        return sorted({task.partition("_")[0] for task in queued() if "_" in task}, key=int)
+
+    def has_merge():
+        return bool(queued("--name=parity-merge"))
+
+    with subprocess.Popen([PARITYCTL, *words(out, 10_000, RENDER, "--sbatch=--hold")]) as process:
+        try:
+            wait_until(lambda: len(arrays()) == 5, 90)
+            first = arrays()
+            assert len(queued()) == 5000
+            run("scancel", *first)
+            wait_until(has_merge, 120)
+            assert len(queued()) == 5001 and not set(first) & set(arrays())
+        finally:
+            process.terminate()
+    wait_until(lambda: not queued(), 90)

@@ -11,6 +11,7 @@
 #include "base/util.h"
 #include "client/ctl/check/files.h"
 #include "client/ctl/check/process.h"
+#include "client/ctl/farm/jobs_file.h"
 #include "client/ctl/farm/outcome.h"
 #include "client/ctl/farm/submission.h"
 #include "client/ctl/farm/waiting.h"
@@ -29,7 +30,6 @@ struct farm {
     const char *ref, *map_path;
     bool dry_run, wants_verdict;
     int lock;
-    struct survey survey;
     json_t *outcome;
 };
 
@@ -76,7 +76,7 @@ static int parse(struct ctl *ctl, struct farm *farm)
             (struct cli_option){option->name, option->value, option_noted, &noted[i], option->help};
     }
     if (ctl_parse(ctl, options, question_options) ||
-        plan_take_command(&farm->plan, &ctl->operands, &ctl->err))
+        plan_take_command(&farm->plan, &ctl->operands, &ctl->err) || submission_check(submission, &ctl->err))
         return ctl->err.code;
     submission->allow_nonfinite = farm->settings.question.allow_nonfinite;
     farm->wants_verdict = farm->ref || !isnan(farm->settings.question.expected[0]);
@@ -123,7 +123,7 @@ static void warn_of_newer_files(struct farm *farm)
     struct stat status;
     time_t oldest = 0;
     for (uint32_t shard = 0; shard < farm->directory.shards; shard++)
-        if (farm->survey.saved[shard] &&
+        if (farm->submission.survey.saved[shard] &&
             stat(shard_file(&farm->directory, shard, STATE_SUFFIX), &status) == 0)
             oldest = oldest ? MIN(oldest, status.st_mtime) : status.st_mtime;
     for (char **word = farm->plan.command; oldest && *word; word++) {
@@ -138,24 +138,24 @@ static void warn_of_newer_files(struct farm *farm)
 
 static bool has_shards(const struct farm *farm)
 {
-    return farm->survey.wanted + farm->survey.beyond > 0;
+    return farm->submission.survey.wanted + farm->submission.survey.beyond > 0;
 }
 
 static enum exit_status describe(struct ctl *ctl, struct farm *farm)
 {
-    struct words lines = {0};
     const char *script;
-    directory_survey(&farm->directory, SURVEY_HEADERS, &farm->survey);
+    directory_survey(&farm->directory, SURVEY_HEADERS, &farm->submission.survey);
     if ((has_shards(farm) && plan_check(&farm->plan, &farm->directory, &ctl->err)) ||
-        submission_script(&farm->submission, &script, &ctl->err) ||
-        submission_describe(&farm->submission, &farm->survey, &lines, &ctl->err))
+        submission_script(&farm->submission, &script, &ctl->err))
         return EXIT_ERROR;
+    struct words lines = submission_describe(&farm->submission);
     json_t *missing = json_array(), *commands = json_array();
     for (uint32_t shard = 0; shard < farm->directory.shards; shard++)
-        if (!farm->survey.saved[shard])
+        if (!farm->submission.survey.saved[shard])
             json_array_append_new(missing, json_integer(shard));
     if (!ctl->json)
-        printf("%s\n# That is task.sh, which these submit:\n", script);
+        printf("%s\n# That is task.sh, which these submit, at most %u shards at a time:\n", script,
+               LIMIT_QUEUED_SHARDS);
     for (size_t i = 0; i < lines.count; i++) {
         json_array_append_new(commands, json_text(lines.items[i]));
         if (!ctl->json)
@@ -165,50 +165,56 @@ static enum exit_status describe(struct ctl *ctl, struct farm *farm)
                     json_pack("{sIsososo}", "shards", (json_int_t)farm->directory.shards, "missing", missing,
                               "commands", commands, "script", json_text(script)),
                     "# would render %u of %u shards; nothing was submitted",
-                    farm->directory.shards - farm->survey.wanted, farm->directory.shards);
+                    farm->directory.shards - farm->submission.survey.wanted, farm->directory.shards);
 }
 
 static int submit(struct farm *farm, struct slurm_jobs *jobs, struct error *err)
 {
     struct directory *directory = &farm->directory;
-    directory_survey(directory, SURVEY_HEADERS, &farm->survey);
     /* Until a shard is saved there is nothing to mix with, and a mistyped command can simply be put right. */
     if ((has_shards(farm) && plan_check(&farm->plan, directory, err)) ||
         plan_replace(&farm->plan, directory, err) || directory_retire_merge(directory, err))
         return err->code;
     directory_sweep(directory);
     warn_of_newer_files(farm);
-    if (submission_send(&farm->submission, &farm->survey, jobs, err))
+    if (submission_begin(&farm->submission, jobs, err))
         return err->code;
     fprintf(stderr, "%u of %u shards to render in %s (Slurm jobs %s)\n",
-            directory->shards - farm->survey.wanted, directory->shards, directory->path,
-            slurm_job_list(jobs, " ", &directory->arena));
-    struct error unrecorded;
-    if (jobs_record(directory, jobs, &unrecorded))
-        fprintf(stderr, "parityctl: warning: %s\n", unrecorded.message);
+            directory->shards - farm->submission.survey.wanted, directory->shards, directory->path,
+            slurm_jobs_text(jobs, &directory->arena));
+    if (!jobs->has_merge)
+        fputs("the rest are submitted as Slurm has room, so leave this running\n", stderr);
     return PARITY_OK;
 }
 
 static int rejoin(struct farm *farm, const struct slurm_jobs *jobs, struct error *err)
 {
-    const char *list = slurm_job_list(jobs, " ", &farm->directory.arena);
+    const char *list = slurm_jobs_text(jobs, &farm->directory.arena);
     if (plan_check(&farm->plan, &farm->directory, err))
         return error_prefix(err, "Slurm jobs %s are still at work", list);
     fprintf(stderr, "waiting for an earlier run in %s (Slurm jobs %s)\n", farm->directory.path, list);
     return PARITY_OK;
 }
 
+static int find_or_submit(struct farm *farm, struct slurm_jobs *jobs, struct error *err)
+{
+    if (jobs_recall(&farm->directory, jobs, err))
+        return err->code;
+    directory_survey(&farm->directory, SURVEY_HEADERS, &farm->submission.survey);
+    return jobs->count ? rejoin(farm, jobs, err) : submit(farm, jobs, err);
+}
+
 /* Only the merge's own record shows success: what Slurm says of the jobs does not. */
 static int read_outcome(struct farm *farm, struct error *err)
 {
     struct directory *directory = &farm->directory;
-    directory_survey(directory, SURVEY_NAMES, &farm->survey);
+    directory_survey(directory, SURVEY_NAMES, &farm->submission.survey);
     if (record_read(directory_file(directory, OUTCOME_FILE), &farm->outcome, err))
         return err->code;
     if (farm->outcome)
         return PARITY_OK;
     farm->outcome = outcome_create(directory);
-    outcome_add_missing(farm->outcome, directory, &farm->survey);
+    outcome_add_missing(farm->outcome, directory, &farm->submission.survey);
     if (outcome_failed(farm->outcome))
         return PARITY_OK;
     return error_set(err, PARITY_EIO,
@@ -224,9 +230,8 @@ static int render_and_merge(struct farm *farm, struct error *err)
     sigaction(SIGTERM, NULL, &before[1]);
     interruption_catch();
     bool failed = directory_create(&farm->directory, err) || lock_directory(farm, err) ||
-                  jobs_recall(&farm->directory, &jobs, err) ||
-                  (jobs.count ? rejoin(farm, &jobs, err) : submit(farm, &jobs, err)) ||
-                  jobs_await(&farm->directory, &jobs, err) || read_outcome(farm, err);
+                  find_or_submit(farm, &jobs, err) || jobs_await(&farm->submission, &jobs, err) ||
+                  read_outcome(farm, err);
     sigaction(SIGINT, &before[0], NULL);
     sigaction(SIGTERM, &before[1], NULL);
     return failed ? err->code : PARITY_OK;

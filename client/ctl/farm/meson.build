@@ -2,6 +2,7 @@ farm_sources = files(
   'directory.c',
   'farm.c',
   'gather.c',
+  'jobs_file.c',
   'outcome.c',
   'plan.c',
   'shard.c',

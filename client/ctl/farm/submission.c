@@ -5,6 +5,7 @@
 
 #include "base/atomic_file.h"
 #include "base/util.h"
+#include "client/ctl/farm/jobs_file.h"
 
 #define SCRIPT_FILE "task.sh"
 
@@ -13,13 +14,9 @@ int option_sbatch(const char *text, void *target, struct error *err)
     static const struct {
         const char *name, *letter, *advice;
     } reserved[] = {
-        {"--array", "-a", "use --shards and --at-once"},
-        {"--output", "-o", "the logs go into --out"},
-        {"--error", "-e", "the logs go into --out"},
-        {"--wait", "-W", "farm itself waits"},
-        {"--quiet", "-Q", "farm needs the job's id"},
-        {"--clusters", "-M", "set SLURM_CLUSTERS, which squeue and scancel read too"},
-        {"--wrap", NULL, "give the command after --"},
+        {"--array", "-a", "use --shards and --at-once"}, {"--output", "-o", "the logs go into --out"},
+        {"--error", "-e", "the logs go into --out"},     {"--wait", "-W", "farm itself waits"},
+        {"--quiet", "-Q", "farm needs the job's id"},    {"--wrap", NULL, "give the command after --"},
         {"--test-only", NULL, "use --dry-run"},
     };
     size_t length = strcspn(text, "= ");
@@ -32,7 +29,28 @@ int option_sbatch(const char *text, void *target, struct error *err)
             return error_set(err, PARITY_EINVAL, "%s cannot be passed on: %s", reserved[i].name,
                              reserved[i].advice);
     struct sbatch_options *options = target;
+    static const char *const cluster_options[] = {"--clusters=", "--cluster=", "-M"};
+    for (size_t i = 0; i < COUNT_OF(cluster_options); i++) {
+        size_t start = strlen(cluster_options[i]);
+        if (strncmp(text, cluster_options[i], MIN(start, strlen(text))) != 0)
+            continue;
+        if (strlen(text) <= start)
+            return error_set(err, PARITY_EINVAL, "give the cluster in the same word: --clusters=NAME");
+        options->cluster_option = text;
+        options->clusters = text + start;
+        return PARITY_OK;
+    }
     words_add(&options->words, options->arena, text);
+    return PARITY_OK;
+}
+
+int submission_check(const struct submission *submission, struct error *err)
+{
+    const char *shards = submission->for_shards.clusters, *merge = submission->for_merge.clusters;
+    if (merge && (!shards || strcmp(merge, shards) != 0))
+        return error_set(
+            err, PARITY_EINVAL,
+            "the merge can wait for shards only on their own cluster; name it with --sbatch alone");
     return PARITY_OK;
 }
 
@@ -47,11 +65,18 @@ static const char *output_option(struct directory *directory, const char *patter
                         pattern);
 }
 
-/* Such as "--array=0-3,7%2". NULL if this array's shards are all saved. */
-static const char *array_option(const struct submission *submission, const struct survey *survey,
-                                uint32_t first)
+static uint32_t count_missing(const struct submission *submission, uint32_t first, uint32_t end)
 {
-    const bool *saved = survey->saved + first;
+    uint32_t missing = 0;
+    for (uint32_t shard = first; shard < MIN(end, submission->directory->shards); shard++)
+        missing += !submission->survey.saved[shard];
+    return missing;
+}
+
+/* Such as "--array=0-3,7%2". */
+static const char *array_option(const struct submission *submission, uint32_t first)
+{
+    const bool *saved = submission->survey.saved + first;
     uint32_t tasks = MIN(ARRAY_TASKS, submission->directory->shards - first), runs = 0;
     struct draft draft;
     FILE *out = draft_begin(&draft);
@@ -65,43 +90,51 @@ static const char *array_option(const struct submission *submission, const struc
     }
     if (submission->at_once)
         fprintf(out, "%%%u", submission->at_once);
-    const char *option = draft_end(&draft, &submission->directory->arena);
-    return runs ? option : NULL;
+    return draft_end(&draft, &submission->directory->arena);
 }
 
 /* The later of two options wins, so the user can rename a job but not redirect it. */
-static struct words sbatch_command(struct directory *directory, const char *name,
-                                   const struct sbatch_options *user, const char *log_pattern)
+static struct words sbatch_command(const struct submission *submission, const char *name,
+                                   const struct sbatch_options *user, const struct slurm_jobs *jobs,
+                                   const char *log_pattern)
 {
+    struct directory *directory = submission->directory;
     struct arena *arena = &directory->arena;
     struct words command = {0};
     WORDS_ADD(&command, arena, "sbatch", arena_format(arena, "--job-name=%s", name));
     words_add_list(&command, arena, user->words.items);
+    /* Given several clusters, sbatch would choose anew for each job. */
+    if (!jobs->count && submission->for_shards.cluster_option)
+        words_add(&command, arena, submission->for_shards.cluster_option);
+    slurm_add_cluster(&command, jobs, arena);
     WORDS_ADD(&command, arena, "--parsable", "--open-mode=append", output_option(directory, log_pattern));
     return command;
 }
 
-static char **array_command(const struct submission *submission, const char *array, uint32_t first)
+static char **array_command(const struct submission *submission, const struct slurm_jobs *jobs,
+                            uint32_t first)
 {
     struct directory *directory = submission->directory;
     struct arena *arena = &directory->arena;
-    struct words command = sbatch_command(directory, "parity-shard", &submission->for_shards,
+    struct words command = sbatch_command(submission, "parity-shard", &submission->for_shards, jobs,
                                           arena_format(arena, "shard-%u%%3a.log", first / ARRAY_TASKS));
-    WORDS_ADD(&command, arena, array, directory_file(directory, SCRIPT_FILE),
+    WORDS_ADD(&command, arena, array_option(submission, first), directory_file(directory, SCRIPT_FILE),
               arena_format(arena, "%u", first));
     return command.items;
 }
 
 /* With afterok, one failed shard would leave the merge unrun and unheard of. */
-static char **merge_command(const struct submission *submission, const char *after)
+static char **merge_command(const struct submission *submission, const struct slurm_jobs *jobs,
+                            const char *after)
 {
     struct directory *directory = submission->directory;
     struct arena *arena = &directory->arena;
-    const struct sbatch_options *user =
-        submission->for_merge.words.count ? &submission->for_merge : &submission->for_shards;
-    struct words command = sbatch_command(directory, "parity-merge", user, MERGE_LOG);
+    const struct sbatch_options *user = submission->for_merge.words.count || submission->for_merge.clusters
+                                            ? &submission->for_merge
+                                            : &submission->for_shards;
+    struct words command = sbatch_command(submission, "parity-merge", user, jobs, MERGE_LOG);
     if (after[0])
-        words_add(&command, arena, arena_format(arena, "--dependency=afterany:%s", after));
+        words_add(&command, arena, arena_format(arena, "--dependency=afterany%s", after));
     WORDS_ADD(&command, arena, directory_file(directory, SCRIPT_FILE), "merge");
     return command.items;
 }
@@ -136,49 +169,81 @@ int submission_script(const struct submission *submission, const char **script, 
     return PARITY_OK;
 }
 
-/* Fills lines if that is not NULL, and otherwise submits. */
-static int make_jobs(const struct submission *submission, const struct survey *survey,
-                     struct slurm_jobs *jobs, struct words *lines, struct error *err)
+struct words submission_describe(const struct submission *submission)
 {
     struct arena *arena = &submission->directory->arena;
-    for (uint32_t first = 0; first < submission->directory->shards; first += ARRAY_TASKS) {
-        const char *array = array_option(submission, survey, first);
-        char **command = array ? array_command(submission, array, first) : NULL;
-        if (command && lines)
-            words_add(lines, arena, words_quoted(command, arena));
-        else if (command && slurm_submit(command, jobs, err))
-            return err->code;
-    }
-    if (!lines)
-        return slurm_submit(merge_command(submission, slurm_job_list(jobs, ":", arena)), jobs, err);
-    words_add(lines, arena, words_quoted(merge_command(submission, lines->count ? "JOB_ID" : ""), arena));
+    const struct slurm_jobs none = {0};
+    struct words lines = {0};
+    for (uint32_t first = 0; first < submission->directory->shards; first += ARRAY_TASKS)
+        if (count_missing(submission, first, first + ARRAY_TASKS))
+            words_add(&lines, arena, words_quoted(array_command(submission, &none, first), arena));
+    words_add(&lines, arena,
+              words_quoted(merge_command(submission, &none, lines.count ? ":JOB_ID" : ""), arena));
+    return lines;
+}
+
+uint32_t submission_backlog(const struct submission *submission, const struct slurm_jobs *jobs)
+{
+    return count_missing(submission, jobs->next_shard, LIMIT_SHARDS);
+}
+
+/* It waits only for arrays that are still in the queue: Slurm may have forgotten the others. */
+static int submit_merge(const struct submission *submission, struct slurm_jobs *jobs,
+                        struct slurm_queue *queue, struct error *err)
+{
+    const char *after = "";
+    for (size_t i = 0; i < jobs->count; i++)
+        if (queue->holds[i])
+            after = arena_format(&submission->directory->arena, "%s:%u", after, jobs->ids[i]);
+    if (slurm_submit(merge_command(submission, jobs, after), jobs, err))
+        return err->code;
+    jobs->has_merge = queue->merge_queued = true;
+    jobs_record(submission->directory, jobs);
     return PARITY_OK;
 }
 
-int submission_describe(const struct submission *submission, const struct survey *survey, struct words *lines,
-                        struct error *err)
+int submission_continue(const struct submission *submission, struct slurm_jobs *jobs,
+                        struct slurm_queue *queue, struct error *err)
 {
-    return make_jobs(submission, survey, NULL, lines, err);
+    while (!jobs->has_merge) {
+        if (!submission_backlog(submission, jobs))
+            return submit_merge(submission, jobs, queue, err);
+        uint32_t first = jobs->next_shard, tasks = count_missing(submission, first, first + ARRAY_TASKS);
+        if (queue->waiting + queue->running + tasks > LIMIT_QUEUED_SHARDS)
+            break;
+        if (tasks && slurm_submit(array_command(submission, jobs, first), jobs, err))
+            return err->code;
+        jobs->next_shard += ARRAY_TASKS;
+        if (tasks) {
+            queue->waiting += tasks;
+            queue->holds[jobs->count - 1] = true;
+            jobs_record(submission->directory, jobs);
+        }
+    }
+    return PARITY_OK;
 }
 
-int submission_send(const struct submission *submission, const struct survey *survey, struct slurm_jobs *jobs,
-                    struct error *err)
+int submission_begin(const struct submission *submission, struct slurm_jobs *jobs, struct error *err)
 {
     struct directory *directory = submission->directory;
     const char *script;
-    *jobs = (struct slurm_jobs){0};
     if (submission_script(submission, &script, err))
         return err->code;
     /* An earlier try's last words must not pass for this one's. */
     unlink(directory_file(directory, MERGE_LOG));
     for (uint32_t shard = 0; shard < directory->shards; shard++)
-        if (!survey->saved[shard])
+        if (!submission->survey.saved[shard])
             rename(shard_file(directory, shard, ".log"), shard_file(directory, shard, ".old.log"));
-    if (!atomic_file_write(directory_file(directory, SCRIPT_FILE), script, strlen(script), err) &&
-        !make_jobs(submission, survey, jobs, NULL, err))
+    if (atomic_file_write(directory_file(directory, SCRIPT_FILE), script, strlen(script), err))
+        return err->code;
+    int code = submission_continue(submission, jobs, &(struct slurm_queue){0}, err);
+    /* The farm's own tasks will make room as they end. */
+    if (!code || (code == PARITY_ELIMIT && jobs->count))
         return PARITY_OK;
     struct error also;
     if (slurm_cancel(jobs, &also))
         fprintf(stderr, "parityctl: %s\n", also.message);
-    return err->code;
+    else
+        jobs_forget(directory);
+    return code;
 }

@@ -5,51 +5,14 @@
 
 #include "base/clock.h"
 #include "base/util.h"
-#include "client/ctl/check/files.h"
 #include "client/ctl/check/process.h"
+#include "client/ctl/farm/jobs_file.h"
 #include "report/result.h"
 
-#define JOBS_FILE "jobs.json"
 #define SHORTEST_PAUSE_SECONDS 0.25
 #define LONGEST_PAUSE_SECONDS 30.0
 #define PAUSE_SHARE 0.05   /* of the time so far: a long run asks little of a shared controller */
-#define OUTAGE_SECONDS 900 /* that squeue may keep failing, as it does while the controller restarts */
-
-int jobs_record(struct directory *directory, const struct slurm_jobs *jobs, struct error *err)
-{
-    json_t *record = json_pack("{sIs[]}", "shards", (json_int_t)directory->shards, "jobs");
-    for (size_t i = 0; i < jobs->count; i++)
-        json_array_append_new(json_object_get(record, "jobs"), json_integer(jobs->ids[i]));
-    int code = write_json_file(directory_file(directory, JOBS_FILE), record, err);
-    json_decref(record);
-    return code;
-}
-
-int jobs_recall(struct directory *directory, struct slurm_jobs *jobs, struct error *err)
-{
-    json_t *record;
-    if (record_read(directory_file(directory, JOBS_FILE), &record, err))
-        return err->code;
-    const json_t *ids = json_object_get(record, "jobs");
-    long long shards = json_integer_value(json_object_get(record, "shards"));
-    jobs->count = MIN(json_array_size(ids), SLURM_JOBS_MAX);
-    for (size_t i = 0; i < jobs->count; i++)
-        jobs->ids[i] = (uint32_t)json_integer_value(json_array_get(ids, i));
-    json_decref(record);
-
-    struct slurm_queue queue = {0};
-    if (jobs->count && slurm_look(jobs, &queue, err))
-        return err->code;
-    if (slurm_queue_is_empty(&queue))
-        jobs->count = 0;
-    else if (shards != directory->shards)
-        return error_set(
-            err, PARITY_EEXIST,
-            "an earlier run's jobs are still at work in %s; wait for them with --shards %lld, or "
-            "'scancel %s'",
-            directory->path, shards, slurm_job_list(jobs, " ", &directory->arena));
-    return PARITY_OK;
-}
+#define OUTAGE_SECONDS 900 /* that Slurm may keep failing, as it does while the controller restarts */
 
 /* What changes is rewritten in place on a terminal, and is a new line anywhere else. */
 struct progress {
@@ -58,14 +21,14 @@ struct progress {
 };
 
 static void show_progress(struct progress *progress, struct directory *directory,
-                          const struct slurm_queue *queue)
+                          const struct slurm_queue *queue, uint32_t backlog)
 {
     struct survey survey;
     directory_survey(directory, SURVEY_NAMES, &survey);
-    uint32_t accounted = survey.wanted + queue->running + queue->waiting;
+    uint32_t accounted = survey.wanted + queue->running + queue->waiting + backlog;
     char line[sizeof progress->line];
     snprintf(line, sizeof line, "%u of %u shards saved, %u running, %u waiting, %u failed%s%s%s",
-             survey.wanted, directory->shards, queue->running, queue->waiting,
+             survey.wanted, directory->shards, queue->running, queue->waiting + backlog,
              directory->shards - MIN(accounted, directory->shards), queue->merge_running ? "; merging" : "",
              queue->reason[0] ? "; Slurm says: " : "", queue->reason);
     struct duration elapsed = duration(clock_monotonic() - progress->start);
@@ -86,25 +49,33 @@ static void pause_after(double start)
 
 static int end_early(struct directory *directory, const struct slurm_jobs *jobs, struct error *err)
 {
-    const char *list = slurm_job_list(jobs, " ", &directory->arena);
+    const char *list = slurm_jobs_text(jobs, &directory->arena);
     /* A lost terminal or pipe is no reason to throw hours of rendering away. */
     if (interruption() == SIGHUP || interruption() == SIGPIPE)
-        return error_set(err, PARITY_EIO, "Slurm jobs %s go on; run this again to wait for them", list);
+        return error_set(err, PARITY_EIO, "Slurm jobs %s go on; run this again to %s", list,
+                         jobs->has_merge ? "wait for them" : "submit the rest");
     if (slurm_cancel(jobs, err))
         return error_prefix(err, "Slurm jobs %s may still be running", list);
-    unlink(directory_file(directory, JOBS_FILE));
+    jobs_forget(directory);
     return error_set(err, PARITY_EIO,
                      "interrupted: cancelled Slurm jobs %s; the shards saved so far are kept", list);
 }
 
-int jobs_await(struct directory *directory, const struct slurm_jobs *jobs, struct error *err)
+int jobs_await(const struct submission *submission, struct slurm_jobs *jobs, struct error *err)
 {
+    struct directory *directory = submission->directory;
     struct progress progress = {.start = clock_monotonic()};
     double last_answer = progress.start;
     for (bool answering = true; !interruption(); pause_after(progress.start)) {
         struct slurm_queue queue;
         struct error outage;
-        if (slurm_look(jobs, &queue, &outage)) {
+        int code = slurm_look(jobs, &queue, &outage);
+        if (!code)
+            code = submission_continue(submission, jobs, &queue, &outage);
+        bool will_have_room = code == PARITY_ELIMIT && !slurm_queue_is_empty(&queue);
+        if (will_have_room) {
+            copy_text(queue.reason, sizeof queue.reason, "its queue is full");
+        } else if (code) {
             progress_clear();
             if (clock_monotonic() - last_answer > OUTAGE_SECONDS)
                 return error_set(err, outage.code, "the jobs may go on; run this again to wait for them: %s",
@@ -116,12 +87,12 @@ int jobs_await(struct directory *directory, const struct slurm_jobs *jobs, struc
         }
         answering = true;
         last_answer = clock_monotonic();
-        if (slurm_queue_is_empty(&queue)) {
+        if (jobs->has_merge && slurm_queue_is_empty(&queue)) {
             progress_clear();
-            unlink(directory_file(directory, JOBS_FILE));
+            jobs_forget(directory);
             return PARITY_OK;
         }
-        show_progress(&progress, directory, &queue);
+        show_progress(&progress, directory, &queue, submission_backlog(submission, jobs));
     }
     return end_early(directory, jobs, err);
 }
