@@ -194,6 +194,7 @@ static const struct field status_fields[] = {
     {ONE("repeated", FIELD_UNSIGNED, repeated)},
     {ONE("torn", FIELD_UNSIGNED, torn)},
     {ONE("reloads", FIELD_UNSIGNED, reloads)},
+    {ONE("running_averages", FIELD_FLAG, running_averages)},
     {NULL},
 };
 #undef STRUCT

@@ -128,8 +128,8 @@ static enum exit_status decide(struct watch *watch)
     uint64_t observations = status->kind == PARITY_SUMS ? status->samples : status->batches;
     if (!watched->missing && watched->target_noise > 0 && observations >= PUSHES_FOR_TARGET &&
         status->noise <= watched->target_noise) {
-        watched->ending = "target";
-        return alone ? EXIT_PASS : EXIT_UNDECIDED;
+        watched->ending = status->running_averages ? "running_averages" : "target";
+        return alone && !status->running_averages ? EXIT_PASS : EXIT_UNDECIDED;
     }
     if (watched->elapsed >= watch->timeout)
         watched->ending = "timeout";
@@ -209,7 +209,8 @@ const struct command command_watch = {
     "Shows one job converging, a pair being compared, or a furnace, by the sequential method. The jobs\n"
     "need not exist yet, and REF may be a .parity file or a folder.\n\n"
     "It exits 0 or 1 with the verdict as soon as there is one, 0 when one job alone reaches the target\n"
-    "noise, and 3 at the timeout or when a question is still undecided at the target noise.",
+    "noise, and 3 at the timeout, when a question is still undecided at the target noise, or when it is\n"
+    "running averages that seem to reach it.",
     1,
     2,
     run,

@@ -21,7 +21,8 @@ static bool has_status(const struct watched *watched)
 static double target_progress(const struct watched *watched)
 {
     double ratio = watched->target_noise / watched->status.noise;
-    return watched->target_noise > 0 ? (ratio >= 1 ? 1 : ratio * ratio) : NAN;
+    return watched->target_noise > 0 && !watched->status.running_averages ? (ratio >= 1 ? 1 : ratio * ratio)
+                                                                          : NAN;
 }
 
 static double seconds_to_target(const struct watched *watched)
@@ -62,6 +63,8 @@ static void print_line(const struct watched *watched)
         printf("; %s: %s", verdict_name(watched->result.verdict), watched->result.summary);
     if (watched->stalled)
         printf("; warning: stalled, with no push for %s", duration(status->idle_seconds).text);
+    if (status->running_averages && !watched->has_result)
+        printf("; warning: its pushes look like running averages");
     if (status_stopped_converging(status))
         printf("; warning: it has stopped converging");
     putchar('\n');
@@ -77,11 +80,18 @@ static void print_progress(FILE *out, const struct palette *palette, const char 
               seconds > 0 ? duration(seconds).text : "");
 }
 
+static const char *ending_words(const char *ending)
+{
+    return strcmp(ending, "timeout") == 0  ? "timed out"
+           : strcmp(ending, "target") == 0 ? "reached the target noise"
+                                           : "the noise of running averages cannot be measured; gave up";
+}
+
 static void print_screen(FILE *out, const struct palette *palette, const struct watched *watched)
 {
     if (has_status(watched)) {
         status_print(out, palette, &watched->status);
-        if (watched->target_noise > 0)
+        if (watched->target_noise > 0 && !watched->status.running_averages)
             print_progress(out, palette, "target", target_progress(watched),
                            percent(watched->target_noise).text, seconds_to_target(watched));
         if (watched->has_result && watched->result.verdict == PARITY_UNDECIDED)
@@ -96,9 +106,7 @@ static void print_screen(FILE *out, const struct palette *palette, const struct 
     if (watched->has_result)
         result_print(out, palette, &watched->result, watched->ref, watched->test);
     if (watched->ending && strcmp(watched->ending, "verdict") != 0)
-        fprintf(out, "%s after %s\n",
-                strcmp(watched->ending, "timeout") == 0 ? "timed out" : "reached the target noise",
-                duration(watched->elapsed).text);
+        fprintf(out, "%s after %s\n", ending_words(watched->ending), duration(watched->elapsed).text);
 }
 
 /* Going back up works only if nothing wrapped or scrolled away, so all but the last view are cut to fit. */

@@ -15,7 +15,7 @@ struct watched {
     double target_noise; /* 0 for none */
     double elapsed;
     bool stalled;
-    const char *ending; /* "verdict", "target" or "timeout"; NULL while it goes on */
+    const char *ending; /* "verdict", "target", "running_averages" or "timeout"; NULL until then */
 };
 
 struct watch_view {

@@ -209,12 +209,13 @@ typedef struct parity_status {
     uint64_t repeated;  /* pushes equal to an earlier one */
     uint64_t torn;      /* pushes whose shared buffer changed while it was being read */
     double mean[3];
-    double noise;        /* a pixel's RMS standard error over the picture's mean; NaN until known */
-    double convergence;  /* noise falls as samples to this power, ideally -0.5; NaN until known */
-    double rate;         /* recent samples per pixel a second; NaN until known */
-    double last_push;    /* seconds since 1970; NaN if none */
-    double idle_seconds; /* since then */
-    uint64_t reloads;    /* times that the daemon, short of memory, wrote it out and read it back */
+    double noise;              /* a pixel's RMS standard error over the picture's mean; NaN until known */
+    double convergence;        /* noise falls as samples to this power, ideally -0.5; NaN until known */
+    double rate;               /* recent samples per pixel a second; NaN until known */
+    double last_push;          /* seconds since 1970; NaN if none */
+    double idle_seconds;       /* since then */
+    uint64_t reloads;          /* times that the daemon, short of memory, wrote it out and read it back */
+    uint32_t running_averages; /* nonzero: the pushes look like running averages, so noise is understated */
 } parity_status;
 
 /* Set status->size first. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report/result.h"
+#include "stats/running.h"
 
 #define LABEL_WIDTH 10
 #define TEXT_WIDTH 66 /* so that a row fits 80 columns */
@@ -44,6 +45,8 @@ static void print_trouble(FILE *out, const struct palette *palette, const parity
         print_row(out, palette->bad, palette, "torn",
                   "%" PRIu64 " shared buffers changed while being read, so every verdict is a fail",
                   status->torn);
+    if (status->running_averages)
+        print_row(out, palette->caution, palette, "warning", "its pushes " RUNNING_AVERAGES_ADVICE);
     if (status->repeated)
         print_row(out, palette->caution, palette, "warning",
                   "an earlier frame is repeated by %" PRIu64
@@ -78,6 +81,9 @@ void status_print(FILE *out, const struct palette *palette, const parity_status 
                   number(status->mean[1], 6).text, number(status->mean[2], 6).text);
     if (isnan(status->noise))
         print_row(out, dim, palette, "noise", "not known yet");
+    else if (status->running_averages)
+        print_row(out, dim, palette, "noise", "well over the %s per pixel that it seems",
+                  percent(status->noise).text);
     else if (isnan(status->convergence))
         print_row(out, dim, palette, "noise", "%s per pixel", percent(status->noise).text);
     else
@@ -98,9 +104,9 @@ void status_print_row(FILE *out, const parity_status *status, int name_width)
 {
     char size[24];
     snprintf(size, sizeof size, "%ux%u", status->width, status->height);
-    fprintf(out, "%-*s  %11s  %8" PRIu64 "  %8" PRIu64 "  %8s  %10s%s%s%s%s\n", name_width, status->job, size,
-            status->batches, status->samples, isnan(status->noise) ? "-" : percent(status->noise).text,
+    fprintf(out, "%-*s  %11s  %8" PRIu64 "  %8" PRIu64 "  %8s  %10s%s%s%s%s%s\n", name_width, status->job,
+            size, status->batches, status->samples, isnan(status->noise) ? "-" : percent(status->noise).text,
             duration(status->idle_seconds).text, status->sealed ? "  sealed" : "",
             status->nonfinite ? "  NaN" : "", status->torn ? "  torn" : "",
-            status->reloads ? "  reloaded" : "");
+            status->running_averages ? "  running averages" : "", status->reloads ? "  reloaded" : "");
 }

@@ -217,5 +217,6 @@ void accumulator_status(const struct accumulator *accumulator, parity_status *st
         .rate = ledger_rate(ledger),
         .last_push = now->time,
         .idle_seconds = NAN,
+        .running_averages = looks_like_running_averages(accumulator),
     };
 }

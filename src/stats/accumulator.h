@@ -6,6 +6,7 @@
 #include "stats/kernels.h"
 #include "stats/ledger.h"
 #include "stats/pairs.h"
+#include "stats/running.h"
 
 #define FOLD_TOGETHER 4 /* pushes that one pass over the accumulator can take */
 
@@ -37,6 +38,7 @@ struct accumulator {
     struct incidents incidents;
     char first_nonfinite[128]; /* the first refusal's count and place, as text */
     struct ledger ledger;
+    struct trail trail;
     struct pairs *pairs; /* NULL until a push has an index */
 
     struct tile *tiles;

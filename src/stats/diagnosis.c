@@ -9,7 +9,6 @@
 #define FIREFLY_SKEWNESS 0.5
 #define STANDARD_ERRORS 4 /* past a threshold, so that chance raises no warning */
 #define FLAT 1e-4
-#define TOO_FAST (-0.63)
 #define CANCELLED_SHARE 1e-3
 
 static size_t common_factor(size_t a, size_t b)
@@ -97,24 +96,15 @@ static bool is_plainly_noise_free(const struct accumulator *side)
     return flat;
 }
 
-/* The noise of independent batches falls as n^-0.5. The frames of a running average settle, so theirs seems
- * to fall faster; so does a job's after one huge early outlier. */
-static bool settles_too_fast(const struct accumulator *side)
-{
-    return side->weights.count >= 8 && side->grid.blocks >= 16 && !side->incidents.repeated &&
-           ledger_convergence(&side->ledger) < TOO_FAST;
-}
-
 static void warn_of_side(const char *name, const struct accumulator *side, parity_result *result)
 {
     if (!side)
         return;
     const struct incidents *incidents = &side->incidents;
-    if (result->verdict == PARITY_FAIL && settles_too_fast(side))
-        result_warn(result, "progressive",
-                    "the noise of %s falls faster than independent batches allow; if its frames are a "
-                    "progressive render's running averages, push each pass's own samples instead",
-                    name);
+    if (looks_like_running_averages(side)) {
+        result_warn(result, "progressive", "the pushes to %s " RUNNING_AVERAGES_ADVICE, name);
+        result_qualify(result, "; but the pushes look like running averages, so do not trust this");
+    }
     if (incidents->repeated && !is_plainly_noise_free(side))
         result_warn(result, "repeated",
                     "%" PRIu64 " of the %" PRIu64

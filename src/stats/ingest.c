@@ -246,6 +246,36 @@ static int check_resend(struct pass *pass, const struct push *push, struct threa
                      push->sequence);
 }
 
+static double grey_at(const struct push *push, size_t pixel)
+{
+    return value_at(push, push->values, 3 * pixel) + value_at(push, push->values, 3 * pixel + 1) +
+           value_at(push, push->values, 3 * pixel + 2);
+}
+
+/* Probes are differences of neighbours, which cancels noise that they share. Those of pixels are the least
+ * correlated, and those of cells miss no noise, however sparse. Returns how many. */
+static size_t take_probes(const struct push *push, const struct grid *grid, const double *sums,
+                          double probes[TRAIL_PROBES])
+{
+    const struct level *level = grid->levels + (grid->blocks >= 4 * TRAIL_PROBES);
+    size_t twos = (size_t)level->columns * level->rows / 2, of_cells = MIN(twos, TRAIL_PROBES / 2);
+    memset(probes, 0, of_cells * sizeof *probes);
+    sums += 3 * level->first;
+    for (size_t first = 0; first < twos; first += of_cells)
+        for (size_t i = 0; i < MIN(of_cells, twos - first); i++, sums += 6)
+            probes[i] += sums[0] + sums[1] + sums[2] - (sums[3] + sums[4] + sums[5]);
+
+    size_t pixels = (size_t)push->width * push->height, of_pixels = MIN(pixels - 1, TRAIL_PROBES - of_cells);
+    double per_sample = push->kind == PARITY_SUMS ? 1 / (double)push->samples : 1;
+    double spacing = (double)(pixels - 1) / (double)of_pixels, offset = 0;
+    for (size_t i = 0; i < of_pixels; i++) {
+        size_t pixel = (size_t)((double)i * spacing + offset * (spacing - 1));
+        probes[of_cells + i] = (grey_at(push, pixel) - grey_at(push, pixel + 1)) * per_sample;
+        offset += offset < 0.382 ? 0.618 : -0.382; /* the golden ratio keeps them out of line */
+    }
+    return of_cells + of_pixels;
+}
+
 /* Checks the push and does its bookkeeping. Its pixels are folded later, which cannot fail. */
 static int admit(struct pass *pass, const struct push *push, struct thread_pool *pool, struct error *err)
 {
@@ -274,8 +304,12 @@ static int admit(struct pass *pass, const struct push *push, struct thread_pool 
     if (push->pair_index >= 0)
         pairs_add(accumulator->pairs, (uint32_t)push->pair_index, push->samples, sums, grid->blocks);
 
-    accumulator->incidents.repeated +=
-        !ledger_add_fingerprint(&accumulator->ledger, scanned_fingerprint(pass));
+    if (!ledger_add_fingerprint(&accumulator->ledger, scanned_fingerprint(pass))) {
+        accumulator->incidents.repeated++;
+    } else if (trail_follows(&accumulator->trail, source, accumulator->ledger.source_count)) {
+        double probes[TRAIL_PROBES];
+        trail_add(&accumulator->trail, probes, take_probes(push, grid, sums, probes), push->samples);
+    }
     accumulator->incidents.lossy += push->lossy;
     accumulator->half |= push->half;
     /* One sample has no variance to lose. */

@@ -40,6 +40,13 @@ void result_conclude(parity_result *result, parity_verdict verdict, const char *
     result->verdict = verdict;
 }
 
+void result_qualify(parity_result *result, const char *caveat)
+{
+    size_t length = strlen(result->summary);
+    if (!strstr(result->summary, caveat))
+        copy_text(result->summary + length, sizeof result->summary - length, caveat);
+}
+
 void result_warn(parity_result *result, const char *code, const char *format, ...)
 {
     if (result->warning_count == PARITY_WARNINGS_MAX)

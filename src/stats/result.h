@@ -10,6 +10,8 @@ void result_init(parity_result *result, const parity_question *question, const s
                  const struct accumulator *test);
 void result_conclude(parity_result *result, parity_verdict verdict, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* Ends the summary with a caveat, once, for those who read nothing else. */
+void result_qualify(parity_result *result, const char *caveat);
 void result_warn(parity_result *result, const char *code, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

@@ -103,6 +103,7 @@ static int read_records(struct state_stream *stream, const struct state_header *
     if (ledger_reserve_sources(ledger, header->sources, stream->err))
         return stream->err->code;
     accumulator->sealed = header->sealed != 0;
+    accumulator->trail.longest = header->longest_trail;
     accumulator->half = header->half != 0;
     accumulator->colour = header->colour;
     accumulator->weights = header->weights;

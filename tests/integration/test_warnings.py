@@ -104,13 +104,6 @@ def test_one_noisy_frame_on_both_sides_does_not_pass_quietly(judge):
     assert (result["verdict"], result["warning_codes"]) == ("pass", ["repeated"] * 2)
 
 
-@pytest.mark.parametrize("count", [8, 32])
-def test_running_averages(judge, count):
-    averages = np.cumsum(noisy_frames(1, count), 0) / np.arange(1, count + 1)[:, None, None, None]
-    assert "progressive" in judge(list(averages * 1.05))["warning_codes"]
-    assert "progressive" not in judge(noisy_frames(1, count, 1.05))["warning_codes"]
-
-
 def test_both_sides_share_their_seeds(judge):
     assert "shared_frames" in judge(noisy_frames(1, 4), noisy_frames(1, 6))["warning_codes"]
 

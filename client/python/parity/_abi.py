@@ -77,6 +77,7 @@ class parity_status(Structure):
         ("mean", c_double * 3),
         *_members(c_double, "noise convergence rate last_push idle_seconds"),
         ("reloads", c_uint64),
+        ("running_averages", c_uint32),
     ]
 
 

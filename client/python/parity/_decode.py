@@ -24,7 +24,13 @@ def record(kind: type[T], raw: ctypes.Structure, prefix: str = "", /, **given: A
 
 
 def status(raw: _abi.parity_status) -> results.Status:
-    return record(results.Status, raw, kind=_abi.KINDS[raw.kind], sealed=bool(raw.sealed))
+    return record(
+        results.Status,
+        raw,
+        kind=_abi.KINDS[raw.kind],
+        sealed=bool(raw.sealed),
+        running_averages=bool(raw.running_averages),
+    )
 
 
 def _block_fields(raw: _abi.parity_result) -> dict[str, Any]:

@@ -48,6 +48,7 @@ class Status:
     repeated: int  # pushes equal to an earlier one
     torn: int  # pushes whose borrowed frame changed while it was being read
     reloads: int  # times that the daemon, short of memory, wrote it out and read it back
+    running_averages: bool = False  # the pushes look like them, so `noise` is understated
 
 
 @dataclass(frozen=True)

@@ -50,4 +50,6 @@ export function activity(status) {
     : { text: `idle ${duration(idle)}`, kind: "idle" };
 }
 
+export const noise = (status) =>
+  status.running_averages ? `over ${percent(status.noise)}: running averages` : percent(status.noise);
 export const rate = (status) => (activity(status).kind === "pass" ? rounded(status.rate) : "–");

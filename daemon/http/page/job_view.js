@@ -21,7 +21,7 @@ const FIGURES = {
   "Samples per pixel": (status) => format.count(status.samples),
   Pushes: (status) => format.count(status.batches),
   "spp / s": format.rate,
-  Noise: (status) => format.percent(status.noise),
+  Noise: format.noise,
   "Slope (ideal −0.50)": (status) => format.fixed(status.convergence),
   "Mean RGB": (status) => format.rgb(status.mean),
 };
@@ -29,10 +29,12 @@ const FIGURES = {
 function warningsOf({ status, stopped_converging: stopped }) {
   return [
     status.nonfinite &&
-      `Pushes refused for NaN or Inf: ${status.nonfinite}. Any verdict on this job is a fail.`,
+      `Pushes refused for NaN or Inf: ${format.count(status.nonfinite)}. Any verdict on this job is a fail.`,
     status.torn &&
-      `Pushes that changed while they were being read: ${status.torn}. This job cannot be trusted.`,
-    status.repeated && `Pushes equal to an earlier one: ${status.repeated}. Give each batch a fresh seed.`,
+      `Pushes that changed while they were being read: ${format.count(status.torn)}. This job cannot be trusted.`,
+    status.running_averages &&
+      "The pushes look like running averages, which understate the noise several times over. Push each pass's own samples.",
+    status.repeated && `Pushes equal to an earlier one: ${format.count(status.repeated)}. Give each batch a fresh seed.`,
     stopped && "Noise is falling at under half the ideal rate. Look for fireflies, or a scene that changed.",
   ].filter(Boolean);
 }

@@ -9,7 +9,7 @@ const COLUMNS = {
   Pushes: (job) => format.count(job.batches),
   Sources: (job) => format.count(job.sources),
   "spp / s": format.rate,
-  Noise: (job) => format.percent(job.noise),
+  Noise: format.noise,
   Slope: (job) => format.fixed(job.convergence),
   "Mean RGB": (job) => format.rgb(job.mean),
 };
