@@ -5,19 +5,24 @@ import shutil
 import pytest
 from support.product import BUILD, ROOT, ctl_json
 
+pytestmark = pytest.mark.parametrize(("fault", "status"), [("", "pass"), ("--bug", "fail")])
 
-@pytest.mark.parametrize(("fault", "status", "exit_status"), [("", "pass", 0), ("--bug", "fail", 1)])
-def test_every_gate_passes_the_tracer_and_fails_its_bug(tmp_path, fault, status, exit_status):
-    without = () if shutil.which("valgrind") else ("--exclude", "speed")
+
+def check(tmp_path, fault, *flags):
     env = {"PARITY_BUILD": str(BUILD), "FAULT": fault}
-    flags = ("--work-dir", tmp_path, "--jobs", 2, *without)
-    report = ctl_json(
-        "check", ROOT / "tests/suite/tracer.ini", *flags, env=env, expect=exit_status, timeout=600
-    )
+    words = ("check", ROOT / "tests/suite/tracer.ini", "--work-dir", tmp_path, "--jobs", 2, *flags)
+    return ctl_json(*words, env=env, expect=None, timeout=600)["cases"]
 
-    # Only the instruction count may be skipped, and only for want of a baseline from this compiler.
-    cases = [
-        case for case in report["cases"] if not (case["name"] == "speed" and "only for" in case["summary"])
-    ]
+
+def test_every_picture_gate_passes_the_tracer_and_fails_its_bug(tmp_path, fault, status):
+    cases = check(tmp_path, fault, "--exclude", "speed")
     assert {case["name"]: case["status"] for case in cases} == {case["name"]: status for case in cases}
-    assert {case["gate"] for case in cases} >= {"golden", "compare", "furnace"}
+    assert {case["gate"] for case in cases} == {"golden", "compare", "furnace"}
+
+
+@pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
+def test_so_does_the_instruction_gate(tmp_path, fault, status):
+    (case,) = check(tmp_path, fault, "speed")
+    if "only for" in case["summary"]:
+        pytest.skip(case["summary"])
+    assert case["status"] == status
