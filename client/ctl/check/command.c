@@ -56,7 +56,7 @@ static int parse(struct ctl *ctl, struct request *request, struct arena *arena)
     char **as_typed = arena_copy(arena, ctl->argv, bytes + sizeof(char *));
     request->selection.excluded = arena_allocate(arena, bytes);
     if (ctl_parse(ctl, options, NULL)) {
-        report_files_salvage(&request->reports, as_typed);
+        report_files_salvage(&request->reports, as_typed, arena);
         return ctl->err.code;
     }
     if (request->list)

@@ -41,13 +41,13 @@ static const char *value_of(const char *flag, char *const *words)
     return words[0][length] == '=' ? words[0] + length + 1 : words[0][length] ? NULL : words[1];
 }
 
-void report_files_salvage(struct report_files *files, char *const *words)
+void report_files_salvage(struct report_files *files, char *const *words, struct arena *arena)
 {
     *files = (struct report_files){0};
     for (; *words; words++)
         for (enum report_form form = 0; form < REPORT_FORMS; form++)
             if (opens_with(value_of(forms[form].flag, words), forms[form].opening))
-                files->paths[form] = value_of(forms[form].flag, words);
+                files->paths[form] = canonical_path(value_of(forms[form].flag, words), arena);
 }
 
 static int remove_report(const char *path, struct error *err)

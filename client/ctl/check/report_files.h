@@ -18,7 +18,7 @@ struct report_files {
 
 /* For a command line that does not parse. It takes only paths that hold a report now: in
  * "check --junit suite.ini", the word after the flag is the user's suite. words ends in NULL. */
-void report_files_salvage(struct report_files *files, char *const *words);
+void report_files_salvage(struct report_files *files, char *const *words, struct arena *arena);
 /* Makes the paths absolute, and removes the earlier reports, since a run that is killed writes none.
  * A path that is the suite's own is refused and forgotten. */
 int report_files_begin(struct report_files *files, const char *suite, struct arena *arena, struct error *err);
