@@ -66,19 +66,19 @@ struct picture_call {
     double *mean, *variance;
 };
 
-static int fetch_picture(parity_client *client, void *context, struct error *err)
+static int fetch_picture(struct session *session, void *context, struct error *err)
 {
     const struct picture_call *call = context;
     struct reply reply = {0};
-    if (client_exchange(client, &call->request, NULL, reply_record(&reply, OP_PICTURE), err))
+    if (session_request(session, &call->request, NULL, reply_record(&reply, OP_PICTURE), err))
         return err->code;
-    uint64_t bytes = client->link.reader.prefix.payload_bytes,
+    uint64_t bytes = session->link.reader.prefix.payload_bytes,
              plane = 3 * sizeof(double) * call->width * call->height;
     if (reply.width == call->width && reply.height == call->height && bytes == 2 * plane)
-        return link_receive_bytes(&client->link, call->mean, plane, err)
+        return link_receive_bytes(&session->link, call->mean, plane, err)
                    ? err->code
-                   : link_receive_bytes(&client->link, call->variance, plane, err);
-    if (link_receive_bytes(&client->link, NULL, bytes, err))
+                   : link_receive_bytes(&session->link, call->variance, plane, err);
+    if (link_receive_bytes(&session->link, NULL, bytes, err))
         return err->code;
     return error_set(err, PARITY_EMISMATCH, "the sizes differ: job '%s' is %ux%u, but the buffers are %ux%u",
                      call->request.job, reply.width, reply.height, call->width, call->height);
@@ -93,14 +93,19 @@ int parity_get_picture(parity_client *client, const char *job, uint32_t width, u
                                                             : client_run(client, fetch_picture, &call);
 }
 
-static int drop(parity_client *client, void *context, struct error *err)
+/* Trouble with a job is of no more interest once it is gone, whoever dropped it. */
+static int drop(struct session *session, void *context, struct error *err)
 {
     const struct request *request = context;
     struct reply reply = {0};
-    if (client_exchange(client, request, NULL, reply_record(&reply, OP_DROP), err))
-        return err->code;
-    stream_forget_pushes(stream_find(client, request->job));
-    return PARITY_OK;
+    int code = session_exchange(session, request, NULL, reply_record(&reply, OP_DROP), err);
+    if (code && code != PARITY_ENOJOB)
+        return code;
+    struct stream *stream = session_find(session, request->job);
+    if (stream)
+        stream_forget(stream);
+    session_forget_reference(session, request->job);
+    return code;
 }
 
 int parity_drop(parity_client *client, const char *job)
@@ -110,12 +115,12 @@ int parity_drop(parity_client *client, const char *job)
     return job_request(&request, OP_DROP, job, err) ? err->code : client_run(client, drop, &request);
 }
 
-static int seal(parity_client *client, void *context, struct error *err)
+static int seal(struct session *session, void *context, struct error *err)
 {
     const struct request *request = context;
     struct reply reply = {0};
-    struct stream *stream = stream_find(client, request->job);
-    int code = client_exchange(client, request, NULL, reply_record(&reply, OP_SEAL), err);
+    struct stream *stream = session_find(session, request->job);
+    int code = session_request(session, request, NULL, reply_record(&reply, OP_SEAL), err);
     if (stream)
         stream->proven = false;
     return code;
@@ -131,28 +136,50 @@ int parity_seal(parity_client *client, const char *job, int sealed)
     return client_run(client, seal, &request);
 }
 
-static int flush_one(parity_client *client, const char *job, struct error *err)
+/* `stream` may be NULL. One in doubt is settled first, or the flush would vouch for pushes that were lost. */
+static int flush_job(struct session *session, const char *job, struct stream *stream, struct error *err)
 {
     struct request request;
     struct reply reply = {0};
-    if (job_request(&request, OP_FLUSH, job, err))
+    if (job_request(&request, OP_FLUSH, job, err) ||
+        (stream && stream->doubt != DOUBT_NONE && session_settle(session, stream, err)) ||
+        session_exchange(session, &request, NULL, reply_record(&reply, OP_FLUSH), err))
         return err->code;
-    return client_exchange(client, &request, NULL, reply_record(&reply, OP_FLUSH), err);
+    if (stream)
+        stream->unflushed = false;
+    return PARITY_OK;
 }
 
-static int flush(parity_client *client, void *job, struct error *err)
+/* What there is goes to disk even when there is trouble to report. */
+static int flush_one(struct session *session, void *job, struct error *err)
 {
-    if (job)
-        return flush_one(client, job, err);
-    for (const struct stream *stream = client->streams; stream; stream = stream->next)
-        if (stream->pushes > 0 && flush_one(client, stream->job, err))
+    struct stream *stream = session_find(session, job);
+    int code = flush_job(session, job, stream, err);
+    bool has_nothing_worse = code == PARITY_OK || code == PARITY_ENOJOB;
+    return has_nothing_worse && stream_report(stream, false, err) ? err->code : code;
+}
+
+static int flush_all(struct session *session, void *context, struct error *err)
+{
+    (void)context;
+    if (session_drain(session, 0, err))
+        return err->code;
+    for (struct stream *stream = session->streams; stream; stream = stream->next) {
+        if ((stream->held.pushes == 0 && stream->doubt == DOUBT_NONE) ||
+            flush_job(session, stream->job, stream, err) == PARITY_OK)
+            continue;
+        if (session->link.fd < 0)
             return err->code;
-    return PARITY_OK;
+        stream_defer(stream, err);
+        if (err->code == PARITY_ENOJOB)
+            stream_settle(stream, &(struct reply){0});
+    }
+    return stream_report(session->streams, true, err);
 }
 
 int parity_flush(parity_client *client, const char *job)
 {
-    return client_run(client, flush, (void *)job);
+    return client_run(client, job ? flush_one : flush_all, (void *)job);
 }
 
 int parity_dashboard_url(parity_client *client, char *url, size_t capacity)

@@ -14,10 +14,19 @@
 
 void link_close(struct link *link)
 {
-    if (link->fd >= 0)
-        close(link->fd);
-    link->fd = -1;
-    link->reader.received = 0;
+    int fd = link->fd;
+    link->fd = -1; /* first, or a fork in between would close the number again */
+    if (fd >= 0)
+        close(fd);
+}
+
+void link_finish(struct link *link)
+{
+    link_close(link);
+    msgpack_sbuffer_destroy(&link->out);
+    msgpack_zone_free(link->zone);
+    link->out = (msgpack_sbuffer){0};
+    link->zone = NULL;
 }
 
 static int timed_out(struct link *link, struct error *err)
@@ -36,6 +45,9 @@ static int broken(struct link *link, const char *why, struct error *err)
 
 int link_open(struct link *link, struct error *err)
 {
+    if (!link->zone && !(link->zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE)))
+        return error_no_memory(err);
+    link->reader = (struct frame_reader){.map = link->reply_map, .capacity = sizeof link->reply_map};
     link->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (link->fd < 0)
         return error_set(err, PARITY_ECONNECT, "cannot make a socket: %s", strerror(errno));
@@ -128,9 +140,9 @@ int link_send_bytes(struct link *link, const void *bytes, size_t count, struct e
     return send_parts(link, &(struct iovec){(void *)bytes, count}, 1, NULL, err);
 }
 
-bool link_has_input(const struct link *link)
+bool link_has_input(const struct link *link, double seconds)
 {
-    return link->fd >= 0 && poll(&(struct pollfd){link->fd, POLLIN, 0}, 1, 0) > 0;
+    return link->fd >= 0 && poll(&(struct pollfd){link->fd, POLLIN, 0}, 1, (int)(1000 * MAX(seconds, 0))) > 0;
 }
 
 static int receive_some(struct link *link, void *into, size_t *count, uint32_t extra_ms, struct error *err)

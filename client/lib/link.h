@@ -15,6 +15,7 @@ struct link {
     msgpack_sbuffer out;
     msgpack_zone *zone;
     struct frame_reader reader;
+    char reply_map[LIMIT_REPLY_BYTES];
 };
 
 /* What goes with a request. */
@@ -26,13 +27,15 @@ struct cargo {
 
 int link_open(struct link *link, struct error *err);
 void link_close(struct link *link);
+/* Also frees its memory. It can be opened again. */
+void link_finish(struct link *link);
 
 /* cargo may be NULL. */
 int link_send(struct link *link, const struct request *request, const struct cargo *cargo, struct error *err);
 int link_send_bytes(struct link *link, const void *bytes, size_t count, struct error *err);
 
-/* Whether a reply, or the end of the stream, is there to read. */
-bool link_has_input(const struct link *link);
+/* Whether a reply, or the end of the stream, is there to read within that time. */
+bool link_has_input(const struct link *link, double seconds);
 /* Reads a reply into body's object. A refusal is returned as its error, and leaves the link open. The
  * reply's payload, reader.prefix.payload_bytes of it, is then the caller's to read. */
 int link_receive(struct link *link, uint32_t extra_ms, struct record body, struct error *err);

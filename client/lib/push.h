@@ -3,33 +3,19 @@
 #define PARITY_LIB_PUSH_H
 
 #include "client/lib/client.h"
+#include "client/lib/payload.h"
 
-/* A caller's pixels, with the layout's defaults filled in. */
-struct plane {
-    const void *pixels;
-    parity_layout layout;
-    size_t value_bytes;
-};
-
-int plane_init(struct plane *plane, const void *pixels, const parity_layout *layout, size_t value_bytes,
-               struct error *err);
-/* y counts from the picture's top. */
-const void *plane_row(const struct plane *plane, uint32_t y);
-/* Copies one row as RGB, unless into is NULL. False if a value is NaN or Inf. */
-bool plane_pack_row(const struct plane *plane, uint32_t y, void *into);
-
-struct outgoing {
-    struct request request;
-    struct plane planes[2]; /* the second is for sums */
-    /* If not NULL, writes the payload in place of a copy of the planes. False if it is not finite. */
-    bool (*pack)(const struct outgoing *push, const struct stream *stream, void *into);
-};
-
-int outgoing_init(struct outgoing *push, const parity_batch *batch, struct error *err);
-/* Needs the lock. */
-int push_send(parity_client *client, struct stream *stream, struct outgoing *push, struct error *err);
-/* A client_action whose context is a struct outgoing. */
-int push_action(parity_client *client, void *context, struct error *err);
 int batch_read(parity_batch *ours, const parity_batch *theirs, struct error *err);
+/* The first leaves the planes to the caller. */
+int outgoing_init(struct outgoing *push, const parity_batch *batch, struct error *err);
+int outgoing_sums_init(struct outgoing *push, const parity_sums *sums, const void *sum, const void *sum_sq,
+                       struct error *err);
+
+/* Brings the job's stream up to date, and returns its trouble. */
+int push_begin(struct session *session, const struct outgoing *push, struct stream **opened,
+               struct error *err);
+int push_send(struct session *session, struct stream *stream, struct outgoing *push, struct error *err);
+/* Both, as a client_action whose context is a struct outgoing. */
+int push_action(struct session *session, void *context, struct error *err);
 
 #endif

@@ -3,6 +3,8 @@
 #include "base/util.h"
 #include "client/lib/client.h"
 
+#define CONFIRMATION_SECONDS 0.25
+
 static int read_question(struct request *request, const parity_question *theirs, struct error *err)
 {
     struct wire_question *wire = &request->question;
@@ -48,16 +50,16 @@ int parity_ask(parity_client *client, const parity_question *question, parity_re
     return PARITY_OK;
 }
 
-static int attach(parity_client *client, void *context, struct error *err)
+static int attach(struct session *session, void *context, struct error *err)
 {
     const struct wire_question *question = context;
-    struct stream *stream;
+    struct stream *stream = NULL;
     /* Replies still on their way answer the question before this one. */
-    if (client_drain(client, 0, err) || stream_open(client, question->test, &stream, err))
+    if (session_drain(session, 0, err) || session_open(session, question->test, &stream, err))
         return err->code;
     stream->has_question = true;
     stream->question = *question;
-    stream->answer = (struct answer){.verdict = PARITY_UNDECIDED};
+    stream_forget_answer(stream);
     return PARITY_OK;
 }
 
@@ -79,13 +81,15 @@ int parity_decision(parity_client *client, const char *job, parity_verdict *verd
     if (!client || !verdict)
         return error_set(err, PARITY_EINVAL, "the client or the place for the verdict is NULL");
     *verdict = PARITY_UNDECIDED;
-    if (check_job_name(job, err))
+    if (check_job_name(job, err) || client_lock(client, err))
         return err->code;
 
     int code = PARITY_OK;
-    pthread_mutex_lock(&client->lock);
-    client_collect(client);
-    const struct stream *stream = stream_find(client, job);
+    session_collect(&client->session, 0);
+    struct stream *stream = session_find(&client->session, job);
+    /* Another client may have dropped the job since the verdict came. */
+    if (stream && stream->answer.verdict != PARITY_UNDECIDED)
+        session_glance(&client->session, stream, CONFIRMATION_SECONDS);
     if (!stream || !stream->has_question) {
         code = error_set(err, PARITY_EINVAL, "job '%s' has no question attached by this client", job);
     } else if (stream->answer.error[0]) {

@@ -17,23 +17,23 @@ struct transfer {
     bool written; /* a second try cannot take that back */
 };
 
-static int save(parity_client *client, void *context, struct error *err)
+static int save(struct session *session, void *context, struct error *err)
 {
     struct transfer *transfer = context;
     struct reply reply = {0};
     if (transfer->written)
         return error_set(err, PARITY_ECONNECT, "lost the connection to parityd while saving '%s'",
                          transfer->request.job);
-    if (client_exchange(client, &transfer->request, NULL, reply_record(&reply, OP_SAVE), err))
+    if (session_request(session, &transfer->request, NULL, reply_record(&reply, OP_SAVE), err))
         return err->code;
     char chunk[CHUNK_BYTES];
-    for (uint64_t left = client->link.reader.prefix.payload_bytes, part; left > 0; left -= part) {
+    for (uint64_t left = session->link.reader.prefix.payload_bytes, part; left > 0; left -= part) {
         part = MIN(left, sizeof chunk);
-        if (link_receive_bytes(&client->link, chunk, part, err))
+        if (link_receive_bytes(&session->link, chunk, part, err))
             return err->code;
         transfer->written = true;
         if (write_all(transfer->fd, chunk, part, err)) {
-            link_close(&client->link);
+            link_close(&session->link);
             return error_prefix(err, "cannot save '%s'", transfer->request.job);
         }
     }
@@ -83,7 +83,7 @@ static int send_file(struct link *link, int fd, uint64_t bytes, struct error *er
     return PARITY_OK;
 }
 
-static int load(parity_client *client, void *context, struct error *err)
+static int load(struct session *session, void *context, struct error *err)
 {
     const struct transfer *transfer = context;
     struct reply reply = {0};
@@ -91,11 +91,14 @@ static int load(parity_client *client, void *context, struct error *err)
     if (fstat(transfer->fd, &status) != 0 || !S_ISREG(status.st_mode))
         return error_set(err, PARITY_EIO, "the state file is not a regular file");
     struct cargo cargo = {.later_bytes = (uint64_t)status.st_size};
-    if (client_drain(client, 0, err) || link_send(&client->link, &transfer->request, &cargo, err) ||
-        send_file(&client->link, transfer->fd, cargo.later_bytes, err) ||
-        link_receive(&client->link, 0, reply_record(&reply, OP_LOAD), err))
+    if (session_drain(session, 0, err) || link_send(&session->link, &transfer->request, &cargo, err) ||
+        send_file(&session->link, transfer->fd, cargo.later_bytes, err) ||
+        link_receive(&session->link, 0, reply_record(&reply, OP_LOAD), err))
         return err->code;
-    stream_forget_pushes(stream_find(client, transfer->request.job));
+    struct stream *stream = session_find(session, transfer->request.job);
+    if (stream)
+        stream_note_replacement(stream);
+    session_forget_reference(session, transfer->request.job);
     return PARITY_OK;
 }
 

@@ -1,72 +1,81 @@
 /* Pushes of sums. Running totals become increments here, against a copy of the last ones pushed, so the
  * daemon keeps no picture for each source. */
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 
 #include "client/lib/push.h"
 
-/* Writes both planes in double, less `before` if that is not NULL. */
-static bool widen_planes(const struct outgoing *push, const double *before, double *into)
+/* Empty totals, for a job that holds none. */
+static int restart_totals(struct totals *totals, const struct request *request, struct error *err)
 {
-    bool finite = true;
-    size_t at = 0;
-    for (const struct plane *plane = push->planes; plane < push->planes + 2; plane++) {
-        for (uint32_t y = 0; y < plane->layout.height; y++) {
-            const void *row = plane_row(plane, y);
-            for (size_t x = 0; x < plane->layout.width; x++) {
-                for (size_t c = 0, i = x * plane->layout.channels; c < 3; c++, i++, at++) {
-                    double value = plane->value_bytes == sizeof(double) ? ((const double *)row)[i]
-                                                                        : ((const float *)row)[i];
-                    into[at] = before ? value - before[at] : value;
-                    finite &= isfinite(value) != 0;
-                }
-            }
-        }
-    }
-    return finite;
+    size_t bytes = 6 * sizeof(double) * request->width * request->height;
+    free(totals->values);
+    free(totals->interrupted);
+    *totals = (struct totals){malloc(bytes), malloc(bytes), 0, request->width, request->height};
+    return totals->values && totals->interrupted ? PARITY_OK : error_no_memory(err);
 }
 
-static bool pack_growth(const struct outgoing *push, const struct stream *stream, void *into)
+static int check_growth(const struct totals *totals, const struct request *request, struct error *err)
 {
-    return widen_planes(push, stream->total_samples ? stream->totals : NULL, into);
-}
-
-static int push_growth_action(parity_client *client, void *context, struct error *err)
-{
-    struct outgoing push = *(const struct outgoing *)context;
-    struct request *request = &push.request;
-    struct stream *stream;
-    uint64_t total = request->samples;
-    if (stream_open(client, request->job, &stream, err))
-        return err->code;
-    if (stream->total_samples &&
-        (request->width != stream->total_width || request->height != stream->total_height))
-        return error_set(
-            err, PARITY_EMISMATCH, "job '%s': the sizes differ: its totals were %ux%u, but these are %ux%u",
-            request->job, stream->total_width, stream->total_height, request->width, request->height);
-    if (total < stream->total_samples)
+    if (request->width != totals->width || request->height != totals->height)
+        return error_set(err, PARITY_EMISMATCH,
+                         "job '%s': the sizes differ: its totals were %ux%u, but these are %ux%u",
+                         request->job, totals->width, totals->height, request->width, request->height);
+    if (request->samples < totals->samples)
         return error_set(err, PARITY_EINVAL,
                          "job '%s': cumulative sums fell from %" PRIu64 " samples to %" PRIu64
                          "; after a restart, drop the job or use a new client",
-                         request->job, stream->total_samples, total);
-    if (total == stream->total_samples)
+                         request->job, totals->samples, request->samples);
+    return PARITY_OK;
+}
+
+/* The totals advance only when the daemon has said that it took their growth. */
+static int push_growth_action(struct session *session, void *context, struct error *err)
+{
+    struct outgoing push = *(const struct outgoing *)context;
+    struct stream *stream = NULL;
+    push.total_samples = push.request.samples;
+    push.waits = true;
+    if (push_begin(session, &push, &stream, err))
+        return err->code;
+    struct totals *totals = &stream->totals;
+    if (totals->inherited)
+        return fork_check(session->made_in, "this job's running total of sums began",
+                          "push only new samples, without cumulative", err);
+    if (totals->counted ? check_growth(totals, &push.request, err)
+                        : restart_totals(totals, &push.request, err))
+        return err->code;
+    if (push.total_samples == totals->samples)
         return PARITY_OK;
 
-    request->samples -= stream->total_samples;
-    request->precision = PARITY_FLOAT64;
-    push.pack = pack_growth;
-    if (stream->total_samples == 0) {
-        free(stream->totals);
-        if (!(stream->totals = malloc(push_bytes(request))))
-            return error_no_memory(err);
-    }
-    if (push_send(client, stream, &push, err))
+    push.request.samples -= totals->samples;
+    push.request.precision = PARITY_FLOAT64;
+    push.less = totals->counted ? totals->values : NULL;
+    int code = push_send(session, stream, &push, err);
+    if (push.interrupted)
+        planes_widen(push.planes, NULL, totals->interrupted);
+    if (code)
+        return code;
+    planes_widen(push.planes, NULL, totals->values);
+    totals->samples = push.total_samples;
+    totals->counted = true;
+    return PARITY_OK;
+}
+
+int outgoing_sums_init(struct outgoing *push, const parity_sums *sums, const void *sum, const void *sum_sq,
+                       struct error *err)
+{
+    if (sums->precision > PARITY_FLOAT64)
+        return error_set(err, PARITY_EINVAL, "precision must be PARITY_FLOAT32 or PARITY_FLOAT64");
+    size_t value_bytes = sums->precision == PARITY_FLOAT64 ? sizeof(double) : sizeof(float);
+    parity_batch common = {sizeof common,        sums->job,   sums->layout, sums->samples, sums->pair_index,
+                           sums->chromaticities, sums->lossy, sums->half};
+    if (outgoing_init(push, &common, err) ||
+        plane_init(&push->planes[0], sum, &sums->layout, value_bytes, err) ||
+        plane_init(&push->planes[1], sum_sq, &sums->layout, value_bytes, err))
         return err->code;
-    widen_planes(&push, NULL, stream->totals);
-    stream->total_samples = total;
-    stream->total_width = request->width;
-    stream->total_height = request->height;
+    push->request.kind = PARITY_SUMS;
+    push->request.precision = sums->precision;
     return PARITY_OK;
 }
 
@@ -74,20 +83,9 @@ int parity_push_sums(parity_client *client, const parity_sums *sums, const void 
 {
     struct error *err = thread_error();
     parity_sums ours = PARITY_SUMS_INIT;
-    if (sized_read(&ours, sizeof ours, sums, SIZE_THROUGH(parity_sums, lossy), err))
-        return err->code;
-    if (ours.precision > PARITY_FLOAT64)
-        return error_set(err, PARITY_EINVAL, "precision must be PARITY_FLOAT32 or PARITY_FLOAT64");
-
     struct outgoing push;
-    size_t value_bytes = ours.precision == PARITY_FLOAT64 ? sizeof(double) : sizeof(float);
-    parity_batch common = {sizeof common,       ours.job,   ours.layout, ours.samples, ours.pair_index,
-                           ours.chromaticities, ours.lossy, ours.half};
-    if (outgoing_init(&push, &common, err) ||
-        plane_init(&push.planes[0], sum, &ours.layout, value_bytes, err) ||
-        plane_init(&push.planes[1], sum_sq, &ours.layout, value_bytes, err))
+    if (sized_read(&ours, sizeof ours, sums, SIZE_THROUGH(parity_sums, lossy), err) ||
+        outgoing_sums_init(&push, &ours, sum, sum_sq, err))
         return err->code;
-    push.request.kind = PARITY_SUMS;
-    push.request.precision = ours.precision;
     return client_run(client, ours.cumulative ? push_growth_action : push_action, &push);
 }

@@ -1,6 +1,7 @@
 /* Assembles batches from tiles. Batches are pushed in the order of their numbers, so the job's bits do not
  * depend on which thread finished first. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/util.h"
@@ -13,13 +14,29 @@ struct assembly {
     float pixels[];
 };
 
+/* A thread inside parity_tiles_put. */
+struct visitor {
+    LIST_ENTRY(visitor) entry;
+    uint64_t number;
+    uint64_t failures; /* of the batches that it pushed */
+    struct error first_failure;
+};
+
 struct parity_tiles {
     pthread_mutex_t lock;
+    pthread_cond_t changed;
     parity_client *client;
+    unsigned made_in;     /* a fork generation */
     struct outgoing push; /* of batch 0, without its pixels */
     bool bottom_up, pushing;
     uint64_t oldest; /* the next batch to push */
     struct assembly *open[LIMIT_OPEN_TILE_BATCHES], *spares;
+    LIST_HEAD(, visitor) visitors;
+
+    /* The latest batch whose push failed. Its pixels stay until it is pushed again, or another fails. */
+    bool has_failed;
+    uint64_t failed_number;
+    struct assembly *failed;
 };
 
 int parity_tiles_create(parity_client *client, const parity_batch *batch, parity_tiles **tiles)
@@ -34,8 +51,13 @@ int parity_tiles_create(parity_client *client, const parity_batch *batch, parity
         return err->code;
     if (!(*tiles = malloc(sizeof **tiles)))
         return error_no_memory(err);
-    **tiles = (parity_tiles){.client = client, .push = push, .bottom_up = ours.layout.bottom_up != 0};
+    push.leaves_trouble = true;
+    **tiles = (parity_tiles){.client = client,
+                             .made_in = fork_generation(),
+                             .push = push,
+                             .bottom_up = ours.layout.bottom_up != 0};
     pthread_mutex_init(&(*tiles)->lock, NULL);
+    pthread_cond_init(&(*tiles)->changed, NULL);
     return PARITY_OK;
 }
 
@@ -52,13 +74,26 @@ static struct assembly *new_assembly(parity_tiles *tiles)
     return assembly;
 }
 
+static void keep_as_spare(parity_tiles *tiles, struct assembly *assembly)
+{
+    if (!assembly)
+        return;
+    assembly->next_spare = tiles->spares;
+    tiles->spares = assembly;
+}
+
+static bool is_too_far_ahead(const parity_tiles *tiles, uint64_t number)
+{
+    return number >= tiles->oldest && number - tiles->oldest >= LIMIT_OPEN_TILE_BATCHES;
+}
+
 /* Reserves the tile's pixels, which can then be copied without the lock. */
 static int claim(parity_tiles *tiles, uint64_t number, parity_rect tile, struct assembly **claimed,
                  struct error *err)
 {
     if (number < tiles->oldest)
         return error_set(err, PARITY_EINVAL, "batch %" PRIu64 " is already complete", number);
-    if (number - tiles->oldest >= LIMIT_OPEN_TILE_BATCHES)
+    if (is_too_far_ahead(tiles, number))
         return error_set(err, PARITY_ELIMIT,
                          "batch %" PRIu64 " is %u or more ahead of batch %" PRIu64 ", which is unfinished",
                          number, LIMIT_OPEN_TILE_BATCHES, tiles->oldest);
@@ -79,38 +114,121 @@ static int claim(parity_tiles *tiles, uint64_t number, parity_rect tile, struct 
     return PARITY_OK;
 }
 
-static int push_assembly(const parity_tiles *tiles, const struct assembly *assembly, uint64_t number,
-                         struct error *err)
+/* One thread pushes at a time, without the lock, so that the others can go on delivering tiles. */
+static void push_assembly(parity_tiles *tiles, struct assembly *assembly, uint64_t number,
+                          struct visitor *visitor)
 {
+    struct error *err = thread_error();
     struct outgoing push = tiles->push;
     if (push.request.pair_index >= 0)
         push.request.pair_index += (int64_t)number;
     plane_init(push.planes, assembly->pixels, &(parity_layout){push.request.width, push.request.height},
                sizeof(float), err);
-    return client_run(tiles->client, push_action, &push);
+    tiles->pushing = true;
+    pthread_mutex_unlock(&tiles->lock);
+    int code = client_run(tiles->client, push_action, &push);
+    pthread_mutex_lock(&tiles->lock);
+    tiles->pushing = false;
+    pthread_cond_broadcast(&tiles->changed);
+    bool worth_keeping = code && code != PARITY_ENONFINITE;
+    keep_as_spare(tiles, worth_keeping ? tiles->failed : assembly);
+    if (worth_keeping) {
+        tiles->has_failed = true;
+        tiles->failed_number = number;
+        tiles->failed = assembly;
+    }
+    if (code && visitor->failures++ == 0)
+        error_format(&visitor->first_failure, code, "batch %" PRIu64 " %s: %s", number,
+                     push.interrupted ? "may not have arrived" : "was dropped", err->message);
 }
 
-/* One thread pushes at a time, without the lock, so that the others can go on delivering tiles. */
-static int push_finished(parity_tiles *tiles, struct error *err)
+/* False if it is unfinished, or another thread is pushing. */
+static bool push_oldest(parity_tiles *tiles, struct visitor *visitor)
 {
-    if (tiles->pushing)
-        return PARITY_OK;
-    int code = PARITY_OK;
-    tiles->pushing = true;
-    for (struct assembly **place;
-         *(place = &tiles->open[tiles->oldest % LIMIT_OPEN_TILE_BATCHES]) && !(*place)->missing;) {
-        struct assembly *assembly = *place;
-        uint64_t number = tiles->oldest++;
-        *place = NULL;
-        pthread_mutex_unlock(&tiles->lock);
-        if (push_assembly(tiles, assembly, number, err))
-            code = error_prefix(err, "batch %" PRIu64 " was dropped", number);
-        pthread_mutex_lock(&tiles->lock);
-        assembly->next_spare = tiles->spares;
-        tiles->spares = assembly;
+    struct assembly **place = &tiles->open[tiles->oldest % LIMIT_OPEN_TILE_BATCHES], *assembly = *place;
+    if (tiles->pushing || !assembly || assembly->missing)
+        return false;
+    *place = NULL;
+    push_assembly(tiles, assembly, tiles->oldest++, visitor);
+    return true;
+}
+
+static bool oldest_may_move(const parity_tiles *tiles)
+{
+    for (const struct visitor *visitor = LIST_FIRST(&tiles->visitors); visitor;
+         visitor = LIST_NEXT(visitor, entry))
+        if (!is_too_far_ahead(tiles, visitor->number))
+            return true;
+    return tiles->pushing;
+}
+
+/* A slow daemon holds the renderer back. Only a batch that nobody is finishing makes a tile too early. */
+static void wait_for_room(parity_tiles *tiles, struct visitor *visitor)
+{
+    while (is_too_far_ahead(tiles, visitor->number)) {
+        if (push_oldest(tiles, visitor))
+            continue;
+        if (!oldest_may_move(tiles))
+            return;
+        pthread_cond_wait(&tiles->changed, &tiles->lock);
     }
-    tiles->pushing = false;
-    return code;
+}
+
+/* Whether the tile is one of the batch that failed, which it then asks to be pushed again. */
+static bool push_again(parity_tiles *tiles, struct visitor *visitor)
+{
+    while (tiles->has_failed && tiles->failed_number == visitor->number) {
+        if (tiles->pushing) {
+            pthread_cond_wait(&tiles->changed, &tiles->lock);
+            continue;
+        }
+        struct assembly *assembly = tiles->failed;
+        tiles->failed = NULL;
+        if (assembly)
+            push_assembly(tiles, assembly, visitor->number, visitor);
+        return true;
+    }
+    return false;
+}
+
+/* Needs the lock, but copies without it. */
+static int take_tile(parity_tiles *tiles, struct visitor *visitor, parity_rect tile,
+                     const struct plane *plane, struct error *err)
+{
+    struct assembly *assembly = NULL;
+    if (push_again(tiles, visitor))
+        return PARITY_OK;
+    wait_for_room(tiles, visitor);
+    if (claim(tiles, visitor->number, tile, &assembly, err))
+        return err->code;
+    pthread_mutex_unlock(&tiles->lock);
+    for (uint32_t row = 0; row < tile.height; row++)
+        plane_pack_row(plane, row,
+                       assembly->pixels + 3 * ((size_t)(tile.y + row) * tiles->push.request.width + tile.x));
+    pthread_mutex_lock(&tiles->lock);
+    assembly->missing -= (size_t)tile.width * tile.height;
+    return PARITY_OK;
+}
+
+/* A thread with a failure to report leaves the finished batches to any other that is still here. */
+static void push_finished(parity_tiles *tiles, struct visitor *visitor)
+{
+    while ((!visitor->failures || (LIST_FIRST(&tiles->visitors) == visitor && !LIST_NEXT(visitor, entry))) &&
+           push_oldest(tiles, visitor))
+        ;
+}
+
+static int report_failures(const struct visitor *visitor, const struct error *own, struct error *err)
+{
+    char more[64] = "";
+    if (visitor->failures > 1)
+        snprintf(more, sizeof more, "; the pushes of %" PRIu64 " later batches failed too",
+                 visitor->failures - 1);
+    const struct error *first = own->code ? own : &visitor->first_failure;
+    if (first->code)
+        error_format(err, first->code, "%s%s%s%s", own->message, own->code && visitor->failures ? "; " : "",
+                     visitor->first_failure.message, more);
+    return first->code;
 }
 
 int parity_tiles_put(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
@@ -120,7 +238,8 @@ int parity_tiles_put(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t 
     struct plane plane;
     if (!tiles)
         return error_set(err, PARITY_EINVAL, "the tiles are NULL");
-    if (plane_init(&plane, pixels, layout, sizeof *pixels, err))
+    if (fork_check(tiles->made_in, "this set of tiles was made", "make one in each process", err) ||
+        plane_init(&plane, pixels, layout, sizeof *pixels, err))
         return err->code;
     uint32_t width = tiles->push.request.width, height = tiles->push.request.height;
     if ((uint64_t)x + layout->width > width || (uint64_t)y + layout->height > height)
@@ -128,26 +247,24 @@ int parity_tiles_put(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t 
                          layout->width, layout->height, x, y, width, height);
     parity_rect tile = {x, tiles->bottom_up ? height - y - layout->height : y, layout->width, layout->height};
 
-    struct assembly *assembly = NULL;
+    struct visitor visitor = {.number = number};
+    struct error own = {0};
     pthread_mutex_lock(&tiles->lock);
-    int code = claim(tiles, number, tile, &assembly, err);
+    LIST_INSERT_HEAD(&tiles->visitors, &visitor, entry);
+    take_tile(tiles, &visitor, tile, &plane, &own);
+    push_finished(tiles, &visitor);
+    LIST_REMOVE(&visitor, entry);
+    pthread_cond_broadcast(&tiles->changed);
     pthread_mutex_unlock(&tiles->lock);
-    if (code)
-        return code;
-    for (uint32_t row = 0; row < tile.height; row++)
-        plane_pack_row(&plane, row, assembly->pixels + 3 * ((size_t)(tile.y + row) * width + tile.x));
-
-    pthread_mutex_lock(&tiles->lock);
-    assembly->missing -= (size_t)tile.width * tile.height;
-    code = push_finished(tiles, err);
-    pthread_mutex_unlock(&tiles->lock);
-    return code;
+    return report_failures(&visitor, &own, err);
 }
 
 int parity_tiles_destroy(parity_tiles *tiles)
 {
-    if (!tiles)
+    /* In a forked child the batches are the parent's, and one of its threads may have been changing them. */
+    if (!tiles || tiles->made_in != fork_generation())
         return PARITY_OK;
+    keep_as_spare(tiles, tiles->failed);
     int code = PARITY_OK;
     for (size_t i = 0; i < LIMIT_OPEN_TILE_BATCHES; i++) {
         if (tiles->open[i])
@@ -160,6 +277,7 @@ int parity_tiles_destroy(parity_tiles *tiles)
         next = spare->next_spare;
         free(spare);
     }
+    pthread_cond_destroy(&tiles->changed);
     pthread_mutex_destroy(&tiles->lock);
     free(tiles);
     return code;

@@ -2,7 +2,7 @@
 
 import contextlib
 import weakref
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 from .errors import Error, InvalidError
 
@@ -45,6 +45,12 @@ class Handle:
         # An exception on its way out is the cause; what closing then finds is only its effect.
         with contextlib.suppress(Error) if kind else contextlib.nullcontext():
             self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise InvalidError(
+            f"a {type(self).__name__} cannot be pickled or copied, as multiprocessing does with arguments; "
+            "call parity.connect() in each process"
+        )
 
     def __del__(self) -> None:
         # In a collected cycle the owner may go first, so a dependent's free must not use it.

@@ -63,7 +63,8 @@ class Client(Handle):
     """Made by connect(). Any thread may use it; calls take turns and release the GIL.
 
     Pushes are pipelined. A wrong size or kind and NaN are raised by the push itself; trouble that shows
-    later is raised once, by the next call. After any error it is safe to push the same frame again.
+    later is raised once, by the next call on that job, or by sync(), flush() or close(). After any error
+    it is safe to push the same frame again. A forked child may go on using it, as a source of its own.
     """
 
     _loan: NDArray[np.float32] | None = None
@@ -203,7 +204,10 @@ class Client(Handle):
         library().parity_attach(self._handle, question)
 
     def decision(self, job: str) -> Verdict:
-        """The first pass or fail that a push's reply has brought, else undecided. Never waits."""
+        """The first pass or fail that a push's reply has brought, else undecided.
+
+        It waits only to confirm that the job behind a verdict still exists, for a quarter of a second at most.
+        """
         verdict = ctypes.c_int()
         library().parity_decision(self._handle, text(job), verdict)
         return Verdict(_abi.VERDICTS[verdict.value])

@@ -38,14 +38,18 @@ def private_daemon(*flags: str) -> Iterator[Path]:
     """Runs a parityd that keeps nothing on disk, and gives its socket. `flags` are added to its command."""
     base = tempfile.gettempdir()
     base = base if len(os.fsencode(base)) <= _LONGEST_FOLDER else "/tmp"
-    with tempfile.TemporaryDirectory(prefix="parity-", dir=base) as folder:
+    folder, owner = tempfile.mkdtemp(prefix="parity-", dir=base), os.getpid()
+    cleanup = contextlib.ExitStack()
+    cleanup.callback(shutil.rmtree, folder)
+    try:
         socket, log = Path(folder, "sock"), Path(folder, "log")
         command = [_find_program(), "--socket", str(socket), "--no-state", "--exit-with-parent", "--quiet"]
         with log.open("wb") as output:
             process = subprocess.Popen([*command, *flags], stderr=output, start_new_session=True)
-        with process:
-            try:
-                _await_listening(process, socket, log)
-                yield socket
-            finally:
-                process.kill()  # it has nothing to save
+        cleanup.enter_context(process)
+        cleanup.callback(process.kill)  # it has nothing to save
+        _await_listening(process, socket, log)
+        yield socket
+    finally:
+        if os.getpid() == owner:  # a forked child that exits must leave it running
+            cleanup.close()

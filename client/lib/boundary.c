@@ -1,0 +1,46 @@
+#include "client/lib/boundary.h"
+
+#include "base/util.h"
+
+struct error *thread_error(void)
+{
+    static _Thread_local struct error err;
+    return &err;
+}
+
+const char *parity_last_error(void)
+{
+    return thread_error()->message;
+}
+
+const char *parity_error_name(int code)
+{
+    return error_name(code);
+}
+
+const char *parity_version(void)
+{
+    return PARITY_VERSION;
+}
+
+int sized_check(const void *theirs, size_t least, struct error *err)
+{
+    if (!theirs || *(const size_t *)theirs < least)
+        return error_set(err, PARITY_EINVAL, "a struct is NULL or its size is not set; set it to its sizeof");
+    return PARITY_OK;
+}
+
+int sized_read(void *ours, size_t our_size, const void *theirs, size_t least, struct error *err)
+{
+    if (sized_check(theirs, least, err))
+        return err->code;
+    memcpy(ours, theirs, MIN(our_size, *(const size_t *)theirs));
+    return PARITY_OK;
+}
+
+void sized_write(void *theirs, const void *ours, size_t our_size)
+{
+    size_t size = *(size_t *)theirs;
+    memcpy(theirs, ours, MIN(size, our_size));
+    *(size_t *)theirs = size;
+}

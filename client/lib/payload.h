@@ -1,0 +1,36 @@
+/* Where a push's pixels are when it is sent: in the caller's memory, on loan, or copied into a buffer. */
+#ifndef PARITY_LIB_PAYLOAD_H
+#define PARITY_LIB_PAYLOAD_H
+
+#include "client/lib/plane.h"
+#include "client/lib/session.h"
+
+struct outgoing {
+    struct request request;
+    struct plane planes[2]; /* the second is for sums */
+    uint64_t total_samples; /* nonzero if they are running totals, which travel in double... */
+    const double *less;     /* ...and less these, unless that is NULL */
+    bool waits;             /* for the reply, because the caller lets go of the samples on success */
+    bool leaves_trouble;    /* for another call, because reporting it would cost this frame */
+
+    /* What became of it, if its call failed. */
+    bool refused;     /* the error is the daemon's answer to this very push */
+    bool interrupted; /* it may have arrived */
+};
+
+struct payload {
+    struct iovec parts[2]; /* the pixels, packed */
+    struct buffer *shared; /* if the daemon reads them from there; else they are the cargo */
+    struct cargo cargo;
+    bool finite; /* as far as was looked: a loan is not */
+};
+
+int payload_prepare(struct session *session, const struct outgoing *push, struct payload *payload,
+                    struct error *err);
+bool push_is_loan(const struct session *session, const struct outgoing *push);
+
+/* These read the pixels, so they are for after trouble. */
+bool payload_is_finite(const struct payload *payload, const struct request *request);
+uint64_t payload_digest(const struct payload *payload, const struct request *request, bool glance);
+
+#endif
