@@ -83,7 +83,10 @@ static bool send_reply(struct connection *connection, const struct call *call)
         parts[1] = (struct iovec){(char *)call->attachment->memory + attachment_sent,
                                   MIN(call->attachment_bytes - attachment_sent, REPLY_BYTES_PER_TURN)};
     ssize_t sent = sendmsg(connection->fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, MSG_NOSIGNAL);
-    if (call->encoded.size == 0 || (sent < 0 && errno != EAGAIN && errno != EINTR))
+    connection->deaf = sent < 0 && errno != EAGAIN && errno != EINTR;
+    if (connection->deaf)
+        return true;
+    if (call->encoded.size == 0)
         connection_abandon(connection);
     if (!connection->write_blocked)
         connection->progress_at = server_now(connection->server);
@@ -100,7 +103,8 @@ static void send_replies(struct connection *connection)
     while (connection->count > 0) {
         const struct call *call = connection_call(connection, 0);
         bool finished = connection->abandoned ? call->state != CALL_STARTED
-                                              : call->state == CALL_ANSWERED && send_reply(connection, call);
+                                              : call->state == CALL_ANSWERED &&
+                                                    (connection->deaf || send_reply(connection, call));
         if (!finished)
             return;
         retire_first_call(connection);
@@ -148,11 +152,23 @@ static void on_closed(uv_handle_t *handle)
     server_wake(server);
 }
 
+/* A peer that exits with replies unread leaves an error on the socket, and libuv stops polling it. The pushes
+ * that it sent before are still there to read, and their calls returned success. */
+static void note_socket_error(struct connection *connection)
+{
+    int cause = 0;
+    getsockopt(connection->fd, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof cause});
+    connection->events = 0;
+    connection->deaf = true;
+    if (cause != ECONNRESET)
+        connection_abandon(connection);
+}
+
 static void on_events(uv_poll_t *poll, int status, int events)
 {
     struct connection *connection = poll->data;
     if (status < 0)
-        connection_abandon(connection);
+        note_socket_error(connection);
     else if (events & UV_READABLE)
         connection_read(connection);
     if ((events & UV_DISCONNECT) && connection->parked)

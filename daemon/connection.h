@@ -26,7 +26,7 @@ struct call {
     int fd; /* passed with it, or -1 */
     struct buffer *payload;
     uint64_t payload_bytes;
-    double starved_since;
+    double starved_since, receiving_since;
 
     struct task task;
     struct push push;
@@ -58,6 +58,7 @@ struct connection {
     bool greeted, has_temporary_jobs;
     char session[LIMIT_SOURCE_NAME + 1];
     bool input_ended; /* calls already read are still answered */
+    bool deaf;        /* the peer has gone, but what it sent whole is still carried out */
     bool abandoned;   /* only calls already started still matter */
     bool write_blocked, advancing, advance_again, closing;
     double progress_at;
@@ -69,6 +70,7 @@ struct connection {
 void connection_accept(struct server *server, int fd);
 void connection_abandon(struct connection *connection);
 
+/* intake.c: gives memory to the payloads whose turn it is, or refuses them. */
 void connections_feed_hungry(struct server *server);
 /* Whether memory is held by a payload on its way in or out, which must soon arrive or time out. */
 bool connections_are_moving_buffers(struct server *server);
@@ -93,5 +95,7 @@ void connection_read(struct connection *connection);
 /* Stops reading, and forgets a request that has only partly arrived. */
 void connection_end_input(struct connection *connection);
 void call_release_input(struct call *call);
+/* Answers with the error, and skips the payload. */
+void call_refuse_payload(struct call *call, const struct error *err);
 
 #endif

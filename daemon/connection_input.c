@@ -8,7 +8,6 @@
 
 #define BYTES_PER_TURN ((size_t)256 << 10) /* from one peer, before the others get a turn */
 #define READS_PER_TURN 16
-#define INCOMING_SHARE 4 /* payloads may take a quarter of the budget, so that their jobs still fit */
 #define LARGEST_PAYLOAD (256 * LIMIT_PIXELS)
 
 static struct call *newest_call(struct connection *connection, enum call_state state)
@@ -63,47 +62,10 @@ void connection_end_input(struct connection *connection)
     connection->input_ended = true;
 }
 
-static void refuse_payload(struct call *call, const struct error *err)
+void call_refuse_payload(struct call *call, const struct error *err)
 {
     call->connection->to_discard = call->payload_bytes;
     call_finish(call, err);
-}
-
-/* False if the call must go on waiting. */
-static bool feed(struct call *call)
-{
-    struct connection *connection = call->connection;
-    struct server *server = connection->server;
-    struct memory *memory = &server->memory;
-    if (memory->incoming > 0 &&
-        memory->incoming + call->payload_bytes > server->config.memory_limit / INCOMING_SHARE)
-        return false;
-    call->payload = buffer_take(server, call->payload_bytes);
-    if (!call->payload &&
-        (memory->incoming > 0 || server->scheduler.unfinished > 0 ||
-         connections_are_moving_buffers(server)) &&
-        memory_may_wait(server, &call->starved_since))
-        return false;
-
-    TAILQ_REMOVE(&server->hungry, connection, hungry_entry);
-    connection->progress_at = server_now(server);
-    if (call->payload) {
-        memory->incoming += call->payload->bytes;
-        connection->received = 0;
-        call->state = CALL_RECEIVING;
-        connection_advance(connection);
-    } else {
-        struct error err;
-        memory_refusal(server, call->payload_bytes, &err);
-        refuse_payload(call, &err);
-    }
-    return true;
-}
-
-void connections_feed_hungry(struct server *server)
-{
-    while (!TAILQ_EMPTY(&server->hungry) && feed(newest_call(TAILQ_FIRST(&server->hungry), CALL_HUNGRY)))
-        ;
 }
 
 static struct call *new_call(struct connection *connection)
@@ -138,7 +100,7 @@ static void take_request(struct connection *connection)
         if (!connection->greeted || call->payload_bytes > LARGEST_PAYLOAD)
             refuse_and_hang_up(call, &err);
         else
-            refuse_payload(call, &err);
+            call_refuse_payload(call, &err);
     } else if (call->payload_bytes > 0) {
         call->state = CALL_HUNGRY;
         call->starved_since = 0;

@@ -1,5 +1,6 @@
 #include "daemon/jobs.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -106,6 +107,7 @@ void job_refresh(struct server *server, struct job *job, bool changed)
         job_end(server, job);
     if (!job->accumulator)
         return;
+    job->evicted = false;
     job->bytes = accumulator_bytes(job->accumulator);
     charge(server, job, job->bytes);
     if (!changed)
@@ -113,6 +115,7 @@ void job_refresh(struct server *server, struct job *job, bool changed)
     parity_status status;
     accumulator_status(job->accumulator, &status);
     memcpy(status.job, job->status.job, sizeof status.job);
+    status.reloads = job->status.reloads;
     job->status = status;
     if (!job->exists || job->revision == job->saved_revision)
         job->unsaved_since = job->used_at;
@@ -120,17 +123,36 @@ void job_refresh(struct server *server, struct job *job, bool changed)
     job->revision = ++server->jobs.revision;
 }
 
-void job_unload(struct server *server, struct job *job)
+void job_note_use(struct job *job)
+{
+    if (!job || !job->evicted)
+        return;
+    job->evicted = false;
+    uint64_t reloads = ++job->status.reloads;
+    if ((reloads & (reloads - 1)) == 0) /* the 1st, 2nd, 4th, 8th... */
+        log_line("job '%s' (%.1f MiB) was evicted to disk and read back %" PRIu64
+                 " time%s: the jobs in use do not fit in memory together; raise --memory-limit",
+                 job->status.job, (double)job->bytes / (1 << 20), reloads, reloads == 1 ? "" : "s");
+}
+
+static void unload(struct server *server, struct job *job)
 {
     accumulator_destroy(job->accumulator);
     job->accumulator = NULL;
     charge(server, job, 0);
 }
 
+void job_evict(struct server *server, struct job *job)
+{
+    unload(server, job);
+    job->evicted = true;
+}
+
 void job_end(struct server *server, struct job *job)
 {
-    job_unload(server, job);
-    job->exists = job->temporary = job->set_aside = false;
+    unload(server, job);
+    job->status.reloads = 0;
+    job->exists = job->temporary = job->set_aside = job->evicted = false;
     job->retry_at = 0;
     server_wake(server);
 }

@@ -31,6 +31,7 @@ struct job {
     double used_at, unsaved_since;
     double retry_at; /* after a failed checkpoint; else 0 */
     bool checkpointing;
+    bool evicted; /* it left memory to make room, and has not been back */
 
     TAILQ_HEAD(, lane_place) lanes[LANE_COUNT];
     unsigned holds; /* tasks that point to it */
@@ -56,8 +57,10 @@ void job_release(struct server *server, struct job *job);
 
 /* Brings the loop's view up to date with what a task did to the job. */
 void job_refresh(struct server *server, struct job *job, bool changed);
+/* A task is about to need its pixels. */
+void job_note_use(struct job *job);
 /* Frees the accumulator; the first keeps the job, whose state must be on disk. */
-void job_unload(struct server *server, struct job *job);
+void job_evict(struct server *server, struct job *job);
 void job_end(struct server *server, struct job *job);
 void jobs_end_temporary(struct server *server, const void *owner);
 

@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include "cli/options.h"
+#include "daemon/cgroup.h"
 #include "daemon/server.h"
 
 #define EXIT_ERROR 2
@@ -31,8 +32,8 @@ static int default_state_dir(const struct config *config, char path[PATH_MAX], s
 
 static size_t default_memory_limit(void)
 {
-    uint64_t total = uv_get_total_memory(), allowed = uv_get_constrained_memory();
-    return (allowed ? MIN(total, allowed) : total) / 2;
+    uint64_t total = uv_get_total_memory(), allowed = cgroup_memory_limit("");
+    return MIN(total, allowed) / 2;
 }
 
 static int configure(int argc, char **argv, struct config *config, char state_dir[PATH_MAX],
@@ -50,7 +51,7 @@ static int configure(int argc, char **argv, struct config *config, char state_di
          "where jobs are kept (default: ~/.local/state/parity, or SOCKET.state)"},
         {"no-state", NULL, option_bool, &no_state, "keep nothing on disk"},
         {"memory-limit", "SIZE", option_bytes, &config->memory_limit,
-         "such as 4G (default: half of the machine's memory)"},
+         "such as 4G (default: half of the machine's or the cgroup's memory)"},
         {"http", "127.0.0.1:PORT", option_http_address, &config->http,
          "serve the dashboard and /metrics; port 0 is any free one"},
         {"group", "NAME", option_text, &config->group, "let this group use the socket too"},

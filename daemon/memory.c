@@ -40,17 +40,31 @@ static bool is_idler(const struct job *job, const struct job *other)
     return (job->holds == 0) != (other->holds == 0) ? job->holds == 0 : job->used_at < other->used_at;
 }
 
+static bool can_leave(const struct server *server, const struct job *job)
+{
+    return server->config.state_dir && !job->temporary && job->retry_at == 0;
+}
+
 /* The least recently used job that can go to disk, or is there already. */
 static struct job *idlest_job(const struct server *server)
 {
     struct job *idlest = NULL;
-    for (size_t i = 0; server->config.state_dir && i < server->jobs.count; i++) {
+    for (size_t i = 0; i < server->jobs.count; i++) {
         struct job *job = server->jobs.items[i];
-        if (job->charged > 0 && job_is_at_rest(job) && !job->temporary && job->retry_at == 0 &&
+        if (job->charged > 0 && job_is_at_rest(job) && can_leave(server, job) &&
             (!idlest || is_idler(job, idlest)))
             idlest = job;
     }
     return idlest;
+}
+
+/* Otherwise a request that waits for other memory would send each job to disk after each of its pushes. */
+static bool would_fit_without_jobs(const struct server *server, size_t bytes)
+{
+    size_t staying = server->memory.used;
+    for (size_t i = 0; i < server->jobs.count; i++)
+        staying -= can_leave(server, server->jobs.items[i]) ? server->jobs.items[i]->charged : 0;
+    return staying + bytes <= server->config.memory_limit;
 }
 
 static bool fits(const struct server *server, size_t bytes)
@@ -63,14 +77,14 @@ bool memory_reserve(struct server *server, size_t bytes)
     if (!fits(server, bytes))
         buffers_free_idle(server);
     while (!fits(server, bytes)) {
-        struct job *job = idlest_job(server);
+        struct job *job = would_fit_without_jobs(server, bytes) ? idlest_job(server) : NULL;
         if (!job)
             return false;
         if (job_is_unsaved(server, job)) {
             checkpoint_to_make_room(server, job);
             return false;
         }
-        job_unload(server, job);
+        job_evict(server, job);
     }
     server->memory.used += bytes;
     return true;
@@ -94,7 +108,8 @@ int memory_refusal(const struct server *server, size_t bytes, struct error *err)
     return error_set(
         err, PARITY_ENOMEM, "this takes %.1f MiB, and parityd's memory limit of %.1f MiB %s --memory-limit",
         ldexp((double)bytes, -20), ldexp((double)limit, -20),
-        bytes > limit ? "is less; raise" : "is taken by jobs that cannot leave memory; drop some, or raise");
+        bytes > limit ? "is less; raise"
+                      : "is taken by transfers, or by jobs that cannot leave memory; drop some, or raise");
 }
 
 struct buffer *buffer_take(struct server *server, size_t bytes)

@@ -5,9 +5,11 @@ subdir('http')
 
 # All but main(), so that tests and fuzzers can link it.
 daemon_sources = http_sources + files(
+  'cgroup.c',
   'checkpoint.c',
   'connection.c',
   'connection_input.c',
+  'intake.c',
   'jobs.c',
   'listener.c',
   'log.c',

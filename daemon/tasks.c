@@ -208,6 +208,10 @@ static void start(struct task *task)
     if (!plan(task) && !task->nothing_to_do && find_memory(task)) {
         if (task->type->joins)
             gather_followers(task);
+        if (task->type->needs_pixels) {
+            job_note_use(task->job);
+            job_note_use(task->other);
+        }
         task->state = TASK_RUNNING;
         server->scheduler.running++;
         uv_queue_work(&server->loop, &task->work, run_on_worker, after_run);

@@ -7,6 +7,7 @@ private_daemon = declare_dependency(sources: '../../client/ctl/private_daemon.c'
 # test_NAME.c, and what it links with.
 unit_tests = {
   'accumulator': [jobs],
+  'cgroup': [daemon],
   'golden': [golden],
   'image': [image],
   'library': [jobs, private_daemon],
