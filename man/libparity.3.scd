@@ -36,6 +36,9 @@ timeout.
 
 A call returns *PARITY_OK* or a *parity_error*. *parity_last_error*() has the message.
 
+A push that returns *PARITY_OK* is counted once, or reported by a later call on its job. After any error the same
+frame may be pushed again, and counts once. A forked child may use its parent's client.
+
 # EXAMPLE
 
 ```

@@ -165,11 +165,16 @@ static void distrust(struct stream *stream, int refusal)
 
 void stream_land_refused(struct stream *stream, uint64_t samples, const struct error *refusal)
 {
-    struct error earlier = *refusal;
+    struct error earlier;
     tally_subtract(&stream->in_flight, (struct tally){1, samples});
     stream->counters->pushes--;
     distrust(stream, refusal->code);
-    error_format_prefix(&earlier, "an earlier push was refused");
+    /* Most of the daemon's messages start with the job's name already. */
+    error_format(&earlier, refusal->code, "job '%s': ", stream->job);
+    size_t named = strlen(earlier.message);
+    const char *reason =
+        refusal->message + (strncmp(refusal->message, earlier.message, named) == 0 ? named : 0);
+    error_format(&earlier, refusal->code, "job '%s': an earlier push was refused: %s", stream->job, reason);
     stream_defer(stream, &earlier);
 }
 
