@@ -105,20 +105,20 @@ static int report_trouble(struct stream *stream, const struct outgoing *push, st
     return push->leaves_trouble ? PARITY_OK : stream_report(stream, false, err);
 }
 
-int push_begin(struct session *session, const struct outgoing *push, struct stream **opened,
-               struct error *err)
+struct stream *push_begin(struct session *session, const struct outgoing *push, struct error *err)
 {
-    if ((session->source[0] && fork_check(session->made_in, "a client with a named source was made",
-                                          "connect in each process, with a name of its own", err)) ||
-        session_open(session, push->request.job, opened, err))
-        return err->code;
+    if (session->source[0] && fork_check(session->made_in, "a client with a named source was made",
+                                         "connect in each process, with a name of its own", err))
+        return NULL;
+    struct stream *stream = session_open(session, push->request.job, err);
+    if (!stream)
+        return NULL;
     /* These must know first whether the job is still the one that they dealt with. */
-    struct stream *stream = *opened;
     bool remembers = push->total_samples || stream->stray_count ||
                      stream->answer.verdict != PARITY_UNDECIDED || (stream->warmed && stream->held.pushes);
     if ((remembers || stream->doubt != DOUBT_NONE) && session_settle(session, stream, err))
-        return err->code;
-    return report_trouble(stream, push, err);
+        return NULL;
+    return report_trouble(stream, push, err) ? NULL : stream;
 }
 
 static int deliver(struct session *session, struct stream *stream, struct outgoing *push, struct error *err)
@@ -159,8 +159,8 @@ int push_send(struct session *session, struct stream *stream, struct outgoing *p
 
 int push_action(struct session *session, void *context, struct error *err)
 {
-    struct stream *stream = NULL;
-    return push_begin(session, context, &stream, err) ? err->code : push_send(session, stream, context, err);
+    struct stream *stream = push_begin(session, context, err);
+    return stream ? push_send(session, stream, context, err) : err->code;
 }
 
 int outgoing_init(struct outgoing *push, const parity_batch *batch, struct error *err)

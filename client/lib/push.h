@@ -11,9 +11,8 @@ int outgoing_init(struct outgoing *push, const parity_batch *batch, struct error
 int outgoing_sums_init(struct outgoing *push, const parity_sums *sums, const void *sum, const void *sum_sq,
                        struct error *err);
 
-/* Brings the job's stream up to date, and returns its trouble. */
-int push_begin(struct session *session, const struct outgoing *push, struct stream **opened,
-               struct error *err);
+/* The job's stream, brought up to date. NULL with an error, which may be the job's earlier trouble. */
+struct stream *push_begin(struct session *session, const struct outgoing *push, struct error *err);
 int push_send(struct session *session, struct stream *stream, struct outgoing *push, struct error *err);
 /* Both, as a client_action whose context is a struct outgoing. */
 int push_action(struct session *session, void *context, struct error *err);

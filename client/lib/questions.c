@@ -53,9 +53,10 @@ int parity_ask(parity_client *client, const parity_question *question, parity_re
 static int attach(struct session *session, void *context, struct error *err)
 {
     const struct wire_question *question = context;
-    struct stream *stream = NULL;
     /* Replies still on their way answer the question before this one. */
-    if (session_drain(session, 0, err) || session_open(session, question->test, &stream, err))
+    struct stream *stream =
+        session_drain(session, 0, err) ? NULL : session_open(session, question->test, err);
+    if (!stream)
         return err->code;
     stream->has_question = true;
     stream->question = *question;

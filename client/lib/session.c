@@ -76,16 +76,18 @@ struct stream *session_find(struct session *session, const char *job)
     return NULL;
 }
 
-int session_open(struct session *session, const char *job, struct stream **stream, struct error *err)
+struct stream *session_open(struct session *session, const char *job, struct error *err)
 {
-    if ((*stream = session_find(session, job)))
-        return PARITY_OK;
-    if (!(*stream = stream_create(job, session->source[0], &session->counters)))
-        return error_no_memory(err);
-    (*stream)->next = session->streams;
+    struct stream *stream = session_find(session, job);
+    if (stream)
+        return stream;
+    if (!(stream = stream_create(job, session->source[0], &session->counters))) {
+        error_no_memory(err);
+        return NULL;
+    }
+    stream->next = session->streams;
     atomic_signal_fence(memory_order_release); /* another thread's fork must find the list whole */
-    session->streams = *stream;
-    return PARITY_OK;
+    return session->streams = stream;
 }
 
 int session_launch(struct session *session, const struct request *request, const struct cargo *cargo,

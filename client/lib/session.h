@@ -48,7 +48,8 @@ const char *session_source(const struct session *session);
 
 /* NULL if this client has had no dealings with the job. */
 struct stream *session_find(struct session *session, const char *job);
-int session_open(struct session *session, const char *job, struct stream **stream, struct error *err);
+/* NULL with an error. */
+struct stream *session_open(struct session *session, const char *job, struct error *err);
 
 /* Needs room: see session_drain. */
 int session_launch(struct session *session, const struct request *request, const struct cargo *cargo,

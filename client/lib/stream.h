@@ -46,33 +46,32 @@ enum doubt {
 
 struct stream {
     struct stream *next;
-    char job[PARITY_NAME_MAX + 1];
     parity_counters *counters; /* the client's */
-    bool named; /* its source's: sequence numbers are then places in a run, which a rerun repeats */
+    char job[PARITY_NAME_MAX + 1];
+    bool named;       /* its source is: sequence numbers are then places in a run, which a rerun repeats */
+    bool proven;      /* the daemon took a push like `accepted`, and nothing has gone wrong since */
+    bool unconfirmed; /* `held` includes pushes whose replies ended with their connection */
+    bool unflushed, has_question;
+    enum doubt doubt;
+    uint32_t warmed;
 
     uint64_t sequence;      /* the last one used up */
     struct tally held;      /* what the daemon should have, strays included */
     struct tally in_flight; /* beyond that */
-    enum doubt doubt;
-    bool unconfirmed; /* `held` includes pushes whose replies ended with their connection */
-    bool unflushed;
-
-    struct stray *strays, interrupted; /* the latter's sequence is 0 if there is none */
-    size_t stray_count, stray_capacity;
-
-    bool proven; /* the daemon took a push like `accepted`, and nothing has gone wrong since */
     struct request accepted;
-    uint32_t warmed;
     struct totals totals;
 
-    bool has_question;
+    struct stray interrupted; /* not yet settled; its sequence is 0 if there is none */
+    struct stray *strays;     /* oldest first */
+    size_t stray_count, stray_capacity;
+
     struct wire_question question;
     struct answer answer;
 
     /* Trouble that no call has returned yet. */
-    struct tally lost;
-    uint64_t refusals;
     struct error first_refusal;
+    uint64_t refusals;
+    struct tally lost;
 };
 
 /* NULL if out of memory. */
@@ -89,8 +88,9 @@ int stream_reserve_stray(struct stream *stream, struct error *err);
 void stream_launch(struct stream *stream, uint64_t samples);
 void stream_land(struct stream *stream, uint64_t samples, const struct reply *reply);
 void stream_land_refused(struct stream *stream, uint64_t samples, const struct error *refusal);
-/* A push whose call waited for the reply. */
+/* The daemon has answered the stray's resend. */
 void stream_claim(struct stream *stream, struct stray *stray, const struct reply *reply);
+/* Of a push whose call waited for the reply, and returns the refusal itself. */
 void stream_note_refusal(struct stream *stream, const struct request *push, int code);
 
 void stream_note_reconnection(struct stream *stream);

@@ -33,10 +33,10 @@ static int check_growth(const struct totals *totals, const struct request *reque
 static int push_growth_action(struct session *session, void *context, struct error *err)
 {
     struct outgoing push = *(const struct outgoing *)context;
-    struct stream *stream = NULL;
     push.total_samples = push.request.samples;
     push.waits = true;
-    if (push_begin(session, &push, &stream, err))
+    struct stream *stream = push_begin(session, &push, err);
+    if (!stream)
         return err->code;
     struct totals *totals = &stream->totals;
     if (totals->inherited)
