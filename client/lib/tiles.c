@@ -33,10 +33,11 @@ struct parity_tiles {
     struct assembly *open[LIMIT_OPEN_TILE_BATCHES], *spares;
     LIST_HEAD(, visitor) visitors;
 
-    /* The latest batch whose push failed. Its pixels stay until it is pushed again, or another fails. */
-    bool has_failed;
-    uint64_t failed_number;
-    struct assembly *failed;
+    struct {
+        struct assembly *assembly; /* NULL if there is none */
+        uint64_t number;
+        bool mended; /* it has been pushed since */
+    } failed;        /* the latest batch whose push failed */
 };
 
 int parity_tiles_create(parity_client *client, const parity_batch *batch, parity_tiles **tiles)
@@ -130,12 +131,15 @@ static void push_assembly(parity_tiles *tiles, struct assembly *assembly, uint64
     pthread_mutex_lock(&tiles->lock);
     tiles->pushing = false;
     pthread_cond_broadcast(&tiles->changed);
-    bool worth_keeping = code && code != PARITY_ENONFINITE;
-    keep_as_spare(tiles, worth_keeping ? tiles->failed : assembly);
-    if (worth_keeping) {
-        tiles->has_failed = true;
-        tiles->failed_number = number;
-        tiles->failed = assembly;
+    if (assembly == tiles->failed.assembly) {
+        tiles->failed.mended = code == PARITY_OK;
+    } else if (code && code != PARITY_ENONFINITE) {
+        keep_as_spare(tiles, tiles->failed.assembly);
+        tiles->failed.assembly = assembly;
+        tiles->failed.number = number;
+        tiles->failed.mended = false;
+    } else {
+        keep_as_spare(tiles, assembly);
     }
     if (code && visitor->failures++ == 0)
         error_format(&visitor->first_failure, code, "batch %" PRIu64 " %s: %s", number,
@@ -174,37 +178,43 @@ static void wait_for_room(parity_tiles *tiles, struct visitor *visitor)
     }
 }
 
-/* Whether the tile is one of the batch that failed, which it then asks to be pushed again. */
-static bool push_again(parity_tiles *tiles, struct visitor *visitor)
+static float *row_of(const parity_tiles *tiles, struct assembly *assembly, parity_rect tile, uint32_t row)
 {
-    while (tiles->has_failed && tiles->failed_number == visitor->number) {
-        if (tiles->pushing) {
-            pthread_cond_wait(&tiles->changed, &tiles->lock);
-            continue;
-        }
-        struct assembly *assembly = tiles->failed;
-        tiles->failed = NULL;
-        if (assembly)
-            push_assembly(tiles, assembly, visitor->number, visitor);
-        return true;
-    }
-    return false;
+    return assembly->pixels + 3 * ((size_t)(tile.y + row) * tiles->push.request.width + tile.x);
 }
 
-/* Needs the lock, but copies without it. */
+static bool repeats_failed(const parity_tiles *tiles, uint64_t number, parity_rect tile,
+                           const struct plane *plane)
+{
+    bool same = tiles->failed.assembly && tiles->failed.number == number;
+    for (uint32_t row = 0; same && row < tile.height; row++) {
+        const float *kept = row_of(tiles, tiles->failed.assembly, tile, row), *given = plane_row(plane, row);
+        for (size_t i = 0; i < 3 * (size_t)tile.width; i++)
+            same &= kept[i] == given[i / 3 * plane->layout.channels + i % 3];
+    }
+    return same;
+}
+
+/* Needs the lock, but copies without it. A tile of the batch that failed asks for its push again. */
 static int take_tile(parity_tiles *tiles, struct visitor *visitor, parity_rect tile,
                      const struct plane *plane, struct error *err)
 {
     struct assembly *assembly = NULL;
-    if (push_again(tiles, visitor))
+    while (repeats_failed(tiles, visitor->number, tile, plane)) {
+        if (tiles->pushing) {
+            pthread_cond_wait(&tiles->changed, &tiles->lock);
+            continue;
+        }
+        if (!tiles->failed.mended)
+            push_assembly(tiles, tiles->failed.assembly, visitor->number, visitor);
         return PARITY_OK;
+    }
     wait_for_room(tiles, visitor);
     if (claim(tiles, visitor->number, tile, &assembly, err))
         return err->code;
     pthread_mutex_unlock(&tiles->lock);
     for (uint32_t row = 0; row < tile.height; row++)
-        plane_pack_row(plane, row,
-                       assembly->pixels + 3 * ((size_t)(tile.y + row) * tiles->push.request.width + tile.x));
+        plane_pack_row(plane, row, row_of(tiles, assembly, tile, row));
     pthread_mutex_lock(&tiles->lock);
     assembly->missing -= (size_t)tile.width * tile.height;
     return PARITY_OK;
@@ -264,7 +274,7 @@ int parity_tiles_destroy(parity_tiles *tiles)
     /* In a forked child the batches are the parent's, and one of its threads may have been changing them. */
     if (!tiles || tiles->made_in != fork_generation())
         return PARITY_OK;
-    keep_as_spare(tiles, tiles->failed);
+    keep_as_spare(tiles, tiles->failed.assembly);
     int code = PARITY_OK;
     for (size_t i = 0; i < LIMIT_OPEN_TILE_BATCHES; i++) {
         if (tiles->open[i])

@@ -309,6 +309,8 @@ def test_a_batch_of_tiles_put_again_after_a_timeout_counts_once(daemon, hasty, a
         tiles.put(0, 0, 0, flat(1, 8))
         tiles.put(1, 0, 0, flat(2, 8)[:4])
         interrupt(daemon, "job", lambda: tiles.put(1, 0, 4, flat(2, 8)[4:]))
+        with pytest.raises(parity.InvalidError, match="already complete"):
+            tiles.put(1, 0, 0, flat(5, 8))
         for y in (0, 4):
             tiles.put(again_as, 0, y, flat(2, 8)[:4])
         tiles.put(again_as + 1, 0, 0, flat(6, 8))
