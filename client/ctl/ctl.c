@@ -60,10 +60,18 @@ int ctl_connect(struct ctl *ctl, const parity_options *options)
     return ctl->client ? PARITY_OK : library_error(parity_connect(&ours, &ctl->client), &ctl->err);
 }
 
+void ctl_print_json(const struct ctl *ctl, json_t *object)
+{
+    if (json_array_size(ctl->notes))
+        json_object_set(object, "notes", ctl->notes);
+    json_print(object);
+    json_array_clear(ctl->notes);
+}
+
 enum exit_status ctl_done(const struct ctl *ctl, json_t *object, const char *format, ...)
 {
     if (ctl->json) {
-        json_print(object);
+        ctl_print_json(ctl, object);
         return EXIT_PASS;
     }
     json_decref(object);

@@ -20,6 +20,7 @@ struct ctl {
     bool json;
     struct cli_operands operands; /* set by ctl_parse */
     parity_client *client;        /* set by ctl_connect; closed for the command */
+    json_t *notes;                /* on the files read so far; what a command leaves unshown goes to stderr */
     struct error err;             /* printed for a command that returns EXIT_ERROR */
 };
 
@@ -39,6 +40,8 @@ int ctl_parse(struct ctl *ctl, const struct cli_option *options, const struct cl
 int ctl_connect(struct ctl *ctl, const parity_options *options);
 /* Puts the message of a libparity call that failed into err. Returns its code. */
 int library_error(int code, struct error *err);
+/* Prints a result, which it releases, with the notes. */
+void ctl_print_json(const struct ctl *ctl, json_t *object);
 /* Says that a command is done: as `object`, which it releases, or as a line of text. */
 enum exit_status ctl_done(const struct ctl *ctl, json_t *object, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

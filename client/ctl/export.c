@@ -3,7 +3,8 @@
 
 #include "client/ctl/operand.h"
 
-static int write_estimate(const struct accumulator *accumulator, const char *path, struct error *err)
+static int write_estimate(const struct accumulator *accumulator, const struct colour_label *of_files,
+                          const char *path, struct error *err)
 {
     const struct grid *grid = &accumulator->grid;
     size_t row_values = 3 * (size_t)grid->width, values = row_values * grid->height;
@@ -18,9 +19,10 @@ static int write_estimate(const struct accumulator *accumulator, const char *pat
             planes[values + y * row_values + i] = (float)row[row_values + i];
         }
     }
-    struct picture mean = {
-        grid->width, grid->height, planes, accumulator->weights.total, NULL, accumulator->colour.known};
-    memcpy(mean.chromaticities, accumulator->colour.chromaticities, sizeof mean.chromaticities);
+    struct picture mean = {grid->width, grid->height, planes, accumulator->weights.total,
+                           .colour = *of_files};
+    if (!of_files->id[0] && accumulator->colour.known)
+        mean.colour = colour_label_from("", accumulator->colour.chromaticities);
     if (!code)
         code = picture_write_exr(path, &mean, has_variance ? planes + values : NULL, err);
     if (!code && !has_variance)
@@ -42,14 +44,15 @@ static int export_to(struct ctl *ctl, const char *operand, const struct file_set
         return ctl->err.code;
     int code = accumulator->weights.count == 0
                    ? error_set(&ctl->err, PARITY_ETOOFEW, "too few batches: %s has none", operand)
-                   : write_estimate(accumulator, path, &ctl->err);
+                   : write_estimate(accumulator, &files->model->picture.colour, path, &ctl->err);
     accumulator_destroy(accumulator);
     return code;
 }
 
 static enum exit_status run(struct ctl *ctl)
 {
-    struct file_settings files = {0};
+    struct model model = {0};
+    struct file_settings files = {.model = &model};
     struct cli_option options[FILE_OPTIONS];
     file_options(&files, options);
     if (ctl_parse(ctl, options, NULL))

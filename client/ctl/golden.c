@@ -35,7 +35,7 @@ const struct command command_golden = {
     "Compares two PNG, EXR or PFM pictures as they would be displayed. No daemon is needed.\n\n"
     "  family     it looks the same: SSIM >= 0.998, and every pixel's delta E (CIE 1976) < 1\n"
     "  lockdown   only rounding changed: SSIM >= 0.9999, and no channel differs by more than 1 in 255\n"
-    "  exact      every decoded value is equal\n\n"
+    "  exact      every value that is judged is equal\n\n"
     "A change in alpha, or a NaN or Inf, fails in every tier. A threshold given below replaces\n"
     "the tier's own, or adds to them. Exit status: 0 pass, 1 fail, 2 error.",
     2,

@@ -5,8 +5,9 @@
 #include <sys/stat.h>
 
 #include "base/util.h"
-#include "client/ctl/push_files.h"
+#include "client/ctl/alike.h"
 #include "image/diff_panels.h"
+#include "image/srgb.h"
 #include "report/golden.h"
 
 static int option_tier(const char *text, void *target, struct error *err)
@@ -64,15 +65,29 @@ struct golden_options golden_options_for(struct golden_settings *settings)
 }
 
 struct side {
-    const char *path, *layer;
+    const char *path;
+    const struct golden_settings *settings;
     struct raster raster;
     struct error err;
 };
 
+/* The metrics encode floats for display, so those that are encoded already are taken as sRGB, as a PNG is. */
+static void undo_encoding(struct raster *raster)
+{
+    float *samples = raster->samples;
+    for (size_t i = 0; i < raster_bytes(raster) / sizeof *samples; i++)
+        if (i % raster->channels < 3)
+            samples[i] = (float)linear_from_srgb(samples[i]);
+}
+
 static void read_side(void *sides, size_t index)
 {
     struct side *side = (struct side *)sides + index;
-    side->err.code = raster_read(side->path, side->layer, &side->raster, &side->err);
+    side->err.code = raster_read(side->path, side->settings->layer, &side->raster, &side->err);
+    /* Decoding could round two values into one, which the exact tier must tell apart. */
+    if (!side->err.code && side->raster.metadata.colour.kind == COLOUR_ENCODED &&
+        side->settings->tier != TIER_EXACT)
+        undo_encoding(&side->raster);
 }
 
 static bool is_same_file(const char *path, const char *other_path)
@@ -82,11 +97,13 @@ static bool is_same_file(const char *path, const char *other_path)
            file.st_ino == other.st_ino;
 }
 
-static int check_chromaticities(const struct picture *expected, const struct picture *actual,
-                                struct error *err)
+/* A PNG's curve is taken on trust. */
+static int check_colour(const struct raster *expected, const struct raster *actual, struct error *err)
 {
-    struct colour_space ours = colour_space_of(expected), theirs = colour_space_of(actual);
-    return check_same_colour("the expected picture", &ours, "the actual one", &theirs, err);
+    if (expected->type != SAMPLE_FLOAT || actual->type != SAMPLE_FLOAT)
+        return PARITY_OK;
+    return check_same_space("the expected picture", &expected->metadata, "the actual one", &actual->metadata,
+                            err);
 }
 
 static int write_diff(const struct side sides[2], const uint8_t *steps, const char *path,
@@ -115,12 +132,15 @@ static int compare_sides(const struct side sides[2], const struct golden_setting
     if (diff_path && !steps)
         return error_no_memory(err);
     int code = PARITY_OK;
-    if (check_chromaticities(&expected->metadata, &actual->metadata, err) ||
+    if (check_colour(expected, actual, err) ||
         golden_measure(expected, actual, pool, widest_vectors(), &metrics, steps, err)) {
         code = error_prefix(err, "cannot compare %s with %s", sides[0].path, sides[1].path);
     } else {
         *result = golden_judge(&metrics, settings);
-        result->lossy = expected->metadata.lossy ? expected->metadata.lossy : actual->metadata.lossy;
+        for (size_t i = 0; i < COUNT_OF(result->inputs); i++) {
+            result->paths[i] = sides[i].path;
+            result->inputs[i] = sides[i].raster.metadata;
+        }
         if (result->verdict != PARITY_PASS && diff_path)
             code = write_diff(sides, steps, diff_path, result, err);
     }
@@ -140,7 +160,7 @@ int golden_compare_files(const char *expected_path, const char *actual_path,
         return error_set(err, PARITY_EINVAL, "the diff picture would overwrite %s; give it another name",
                          diff_path);
 
-    struct side sides[2] = {{expected_path, settings->layer}, {actual_path, settings->layer}};
+    struct side sides[2] = {{expected_path, settings}, {actual_path, settings}};
     struct thread_pool *pool = thread_pool_create(available_cpus());
     parallel_for(pool, COUNT_OF(sides), read_side, sides);
     *err = sides[0].err.code ? sides[0].err : sides[1].err;

@@ -6,6 +6,7 @@
 #include "client/ctl/map.h"
 #include "client/ctl/operand.h"
 #include "client/ctl/question.h"
+#include "report/notes.h"
 #include "report/result.h"
 
 struct judgement {
@@ -28,19 +29,29 @@ int judge_here(struct query query, parity_result *result, struct error *err)
 enum exit_status judge_report(const struct ctl *ctl, const parity_question *question,
                               const parity_result *result)
 {
-    if (ctl->json)
-        json_print(result_json(result));
-    else
+    if (ctl->json) {
+        ctl_print_json(ctl, result_json(result));
+    } else {
         result_print(stdout, palette_for(stdout), result, question->ref, question->test);
+        notes_print(stdout, ctl->notes);
+        json_array_clear(ctl->notes);
+    }
     return (enum exit_status)result->verdict;
+}
+
+static const char *unless_job(const struct ctl *ctl, const char *operand)
+{
+    parity_status status = {.size = sizeof status};
+    bool answers = ctl->client && (ctl->err.code == PARITY_ENOJOB || ctl->err.code == PARITY_EINVAL);
+    return answers && operand && parity_get_status(ctl->client, operand, &status) == PARITY_OK ? NULL
+                                                                                               : operand;
 }
 
 static int ask_daemon(struct ctl *ctl, const parity_question *question, parity_result *result)
 {
     if (!ctl_connect(ctl, NULL) && !library_error(parity_ask(ctl->client, question, result), &ctl->err))
         return PARITY_OK;
-    operand_hint(question->ref, &ctl->err);
-    operand_hint(question->test, &ctl->err);
+    operands_hint(unless_job(ctl, question->ref), unless_job(ctl, question->test), &ctl->err);
     return ctl->err.code;
 }
 
@@ -49,7 +60,9 @@ static int ask_here(struct ctl *ctl, const struct judgement *judgement, parity_r
     const parity_question *question = &judgement->settings.question;
     struct accumulator *ref = NULL, *test = NULL;
     struct file_settings test_files = judgement->files;
+    struct model model = {0};
     test_files.paired = question->paired;
+    test_files.model = &model;
     struct file_settings ref_files = test_files;
     ref_files.samples = judgement->ref_samples;
 

@@ -4,6 +4,7 @@
 #include "client/ctl/ctl.h"
 #include "client/ctl/signals.h"
 #include "report/json.h"
+#include "report/notes.h"
 #include "report/terminal.h"
 
 #define COMMAND(name) extern const struct command command_##name;
@@ -70,7 +71,7 @@ static enum exit_status dispatch(struct ctl *ctl, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    struct ctl ctl = {0};
+    struct ctl ctl = {.notes = json_array()};
     signals_set_up();
     enum exit_status status = dispatch(&ctl, argc, argv);
     parity_close(ctl.client);
@@ -78,6 +79,8 @@ int main(int argc, char **argv)
         error_set(&ctl.err, PARITY_EIO, "cannot write the output: %s", strerror(errno));
         status = EXIT_ERROR;
     }
+    notes_log(ctl.notes);
+    json_decref(ctl.notes);
     /* A command that has reported its own errors leaves err empty. */
     if (status == EXIT_ERROR && ctl.err.code) {
         progress_clear();

@@ -1,4 +1,5 @@
 ctl_sources = files(
+  'alike.c',
   'compare.c',
   'ctl.c',
   'dashboard.c',
@@ -24,6 +25,7 @@ ctl_sources = files(
   'version.c',
   'watch.c',
   'watch_view.c',
+  '../../src/report/notes.c',
 )
 
 subdir('check')

@@ -17,15 +17,26 @@ bool operand_is_path(const char *operand)
     return strchr(operand, '/') || operand_is_state(operand);
 }
 
-void operand_hint(const char *operand, struct error *err)
+static bool may_mean_path(const char *operand)
+{
+    return operand && !operand_is_path(operand) && access(operand, F_OK) == 0;
+}
+
+void operands_hint(const char *first, const char *second, struct error *err)
 {
     struct error cause = *err;
     bool about_job =
         cause.code == PARITY_ENOJOB || cause.code == PARITY_ECONNECT || cause.code == PARITY_EINVAL;
-    if (operand && about_job && !operand_is_path(operand) && access(operand, F_OK) == 0 &&
-        !strstr(cause.message, "write ./"))
-        error_format(err, cause.code, "%s (a word without a slash is a job: for the path, write ./%s)",
-                     cause.message, operand);
+    bool both = may_mean_path(first) && may_mean_path(second);
+    const char *one = may_mean_path(first) ? first : second;
+    if (about_job && may_mean_path(one) && !strstr(cause.message, "write ./"))
+        error_format(err, cause.code, "%s (a word without a slash is a job: for the path%s, write ./%s%s%s)",
+                     cause.message, both ? "s" : "", one, both ? " ./" : "", both ? second : "");
+}
+
+void operand_hint(const char *operand, struct error *err)
+{
+    operands_hint(operand, NULL, err);
 }
 
 static int memory_file(int *fd, struct error *err)
@@ -69,9 +80,11 @@ int operand_read(struct ctl *ctl, const char *operand, const struct file_setting
         return state_read_path(operand, accumulator, err);
     if (operand_is_path(operand)) {
         struct file_set set;
+        struct file_settings noting = *settings;
+        noting.notes = ctl->notes;
         int code = file_set_find(&set, (char *const *)&operand, 1, err)
                        ? err->code
-                       : accumulate_files(&set, settings, accumulator, err);
+                       : accumulate_files(&set, &noting, accumulator, err);
         file_set_finish(&set);
         return code;
     }

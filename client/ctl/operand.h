@@ -21,6 +21,8 @@ int job_store(parity_client *client, const char *job, const struct accumulator *
 
 /* After an error about an operand taken as a job: if a file or folder has that name, says how to mean it. */
 void operand_hint(const char *operand, struct error *err);
+/* The same for two operands, of which either may be NULL. */
+void operands_hint(const char *first, const char *second, struct error *err);
 
 /* --spp, --samples, --layer and --warmup. */
 #define FILE_OPTIONS 5

@@ -56,7 +56,7 @@ static enum exit_status run(struct ctl *ctl)
 {
     const char *sum = NULL, *sum_sq = NULL;
     parity_options client = PARITY_OPTIONS_INIT;
-    struct file_settings settings = {.first_index = NOT_GIVEN};
+    struct file_settings settings = {.first_index = NOT_GIVEN, .notes = ctl->notes};
     struct cli_option files[FILE_OPTIONS];
     const struct cli_option options[] = {
         {"sum", "FILE", option_text, &sum, "each pixel's sum of samples"},

@@ -1,5 +1,6 @@
 #include "client/ctl/push_files.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -7,12 +8,9 @@
 #include "base/clock.h"
 #include "base/names.h"
 #include "client/ctl/ctl.h"
+#include "report/notes.h"
 #include "report/terminal.h"
 #include "stats/ingest.h"
-
-#define KEPT_BYTES                                                                                           \
-    ((size_t)1 << 30) /* of pictures, between checking and pushing; the rest are read again                  \
-                       */
 
 /* What one push is made of. */
 struct item {
@@ -21,12 +19,16 @@ struct item {
     struct push push;
 };
 
-struct colour_space colour_space_of(const struct picture *picture)
-{
-    struct colour_space colour = {picture->has_chromaticities};
-    memcpy(colour.chromaticities, picture->chromaticities, sizeof colour.chromaticities);
-    return colour;
-}
+/* One pass over a set of files. */
+struct reading {
+    const struct file_set *set;
+    const struct file_settings *settings;
+    size_t count;
+    struct model own_model, *model;
+    json_t *notes;
+    bool windows_differ;
+    const char *counted, *uncounted; /* the first file that records its samples, and the first without */
+};
 
 static bool has_stem(const char *path, const char *stem)
 {
@@ -54,10 +56,14 @@ void file_set_finish(struct file_set *set)
     path_list_finish(&set->list);
 }
 
-static int count_items(const struct file_set *set, const struct file_settings *settings, size_t *count,
-                       struct error *err)
+/* The caller finishes the reading even after a failure. */
+static int reading_init(struct reading *reading, const struct file_set *set,
+                        const struct file_settings *settings, struct error *err)
 {
     size_t found = set->sums ? 1 : set->list.count;
+    *reading = (struct reading){set, settings, found - settings->warmup};
+    reading->model = settings->model ? settings->model : &reading->own_model;
+    reading->notes = settings->notes ? settings->notes : json_array();
     if (settings->warmup >= found)
         return error_set(err, PARITY_ETOOFEW, "a warm-up of %u leaves nothing of the %zu pictures",
                          settings->warmup, found);
@@ -65,86 +71,130 @@ static int count_items(const struct file_set *set, const struct file_settings *s
         return error_set(
             err, PARITY_EINVAL,
             "--samples and --ref-samples are for sums, and these are batches; --spp gives a batch's weight");
-    *count = found - settings->warmup;
     return PARITY_OK;
+}
+
+/* Equal weights give the same verdict whatever they are, so their absence alone is no part of a result. */
+static void note_missing_counts(const struct reading *reading)
+{
+    if (reading->counted) {
+        notes_add(
+            reading->notes, "mixed_sample_counts", reading->uncounted,
+            "no sample count is recorded, so it weighs 1, while files such as %s weigh their counts; the "
+            "mean and its error may be wrong. --spp gives all files one weight",
+            reading->counted);
+        return;
+    }
+    json_t *remark = json_array();
+    notes_add(remark, "no_sample_count", reading->uncounted,
+              "no sample count is recorded%s, so it is taken as 1; --spp gives it",
+              reading->count > 1 ? " here or in the other files" : "");
+    notes_log(remark);
+    json_decref(remark);
+}
+
+static void reading_finish(struct reading *reading, bool failed)
+{
+    if (!failed && reading->uncounted)
+        note_missing_counts(reading);
+    if (!reading->settings->quiet)
+        progress_clear();
+    if (!reading->settings->notes) {
+        notes_log(reading->notes);
+        json_decref(reading->notes);
+    }
 }
 
 static void item_finish(struct item *item)
 {
     picture_finish(&item->values);
     picture_finish(&item->squares);
-    *item = (struct item){0};
 }
 
-static int check_alike(const struct item *first, const char *path, const struct picture *picture,
-                       struct error *err)
+static void note_crop(json_t *notes, const char *path, const struct picture *picture)
 {
-    struct grid size = {.width = first->push.width, .height = first->push.height};
-    struct colour_space colour = colour_space_of(picture);
-    if (check_same_size(first->path, &size, path, picture->width, picture->height, err))
-        return err->code;
-    return check_same_colour(first->path, &first->push.colour, path, &colour, err);
+    struct window data = visible_data(picture);
+    if (data.width == 0 || data.height == 0)
+        notes_add(notes, "cropped", path, "the data window lies outside the frame, which is all black");
+    else if (data.width < picture->width || data.height < picture->height)
+        notes_add(notes, "cropped", path,
+                  "the data window covers only part of the %ux%u frame, and the rest is judged as black; "
+                  "--region %" PRId64 ",%" PRId64 ",%u,%u leaves that out",
+                  picture->width, picture->height, data.x, data.y, data.width, data.height);
 }
 
-static int read_squares(struct item *item, const char *path, const struct file_settings *settings,
-                        struct error *err)
+static void take_notes(struct reading *reading, const char *path, const struct picture *picture)
 {
-    if (picture_read(path, settings->layer, &item->squares, err) ||
-        check_alike(item, path, &item->squares, err))
+    const struct model *model = reading->model;
+    notes_on_picture(reading->notes, path, picture);
+    if (model->path[0] && !reading->windows_differ && data_windows_differ(picture, &model->picture)) {
+        notes_on_windows(reading->notes, path, picture, model->path, &model->picture);
+        reading->windows_differ = true;
+    }
+    note_crop(reading->notes, path, picture);
+    const char **first = picture->samples ? &reading->counted : &reading->uncounted;
+    if (!*first && !reading->set->sums && !reading->settings->spp)
+        *first = path;
+}
+
+static int read_file(struct reading *reading, const char *path, struct picture *picture, bool first_time,
+                     struct error *err)
+{
+    if (picture_read(path, reading->settings->layer, picture, err))
         return err->code;
-    item->push.kind = PARITY_SUMS;
-    item->push.squares = item->squares.rgb;
-    item->push.lossy |= item->squares.lossy != NULL;
-    item->push.samples = settings->samples ? settings->samples : item->values.samples;
-    if (item->push.samples == 0)
-        return error_set(err, PARITY_EINVAL,
-                         "%s holds sums; say of how many samples with --samples (or --ref-samples)",
-                         item->path);
-    return PARITY_OK;
+    if (first_time)
+        take_notes(reading, path, picture);
+    return model_admit(reading->model, path, picture, err);
 }
 
 /* The caller finishes the item even after a failure. */
-static int item_read(struct item *item, const struct file_set *set, const struct file_settings *settings,
-                     size_t number, struct error *err)
+static int item_read(struct item *item, struct reading *reading, size_t number, bool first_time,
+                     struct error *err)
 {
-    const struct picture *picture = &item->values;
+    const struct file_set *set = reading->set;
+    const struct file_settings *settings = reading->settings;
+    const struct picture *values = &item->values, *squares = &item->squares;
     item->path = set->list.paths[settings->warmup + number];
-    if (picture_read(item->path, settings->layer, &item->values, err))
+    if (read_file(reading, item->path, &item->values, first_time, err) ||
+        (set->sums && read_file(reading, set->list.paths[1], &item->squares, first_time, err)))
         return err->code;
+    uint64_t given = set->sums ? settings->samples : settings->spp;
+    if (set->sums && !given && !values->samples)
+        return error_set(err, PARITY_EINVAL,
+                         "%s holds sums; say of how many samples with --samples (or --ref-samples)",
+                         item->path);
     item->push = (struct push){
         .sequence = number + 1,
-        .width = picture->width,
-        .height = picture->height,
-        .samples = settings->spp ? settings->spp : MAX(picture->samples, 1),
+        .width = values->width,
+        .height = values->height,
+        .kind = set->sums ? PARITY_SUMS : PARITY_BATCHES,
+        .samples = given ? given : MAX(values->samples, 1),
         .pair_index = settings->paired ? (int64_t)(settings->first_index + number) : -1,
-        .colour = colour_space_of(picture),
-        .lossy = picture->lossy != NULL,
-        .values = picture->rgb,
+        .colour = colour_space_of(values),
+        .lossy = values->lossy || squares->lossy,
+        .half = values->half || squares->half,
+        .values = values->rgb,
+        .squares = squares->rgb,
     };
-    return set->sums ? read_squares(item, set->list.paths[1], settings, err) : PARITY_OK;
-}
-
-static void show_progress(const struct file_settings *settings, const char *verb, size_t number, size_t count)
-{
-    if (!settings->quiet)
-        progress_show("%s %zu of %zu", verb, number + 1, count);
-}
-
-static int check_items(struct item *items, size_t count, const struct file_set *set,
-                       const struct file_settings *settings, struct error *err)
-{
-    struct item model = {0}; /* the first with known chromaticities, else the first */
-    for (size_t i = 0; i < count; i++) {
-        show_progress(settings, "checking", i, count);
-        if (item_read(&items[i], set, settings, i, err) ||
-            (i > 0 && check_alike(&model, items[i].path, &items[i].values, err)))
-            return err->code;
-        if (!model.push.colour.known)
-            model = (struct item){.path = items[i].path, .push = items[i].push};
-        if (i * 3 * sizeof(float) * model.push.width * model.push.height > KEPT_BYTES)
-            item_finish(&items[i]);
-    }
     return PARITY_OK;
+}
+
+static void show_progress(const struct reading *reading, const char *verb, size_t number)
+{
+    if (!reading->settings->quiet)
+        progress_show("%s %zu of %zu", verb, number + 1, reading->count);
+}
+
+static int check_items(struct reading *reading, struct error *err)
+{
+    int code = PARITY_OK;
+    for (size_t i = 0; !code && i < reading->count; i++) {
+        struct item item = {0};
+        show_progress(reading, "checking", i);
+        code = item_read(&item, reading, i, true, err);
+        item_finish(&item);
+    }
+    return code;
 }
 
 static int send_item(parity_client *client, const char *job, const struct item *item, struct error *err)
@@ -152,35 +202,36 @@ static int send_item(parity_client *client, const char *job, const struct item *
     const struct push *push = &item->push;
     parity_layout layout = {push->width, push->height};
     const float *colour = push->colour.known ? push->colour.chromaticities : NULL;
-    parity_batch batch = {sizeof batch, job, layout, push->samples, push->pair_index, colour, push->lossy};
-    parity_sums sums = {sizeof sums,      job,    layout,     push->samples, PARITY_FLOAT32, false,
-                        push->pair_index, colour, push->lossy};
+    parity_batch batch = {sizeof batch,     job,    layout,      push->samples,
+                          push->pair_index, colour, push->lossy, push->half};
+    parity_sums sums = {sizeof sums,      job,    layout,      push->samples, PARITY_FLOAT32, false,
+                        push->pair_index, colour, push->lossy, push->half};
     int code = push->kind == PARITY_SUMS ? parity_push_sums(client, &sums, push->values, push->squares)
                                          : parity_push_batch(client, &batch, push->values);
     return library_error(code, err) ? error_prefix(err, "%s", item->path) : PARITY_OK;
 }
 
-static int send_items(parity_client *client, const char *job, struct item *items, size_t count,
-                      const struct file_set *set, const struct file_settings *settings, struct error *err)
+static int send_items(parity_client *client, const char *job, struct reading *reading, bool checked,
+                      struct error *err)
 {
     struct error nonfinite = {0};
     bool warned = false;
-    for (size_t i = 0; i < count; i++) {
-        show_progress(settings, "pushing", i, count);
-        int code = !items[i].path && item_read(&items[i], set, settings, i, err)
-                       ? err->code
-                       : send_item(client, job, &items[i], err);
+    for (size_t i = 0; i < reading->count; i++) {
+        struct item item = {0};
+        show_progress(reading, "pushing", i);
+        int code =
+            item_read(&item, reading, i, !checked, err) ? err->code : send_item(client, job, &item, err);
+        item_finish(&item);
         if (code && code != PARITY_ENONFINITE)
-            return code;
+            return i ? error_prefix(err, "after sending %zu of %zu files", i, reading->count) : code;
         if (code && !nonfinite.code)
             nonfinite = *err;
-        if (items[i].values.lossy && !warned) {
+        if (item.values.lossy && !warned) {
             progress_clear();
             fprintf(stderr, "parityctl: warning: %s has lossy %s compression, which can shift the mean\n",
-                    items[i].path, items[i].values.lossy);
+                    item.path, item.values.lossy);
             warned = true;
         }
-        item_finish(&items[i]);
     }
     *err = nonfinite;
     return err->code;
@@ -189,20 +240,14 @@ static int send_items(parity_client *client, const char *job, struct item *items
 int push_files(parity_client *client, const char *job, const struct file_set *set,
                const struct file_settings *settings, struct error *err)
 {
-    size_t count = 0;
-    if (count_items(set, settings, &count, err))
-        return err->code;
-    struct item *items = calloc(count, sizeof *items);
-    if (!items)
-        return error_no_memory(err);
-    int code = check_items(items, count, set, settings, err)
-                   ? err->code
-                   : send_items(client, job, items, count, set, settings, err);
-    for (size_t i = 0; i < count; i++)
-        item_finish(&items[i]);
-    free(items);
-    if (!settings->quiet)
-        progress_clear();
+    struct reading reading;
+    int code = reading_init(&reading, set, settings, err);
+    bool several = reading.count > 1;
+    if (!code && several)
+        code = check_items(&reading, err);
+    if (!code)
+        code = send_items(client, job, &reading, several, err);
+    reading_finish(&reading, code && code != PARITY_ENONFINITE);
     return code;
 }
 
@@ -228,23 +273,17 @@ static int accumulate_item(struct accumulator **accumulator, struct item *item, 
 int accumulate_files(const struct file_set *set, const struct file_settings *settings,
                      struct accumulator **accumulator, struct error *err)
 {
-    size_t count = 0;
+    struct reading reading;
     char source[RANDOM_NAME_BYTES];
-    struct item first = {0};
     *accumulator = NULL;
-    bool failed = count_items(set, settings, &count, err) || random_name(source, err);
-    for (size_t i = 0; !failed && i < count; i++) {
+    bool failed = reading_init(&reading, set, settings, err) || random_name(source, err);
+    for (size_t i = 0; !failed && i < reading.count; i++) {
         struct item item = {0};
-        show_progress(settings, "reading", i, count);
-        failed = item_read(&item, set, settings, i, err) ||
-                 (i > 0 && check_alike(&first, item.path, &item.values, err)) ||
-                 accumulate_item(accumulator, &item, source, err);
-        if (i == 0)
-            first = (struct item){.path = item.path, .push = item.push};
+        show_progress(&reading, "reading", i);
+        failed = item_read(&item, &reading, i, true, err) || accumulate_item(accumulator, &item, source, err);
         item_finish(&item);
     }
-    if (!settings->quiet)
-        progress_clear();
+    reading_finish(&reading, failed);
     if (!failed)
         return PARITY_OK;
     accumulator_destroy(*accumulator);

@@ -2,7 +2,9 @@
 #ifndef PARITY_CTL_PUSH_FILES_H
 #define PARITY_CTL_PUSH_FILES_H
 
-#include "image/picture.h"
+#include <jansson.h>
+
+#include "client/ctl/alike.h"
 #include "stats/accumulator.h"
 
 struct file_settings {
@@ -12,7 +14,9 @@ struct file_settings {
     uint32_t warmup;   /* leave out this many files first */
     bool paired;       /* number the batches, from first_index */
     uint32_t first_index;
-    bool quiet; /* no progress line */
+    bool quiet;          /* no progress line */
+    json_t *notes;       /* where to add them; if NULL, they go to stderr */
+    struct model *model; /* may be NULL; else files must match it, and the first file read fills it */
 };
 
 /* Batches, or one file of sums and one of their squares. */
@@ -21,14 +25,13 @@ struct file_set {
     bool sums;
 };
 
-struct colour_space colour_space_of(const struct picture *picture);
-
 /* Files and folders. One folder that holds just `sum` and `sum_sq` pictures is sums. */
 int file_set_find(struct file_set *set, char *const *paths, size_t count, struct error *err);
 void file_set_finish(struct file_set *set);
 
-/* Pushes nothing unless every file can be read and they all match. One with NaN or Inf is refused and counted
- * by the job; the rest are pushed, and the error is returned. It does not flush. */
+/* Pushes nothing unless every file can be read and they all match: it reads them twice, and holds one at a
+ * time. One with NaN or Inf is refused and counted by the job; the rest are pushed, and the error is
+ * returned. It does not flush. */
 int push_files(parity_client *client, const char *job, const struct file_set *set,
                const struct file_settings *settings, struct error *err);
 /* Files with NaN or Inf are counted in the accumulator, and named on stderr. */

@@ -40,8 +40,9 @@ struct golden_result {
     const char *tier;       /* static */
     struct golden_metrics metrics;
     struct golden_criterion criteria[MEASURE_COUNT];
-    const char *lossy;     /* either file's lossy compression, static; else NULL */
-    const char *diff_path; /* borrowed; NULL unless a diff picture was written */
+    const char *paths[2];     /* borrowed: expected, then actual */
+    struct picture inputs[2]; /* without their pixels */
+    const char *diff_path;    /* borrowed; NULL unless a diff picture was written */
 };
 
 const char *golden_tier_name(enum golden_tier tier);

@@ -8,14 +8,12 @@
 #include "base/stated_limits.h"
 #include "base/util.h"
 
-#define LISTING_BYTES 600
-
 static enum exr_role role_of(const char *suffix)
 {
     static const char *const spellings[ROLE_OTHER][2] = {
         [ROLE_RED] = {"R", "red"},         [ROLE_GREEN] = {"G", "green"}, [ROLE_BLUE] = {"B", "blue"},
         [ROLE_ALPHA] = {"A", "alpha"},     [ROLE_LUMINANCE] = {"Y", "Y"}, [ROLE_RED_CHROMA] = {"RY", "RY"},
-        [ROLE_BLUE_CHROMA] = {"BY", "BY"},
+        [ROLE_BLUE_CHROMA] = {"BY", "BY"}, [ROLE_X] = {"X", "X"},         [ROLE_Z] = {"Z", "Z"},
     };
     for (enum exr_role role = 0; role < ROLE_OTHER; role++)
         if (strcasecmp(suffix, spellings[role][0]) == 0 || strcasecmp(suffix, spellings[role][1]) == 0)
@@ -48,7 +46,7 @@ static bool names_finished_picture(const char *name)
 /* An empty layer named for the first prefix_length bytes of the channel's name, and for its part. */
 static struct exr_layer layer_of(const struct exr_channel *channel, size_t prefix_length)
 {
-    struct exr_layer layer = {.part = channel->part, .prefix_length = prefix_length};
+    struct exr_layer layer = {.part = channel->part, .member = channel, .prefix_length = prefix_length};
     const char *part =
         prefix_length && is_within(channel->name, channel->part_name) ? "" : channel->part_name;
     snprintf(layer.name, sizeof layer.name, "%s%s%.*s", part, *part && prefix_length ? "." : "",
@@ -67,16 +65,27 @@ static bool is_grey(const struct exr_layer *layer)
     return layer->kind == LAYER_RGB && layer->channels[ROLE_RED] == layer->channels[ROLE_GREEN];
 }
 
+static void make_xyz(struct exr_layer *layer)
+{
+    layer->channels[ROLE_RED] = layer->channels[ROLE_X];
+    layer->channels[ROLE_GREEN] = layer->channels[ROLE_LUMINANCE];
+    layer->channels[ROLE_BLUE] = layer->channels[ROLE_Z];
+    layer->kind = LAYER_XYZ;
+}
+
 static void classify(struct exr_layer *layer)
 {
     const char **has = layer->channels;
-    /* Y beside X is a coordinate, not luminance; but beside depth alone it is luminance. */
-    bool luminance_and_depth = layer->channels_besides_alpha == 2 && has[ROLE_LUMINANCE] && has[ROLE_OTHER] &&
-                               strcmp(last_component(has[ROLE_OTHER]), "Z") == 0;
+    bool luminance_and_depth = layer->channels_besides_alpha == 2 && has[ROLE_LUMINANCE] && has[ROLE_Z];
+    /* Anywhere else, X, Y and Z are coordinates. */
+    bool in_place_of_picture =
+        (layer->part == 0 && layer->prefix_length == 0) || names_finished_picture(layer->name);
     if (has[ROLE_RED] && has[ROLE_GREEN] && has[ROLE_BLUE])
         layer->kind = LAYER_RGB;
     else if (has[ROLE_LUMINANCE] && has[ROLE_RED_CHROMA] && has[ROLE_BLUE_CHROMA])
         layer->kind = LAYER_LUMINANCE_CHROMA;
+    else if (has[ROLE_X] && has[ROLE_LUMINANCE] && has[ROLE_Z] && in_place_of_picture)
+        make_xyz(layer);
     else if (luminance_and_depth)
         make_grey(layer, has[ROLE_LUMINANCE]);
     else if (layer->channels_besides_alpha == 0) {
@@ -88,17 +97,36 @@ static void classify(struct exr_layer *layer)
                 make_grey(layer, has[role]);
 }
 
+static size_t prefix_length_of(const struct exr_channel *channel)
+{
+    const char *dot = strrchr(channel->name, '.');
+    return dot ? (size_t)(dot - channel->name) : 0;
+}
+
+static bool is_same_layer(const struct exr_layer *a, const struct exr_layer *b)
+{
+    return a->part == b->part && strcmp(a->name, b->name) == 0;
+}
+
+/* The channel's layer among the first *used, which it joins if it is new. */
+static struct exr_layer *find_layer(const struct exr_channel *channel, struct exr_layer *layers, size_t *used)
+{
+    struct exr_layer *layer = layers;
+    layers[*used] = layer_of(channel, prefix_length_of(channel));
+    while (!is_same_layer(layer, &layers[*used]))
+        layer++;
+    *used += layer == &layers[*used];
+    return layer;
+}
+
 static size_t group_channels(const struct exr_channel *channels, size_t count, struct exr_layer *layers)
 {
     size_t used = 0;
     for (const struct exr_channel *channel = channels; channel < channels + count; channel++) {
-        const char *suffix = last_component(channel->name);
-        layers[used] = layer_of(channel, suffix == channel->name ? 0 : (size_t)(suffix - channel->name - 1));
-        struct exr_layer *layer = layers;
-        while (layer->part != channel->part || strcmp(layer->name, layers[used].name) != 0)
-            layer++;
-        used += layer == &layers[used];
-        enum exr_role role = role_of(suffix);
+        if (channel->deep)
+            continue;
+        struct exr_layer *layer = find_layer(channel, layers, &used);
+        enum exr_role role = role_of(last_component(channel->name));
         if (!layer->channels[role])
             layer->channels[role] = channel->name;
         layer->channels_besides_alpha += role != ROLE_ALPHA;
@@ -114,26 +142,22 @@ static int preference(const struct exr_layer *layer, const char *wanted)
     if (layer->kind == LAYER_UNUSABLE)
         return 0;
     if (wanted && strcmp(layer->name, wanted) == 0)
-        return 7;
+        return 12;
     const char *pass = last_component(layer->name);
     if (wanted && is_within(layer->name, wanted) && pass == layer->name + strlen(wanted) + 1 &&
         names_finished_picture(pass))
-        return 6;
+        return 11;
     /* A plain file answers to "ViewLayer.Combined", so that it can be compared with a layered one. */
     if (wanted && !is_within(layer->name, wanted) && strcmp(pass, wanted) != 0 &&
         !(layer->name[0] == '\0' && names_finished_picture(wanted)))
         return 0;
     if (is_grey(layer) && !layer->channels[ROLE_LUMINANCE])
         return 1;
-    return 2 + 2 * (layer->prefix_length == 0) + names_finished_picture(layer->name);
-}
-
-static void append_name(char listing[LISTING_BYTES], const char *name)
-{
-    size_t length = strlen(listing);
-    if (snprintf(listing + length, LISTING_BYTES - length, "%s'%s'", length ? ", " : "", name) >=
-        (int)(LISTING_BYTES - length))
-        memcpy(listing + LISTING_BYTES - sizeof "...", "...", sizeof "...");
+    bool finished = names_finished_picture(layer->name), xyz = layer->kind == LAYER_XYZ;
+    /* Plain X, Y and Z may yet be positions: they come before any pass, but after a finished picture. */
+    if (xyz && layer->name[0] == '\0')
+        return 5;
+    return 4 + 4 * (layer->prefix_length == 0) + (finished ? 2 - xyz : 0);
 }
 
 static bool choose_single_channel(const struct exr_channel *channels, size_t count, const char *wanted,
@@ -142,7 +166,7 @@ static bool choose_single_channel(const struct exr_channel *channels, size_t cou
     for (size_t i = 0; i < count; i++) {
         *chosen = layer_of(&channels[i], strlen(channels[i].name));
         make_grey(chosen, channels[i].name);
-        if (strcmp(chosen->name, wanted) == 0)
+        if (!channels[i].deep && strcmp(chosen->name, wanted) == 0)
             return true;
     }
     return false;
@@ -157,37 +181,74 @@ int exr_choose_layer(const struct exr_channel *channels, size_t count, const cha
     struct exr_layer *layers = calloc(count, sizeof *layers);
     if (!layers)
         return error_no_memory(err);
-    size_t layer_count = group_channels(channels, count, layers), candidates = 0;
+    size_t layer_count = group_channels(channels, count, layers);
     int best = 0;
     for (size_t i = 0; i < layer_count; i++)
         best = MAX(best, preference(&layers[i], wanted));
 
     /* The best layers; or if there are none, all that could be named. */
-    char listing[LISTING_BYTES] = "";
+    struct name_list names = {0};
     for (size_t i = 0; i < layer_count; i++) {
         if (layers[i].kind != LAYER_UNUSABLE && preference(&layers[i], wanted) == best) {
-            append_name(listing, layers[i].name);
+            name_list_add(&names, layers[i].name);
             *chosen = layers[i];
-            candidates++;
         }
     }
     free(layers);
 
-    if (best && candidates == 1)
+    if (layer_count == 0)
+        return error_set(err, PARITY_EFORMAT,
+                         "it is a deep EXR, with a list of samples in each pixel; flatten it first");
+    if (best && names.count == 1)
         return PARITY_OK;
     if (best)
         return error_set(err, PARITY_EINVAL,
-                         "several layers could be the picture; choose one with --layer: %s", listing);
+                         "several layers could be the picture; choose one with --layer: %s",
+                         name_list_text(&names, PHRASE_BYTES).text);
     if (wanted && choose_single_channel(channels, count, wanted, chosen))
         return PARITY_OK;
-    if (strcmp(listing, "''") == 0)
+    if (names.count == 1 && names.names[0] == '\0')
         return error_set(err, PARITY_EINVAL,
                          "it has no layer '%s'; it has only plain channels, so leave out --layer", wanted);
-    if (candidates)
-        return error_set(err, PARITY_EINVAL, "it has no layer '%s'; --layer can be %s", wanted, listing);
+    if (names.count)
+        return error_set(err, PARITY_EINVAL, "it has no layer '%s'; --layer can be %s", wanted,
+                         name_list_text(&names, PHRASE_BYTES).text);
     for (size_t i = 0; i < count; i++)
-        append_name(listing, layer_of(&channels[i], strlen(channels[i].name)).name);
+        if (!channels[i].deep)
+            name_list_add(&names, layer_of(&channels[i], strlen(channels[i].name)).name);
     return error_set(err, PARITY_EFORMAT,
                      "it has no R, G and B channels; --layer can name one channel to read as grey: %s",
-                     listing);
+                     name_list_text(&names, PHRASE_BYTES).text);
+}
+
+int exr_describe_choice(const struct exr_channel *channels, size_t count, const struct exr_layer *chosen,
+                        bool with_alpha, struct channel_choice *choice, struct error *err)
+{
+    static const enum exr_role rgba[] = {ROLE_RED, ROLE_GREEN, ROLE_BLUE, ROLE_ALPHA},
+                               chroma[] = {ROLE_LUMINANCE, ROLE_RED_CHROMA, ROLE_BLUE_CHROMA, ROLE_ALPHA};
+    const enum exr_role *roles = chosen->kind == LAYER_LUMINANCE_CHROMA ? chroma : rgba;
+    size_t role_count = with_alpha ? 4 : 3, used = 1;
+    struct exr_layer *layers = calloc(count + 1, sizeof *layers);
+    if (!layers)
+        return error_no_memory(err);
+    copy_printable(choice->layer, sizeof choice->layer, chosen->name);
+    for (size_t i = is_grey(chosen) ? 2 : 0; i < role_count; i++)
+        if (chosen->channels[roles[i]])
+            name_list_add(&choice->channels, last_component(chosen->channels[roles[i]]));
+
+    /* Not *chosen itself, which may be a single channel of this. */
+    layers[0] = layer_of(chosen->member, prefix_length_of(chosen->member));
+    for (const struct exr_channel *channel = channels; channel < channels + count; channel++) {
+        bool read = false;
+        for (size_t i = 0; i < role_count; i++)
+            read |= chosen->channels[roles[i]] && chosen->channels[roles[i]] == channel->name;
+        size_t known = used;
+        const struct exr_layer *layer = find_layer(channel, layers, &used);
+        if (!read && (layer == layers || layer->name[0] == '\0'))
+            name_list_add(&choice->left_out, layer_of(channel, strlen(channel->name)).name);
+        else if (used > known)
+            name_list_add(&choice->left_out, layer->name);
+    }
+    free(layers);
+    return PARITY_OK;
 }

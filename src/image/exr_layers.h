@@ -2,12 +2,13 @@
 #ifndef PARITY_IMAGE_EXR_LAYERS_H
 #define PARITY_IMAGE_EXR_LAYERS_H
 
-#include "base/error.h"
+#include "image/picture.h"
 
 struct exr_channel {
     int part;
     const char *part_name; /* "" unless the file has several parts */
     const char *name;
+    bool deep;
 };
 
 enum exr_role {
@@ -18,6 +19,8 @@ enum exr_role {
     ROLE_LUMINANCE,
     ROLE_RED_CHROMA,
     ROLE_BLUE_CHROMA,
+    ROLE_X, /* with ROLE_LUMINANCE for Y */
+    ROLE_Z,
     ROLE_OTHER,
     ROLE_COUNT,
 };
@@ -25,11 +28,13 @@ enum exr_role {
 enum exr_layer_kind {
     LAYER_UNUSABLE,
     LAYER_RGB, /* a grey layer too: its one channel has all three roles */
+    LAYER_XYZ, /* with X, Y and Z in the roles of red, green and blue */
     LAYER_LUMINANCE_CHROMA,
 };
 
 struct exr_layer {
     int part;
+    const struct exr_channel *member; /* any one of its channels */
     char name[512];                   /* as --layer takes it */
     size_t prefix_length;             /* of its channels' names, without the dot */
     const char *channels[ROLE_COUNT]; /* borrowed; NULL where it has none */
@@ -40,5 +45,9 @@ struct exr_layer {
 /* wanted is --layer, or NULL. Messages name no file. */
 int exr_choose_layer(const struct exr_channel *channels, size_t count, const char *wanted,
                      struct exr_layer *chosen, struct error *err);
+
+/* What reading that layer takes of the channels, and what it leaves out. */
+int exr_describe_choice(const struct exr_channel *channels, size_t count, const struct exr_layer *chosen,
+                        bool with_alpha, struct channel_choice *choice, struct error *err);
 
 #endif

@@ -119,6 +119,9 @@ int pfm_decode(const uint8_t *bytes, size_t size, struct picture *picture, struc
     for (size_t row = 0; row < header.height; row++)
         decode_row(cursor.at + row * header.width * header.channels * sizeof(float), &header,
                    rgb + (header.height - 1 - row) * header.width * 3);
-    *picture = (struct picture){.width = header.width, .height = header.height, .rgb = rgb};
+    *picture = (struct picture){.width = header.width,
+                                .height = header.height,
+                                .rgb = rgb,
+                                .data = {0, 0, header.width, header.height}};
     return PARITY_OK;
 }

@@ -1,19 +1,26 @@
 #include "image/png.h"
 
+#include <errno.h>
 #include <spng.h>
 #include <stdlib.h>
 
 #include "base/atomic_file.h"
 #include "base/names.h"
 #include "base/pages.h"
+#include "base/util.h"
 
 /* A deflate stream never expands by more than this. */
 #define DEFLATE_MAX_RATIO 1032
+/* What text and colour profiles, which are never used, may take beyond the size of the file. */
+#define INFLATED_CHUNK_BYTES ((size_t)32 << 20)
 /* These pictures are looked at once, so speed matters more than size. */
 #define COMPRESSION_LEVEL 2
 
-static int damaged(int status, struct error *err)
+static int decoding_failed(int status, struct error *err)
 {
+    /* When it is zlib that finds no memory, spng reports a bad stream. */
+    if (status == SPNG_EMEM || errno == ENOMEM)
+        return error_no_memory(err);
     return error_set(err, PARITY_EFORMAT, "the PNG is truncated or damaged (%s)", spng_strerror(status));
 }
 
@@ -22,9 +29,12 @@ static int decode(spng_ctx *decoder, const uint8_t *bytes, size_t size, struct r
 {
     struct spng_ihdr header;
     struct spng_trns transparency;
+    size_t chunk_limit = MIN(size + INFLATED_CHUNK_BYTES, INT32_MAX);
+    spng_set_chunk_limits(decoder, chunk_limit, chunk_limit);
+    errno = 0;
     int status = spng_set_png_buffer(decoder, bytes, size);
     if (status || (status = spng_get_ihdr(decoder, &header)))
-        return damaged(status, err);
+        return decoding_failed(status, err);
     if (check_picture_size(header.width, header.height, err))
         return err->code;
     if ((uint64_t)header.width * header.height * header.bit_depth / 8 / DEFLATE_MAX_RATIO > size)
@@ -33,12 +43,14 @@ static int decode(spng_ctx *decoder, const uint8_t *bytes, size_t size, struct r
                          header.width, header.height);
     status = spng_get_trns(decoder, &transparency);
     if (status && status != SPNG_ECHUNKAVAIL)
-        return damaged(status, err);
+        return decoding_failed(status, err);
 
     bool wide = header.bit_depth == 16;
     bool alpha = wide || status == SPNG_OK || header.color_type == SPNG_COLOR_TYPE_GRAYSCALE_ALPHA ||
                  header.color_type == SPNG_COLOR_TYPE_TRUECOLOR_ALPHA;
     *raster = (struct raster){header.width, header.height, alpha ? 4 : 3, wide ? SAMPLE_U16 : SAMPLE_U8};
+    raster->metadata =
+        (struct picture){header.width, header.height, .data = {0, 0, header.width, header.height}};
     raster->samples = pages_allocate(raster_bytes(raster));
     if (!raster->samples)
         return error_no_memory(err);
@@ -47,7 +59,7 @@ static int decode(spng_ctx *decoder, const uint8_t *bytes, size_t size, struct r
     /* The last pixels' checksum is verified only on reading past them. */
     if (status || (status = spng_decode_chunks(decoder))) {
         raster_finish(raster);
-        return damaged(status, err);
+        return decoding_failed(status, err);
     }
     return PARITY_OK;
 }
@@ -77,6 +89,8 @@ int png_encode(const uint8_t *rgb, uint32_t width, uint32_t height, uint8_t **by
     if (!status)
         *bytes = spng_get_png_buffer(encoder, size, &status);
     spng_ctx_free(encoder);
+    if (status == SPNG_EMEM || status == SPNG_EZLIB_INIT)
+        return error_no_memory(err);
     return status ? error_set(err, PARITY_EFORMAT, "cannot encode a PNG: %s", spng_strerror(status))
                   : PARITY_OK;
 }

@@ -19,7 +19,7 @@ static int decode(struct input_file *file, const char *layer, struct raster *ras
 
     struct picture picture = {0};
     unsigned channels = 3;
-    if (file->format == FORMAT_EXR ? exr_read(file->path, layer, &picture, &channels, err)
+    if (file->format == FORMAT_EXR ? exr_read(file, layer, &picture, &channels, err)
                                    : pfm_decode(file->bytes, file->size, &picture, err))
         return err->code;
     *raster = (struct raster){picture.width, picture.height, channels, SAMPLE_FLOAT, picture.rgb, picture};

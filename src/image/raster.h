@@ -16,7 +16,7 @@ struct raster {
     unsigned channels; /* 3, or 4 with alpha */
     enum sample_type type;
     void *samples;           /* interleaved, top row first */
-    struct picture metadata; /* of an EXR, without its pixels */
+    struct picture metadata; /* without its pixels */
 };
 
 /* layer may be NULL. Messages name the file. raster_finish is safe after a failure too. */

@@ -5,9 +5,11 @@
 
 #include "base/util.h"
 #include "report/json.h"
+#include "report/notes.h"
 #include "report/terminal.h"
 
 #define NUMBER_BYTES 32
+#define LEFT_OUT_BYTES 80
 #define LOSSY_WARNING "a file has lossy %s compression, which can hide a small change or enlarge it"
 
 static const struct {
@@ -43,14 +45,18 @@ static void summarise_nonfinite(const struct golden_metrics *metrics, char summa
              found->first.y);
 }
 
-void golden_summarise(const struct golden_result *result, char summary[GOLDEN_SUMMARY_BYTES])
+static void summarise_metrics(const struct golden_result *result, char summary[GOLDEN_SUMMARY_BYTES])
 {
     char value[NUMBER_BYTES];
     if (!golden_is_finite(&result->metrics)) {
         summarise_nonfinite(&result->metrics, summary);
         return;
     }
-    copy_text(summary, GOLDEN_SUMMARY_BYTES, result->metrics.changed ? "" : "every value is equal");
+    bool whole = is_wholly_judged(&result->inputs[0]) && is_wholly_judged(&result->inputs[1]);
+    copy_text(summary, GOLDEN_SUMMARY_BYTES,
+              result->metrics.changed ? ""
+              : whole                 ? "every value is equal"
+                                      : "the values that were judged are equal");
     for (enum golden_measure measure = 0; result->metrics.changed && measure < MEASURE_COUNT; measure++) {
         const struct golden_criterion *criterion = &result->criteria[measure];
         bool telling = !isnan(criterion->limit) && criterion->value != 0;
@@ -60,6 +66,34 @@ void golden_summarise(const struct golden_result *result, char summary[GOLDEN_SU
                      length ? "; " : "", measures[measure].label, format_value(result, measure, value),
                      criterion->broken ? "must be " : "", measures[measure].relation, criterion->limit);
     }
+}
+
+void golden_summarise(const struct golden_result *result, char summary[GOLDEN_SUMMARY_BYTES])
+{
+    const struct picture *expected = &result->inputs[0], *actual = &result->inputs[1];
+    const struct channel_choice *choice = actual->choice.left_out.count ? &actual->choice : &expected->choice;
+    summarise_metrics(result, summary);
+    size_t length = strlen(summary);
+    if (result->verdict != PARITY_PASS && data_windows_differ(expected, actual))
+        snprintf(summary + length, GOLDEN_SUMMARY_BYTES - length, "; the data windows differ");
+    else if (choice->left_out.count)
+        snprintf(summary + length, GOLDEN_SUMMARY_BYTES - length, "; %.200s",
+                 choice_text(choice, LEFT_OUT_BYTES).text);
+}
+
+static json_t *notes_of(const struct golden_result *result)
+{
+    json_t *notes = json_array();
+    for (size_t i = 0; i < COUNT_OF(result->inputs); i++)
+        notes_on_picture(notes, result->paths[i], &result->inputs[i]);
+    if (data_windows_differ(&result->inputs[0], &result->inputs[1]))
+        notes_on_windows(notes, result->paths[1], &result->inputs[1], result->paths[0], &result->inputs[0]);
+    return notes;
+}
+
+static const char *lossy_of(const struct golden_result *result)
+{
+    return result->inputs[0].lossy ? result->inputs[0].lossy : result->inputs[1].lossy;
 }
 
 static void print_criteria(FILE *out, const struct golden_result *result)
@@ -96,13 +130,16 @@ void golden_print(FILE *out, const struct golden_result *result)
         fprintf(out, "at (%u, %u)\n", metrics->worst.x, metrics->worst.y);
     } else {
         char summary[GOLDEN_SUMMARY_BYTES];
-        golden_summarise(result, summary);
+        summarise_metrics(result, summary);
         fprintf(out, ": %s\n", summary);
     }
     if (result->diff_path)
         fprintf(out, "  %-16s %s\n", "diff picture", result->diff_path);
-    if (result->lossy)
-        fprintf(out, "%swarning:%s " LOSSY_WARNING "\n", palette->caution, palette->reset, result->lossy);
+    json_t *notes = notes_of(result);
+    notes_print(out, notes);
+    json_decref(notes);
+    if (lossy_of(result))
+        fprintf(out, "%swarning:%s " LOSSY_WARNING "\n", palette->caution, palette->reset, lossy_of(result));
 }
 
 /* Counts, and the differences of 8-bit pictures, are integers. */
@@ -140,8 +177,8 @@ json_t *golden_json(const struct golden_result *result)
     golden_summarise(result, summary);
     json_t *limits = json_object(), *broken = json_array(), *warnings = json_array();
     json_t *object =
-        json_pack("{sssssssisi}", "verdict", verdict_name(result->verdict), "tier", result->tier, "summary",
-                  summary, "width", result->metrics.width, "height", result->metrics.height);
+        json_pack("{sssssosisi}", "verdict", verdict_name(result->verdict), "tier", result->tier, "summary",
+                  json_text(summary), "width", result->metrics.width, "height", result->metrics.height);
     for (enum golden_measure measure = 0; measure < MEASURE_COUNT; measure++) {
         const struct golden_criterion *criterion = &result->criteria[measure];
         json_object_set_new(object, measures[measure].key, measure_json(measure, criterion->value));
@@ -150,12 +187,13 @@ json_t *golden_json(const struct golden_result *result)
         if (criterion->broken)
             json_array_append_new(broken, json_string(measures[measure].key));
     }
-    if (result->lossy)
-        json_array_append_new(warnings, json_sprintf(LOSSY_WARNING, result->lossy));
+    if (lossy_of(result))
+        json_array_append_new(warnings, json_sprintf(LOSSY_WARNING, lossy_of(result)));
     json_object_set_new(object, "limits", limits);
     json_object_set_new(object, "broken", broken);
     add_places(object, &result->metrics);
     json_object_set_new(object, "diff", json_text(result->diff_path));
     json_object_set_new(object, "warnings", warnings);
+    json_object_set_new(object, "notes", notes_of(result));
     return object;
 }

@@ -7,7 +7,8 @@
 
 #include "golden/tiers.h"
 
-/* One line of ASCII, without the verdict: what broke its limit, or for a pass how close the pictures are. */
+/* One line, without the verdict: what broke its limit, or for a pass how close the pictures are, and which
+ * channels were left out. */
 #define GOLDEN_SUMMARY_BYTES 320
 void golden_summarise(const struct golden_result *result, char summary[GOLDEN_SUMMARY_BYTES]);
 

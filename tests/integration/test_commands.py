@@ -206,3 +206,13 @@ def test_every_command_has_help():
     assert {"push", "status", "compare", "furnace", "watch", "export", "drop"} <= set(commands)
     for command in commands:
         assert ctl(command, "--help").stdout.startswith(f"Usage: parityctl {command}")
+
+
+def test_the_hint_about_paths_names_each_folder_that_is_no_job(daemon, tmp_path, frames):
+    for name in ("f1", "f2"):
+        write_batches(tmp_path / name, frames)
+    for command in (ctl, daemon.ctl):
+        assert "write ./f1 ./f2)" in command("compare", "f1", "f2", cwd=tmp_path, expect=2).stderr
+    daemon.ctl("push", "f1", tmp_path / "f1")
+    assert "write ./f2)" in daemon.ctl("compare", "f1", "f2", cwd=tmp_path, expect=2).stderr
+    assert "write ./" not in daemon.ctl("compare", "f1", "typo", cwd=tmp_path, expect=2).stderr

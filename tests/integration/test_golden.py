@@ -143,6 +143,30 @@ def test_the_same_values_are_equal_in_any_form(pair, tmp_path):
     assert golden(cropped, write_pfm(tmp_path / "a.pfm", padded), "--tier", "exact")["verdict"] == "pass"
 
 
+def test_colour_spaces_that_differ_are_an_error(tmp_path):
+    plain = write_exr(tmp_path / "plain.exr", random_pixels())
+    for name, status in (("lin_ap1_scene", 2), ("srgb_rec709_display", 2), ("lin_rec709_scene", 0)):
+        done = ctl(
+            "golden",
+            plain,
+            write_exr(tmp_path / "a.exr", random_pixels(), {"colorInteropID": name}),
+            expect=status,
+        )
+        assert (name in done.stderr) == (status == 2)
+
+
+def test_an_encoded_exr_is_not_encoded_again(tmp_path):
+    def encoded(name, steps):
+        pixels = np.full((20, 20, 3), steps / 255)
+        return write_exr(tmp_path / name, pixels, {"colorInteropID": "srgb_rec709_display"})
+
+    assert golden(encoded("a.exr", 240), encoded("b.exr", 242))["max_diff"] == pytest.approx(2, abs=1e-3)
+    assert (
+        golden(tmp_path / "a.exr", write_png(tmp_path / "a.png", np.full((20, 20, 3), 240, "u1")))["max_diff"]
+        < 1e-3
+    )
+
+
 def test_a_float_picture_is_within_half_a_step_of_its_png(pair):
     linear = random_pixels().clip(0, 1)
     assert 0.4 < golden(*pair(linear, srgb_steps(linear).round().astype(np.uint8)))["max_diff"] <= 0.5001

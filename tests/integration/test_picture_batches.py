@@ -10,17 +10,11 @@ from support.picture_files import (
     named_channels,
     random_pixels,
     write_exr,
+    write_exrs,
     write_png,
 )
 from support.pictures import noisy_frames, write_batches
 from support.product import ctl, ctl_json
-
-
-def write_exrs(folder, frames, *arguments):
-    folder.mkdir()
-    for number, frame in enumerate(frames):
-        write_exr(folder / f"{number}.exr", frame, *arguments)
-    return folder
 
 
 @pytest.fixture(params=["files", "jobs"])
@@ -110,6 +104,53 @@ def test_differing_chromaticities_are_an_error(compare, tmp_path):
     reference = write_exrs(tmp_path / "ref", noisy_frames(1, 4))
     done = compare(reference, write_exrs(tmp_path / "test", noisy_frames(2, 4), {"chromaticities": REC_2020}))
     assert done.returncode == 2 and "chromaticities" in done.stderr
+
+
+def labelled(folder, seed, colour_id):
+    return write_exrs(folder, noisy_frames(seed, 4), {"colorInteropID": colour_id} if colour_id else {})
+
+
+@pytest.mark.parametrize(
+    "first, second, error",
+    [
+        ("lin_rec709_scene", "lin_ap1_scene", True),
+        (None, "lin_rec2020_scene", True),
+        (None, "lin_rec709_scene", False),
+        ("unknown", "lin_rec709_display", False),
+        ("lin_ap1_scene", "data", False),
+        ("studio:wide", "studio:wide", False),
+    ],
+)
+def test_colour_ids_that_differ_are_an_error(compare, tmp_path, first, second, error):
+    done = compare(labelled(tmp_path / "ref", 1, first), labelled(tmp_path / "test", 1, second))
+    assert done.returncode == 2 * error and ("colour space" in done.stderr) >= error
+
+
+@pytest.mark.parametrize("other", ["studio:narrow", "lin_ap1_scene"])
+def test_an_unknown_colour_id_matches_no_other(tmp_path, other):
+    folders = labelled(tmp_path / "ref", 1, "studio:wide"), labelled(tmp_path / "test", 1, other)
+    message = ctl("compare", *folders, expect=2).stderr
+    assert "is studio:wide" in message and f"is {other}" in message
+
+
+def test_a_folder_of_two_colour_spaces_pushes_nothing(daemon, tmp_path):
+    folder = write_batches(tmp_path / "mixed", noisy_frames(1, 1))
+    for number, name in enumerate(["lin_ap1_scene", "lin_p3d65_scene"], 1):
+        write_exr(folder / f"{number}.exr", noisy_frames(2, 1)[0], {"colorInteropID": name})
+    assert "lin_p3d65_scene" in daemon.ctl("push", "job", folder, expect=2).stderr
+    assert daemon.json("status")["jobs"] == []
+
+
+@pytest.mark.parametrize(
+    "colour_id, from_job", [("lin_ap1_scene", "lin_ap1_scene"), ("data", ""), ("studio:wide", "")]
+)
+def test_an_export_is_labelled_as_its_batches_were(daemon, tmp_path, colour_id, from_job):
+    folder, out = labelled(tmp_path / "batches", 1, colour_id), tmp_path / "out.exr"
+    daemon.ctl("push", "job", folder)
+    for operand, written in ((folder, colour_id), ("job", from_job)):
+        daemon.ctl("export", operand, out)
+        assert decode(out)[1]["colour_id"] == written
+        assert (b"chromaticities" in out.read_bytes()) == (colour_id == "lin_ap1_scene")
 
 
 def test_different_sizes_are_an_error_that_gives_both(compare, tmp_path):

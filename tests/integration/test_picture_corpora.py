@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from support.picture_files import decode, random_pixels, refusal
-from support.product import ctl
+from support.product import ctl, ctl_json
 
 # For each file with several candidates: what --layer takes, and that layer's part and channel prefix.
 AMBIGUOUS = {
@@ -104,6 +104,25 @@ def test_a_multipart_file_gives_its_beauty_part(oiio, tmp_path):
     path = write_with_oiio(oiio, tmp_path / "a.exr", parts)
     assert_array_equal(decode(path)[0], parts["beauty"])
     assert_array_equal(decode(path, layer="albedo")[0], parts["albedo"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("compression", ["rle", "zip", "piz", "pxr24", "b44a", "dwab"])
+@pytest.mark.parametrize("kind", ["half", "float"])
+def test_a_black_picture_is_not_too_small_to_be_true(oiio, tmp_path, compression, kind):
+    black = {"": np.zeros((256, 16384, 3), np.float32)}
+    path = write_with_oiio(oiio, tmp_path / "a.exr", black, kind, 0, {"compression": compression})
+    assert not decode(path)[0].any()
+
+
+@pytest.mark.slow
+def test_other_parts_and_mip_levels_are_named_as_left_out(shared, oiio, tmp_path):
+    parts = {"albedo": random_pixels(1), "beauty": random_pixels(2)}
+    path = write_with_oiio(oiio, tmp_path / "a.exr", parts)
+    assert "of 'beauty', and not 'albedo'" in ctl_json("golden", path, path)["summary"]
+    (path,) = (shared / "data/openexr-images").rglob("ColorCodedLevels.exr")
+    text = ctl("golden", path, path, "--tier", "exact").stdout
+    assert "mip level" in text and "every value" not in text
 
 
 def test_blenders_other_formats_are_refused(shared):

@@ -78,7 +78,19 @@ def test_a_single_channel_is_grey(exr, names):
 
 
 def test_coordinates_are_not_taken_for_luminance(exr):
-    assert "'X', 'Y', 'Z'" in refusal(exr(named_channels(PIXELS, "", "XYZ")))
+    assert "'N.X', 'N.Y', 'N.Z'" in refusal(exr(named_channels(PIXELS, "N.", "XYZ")))
+
+
+@pytest.mark.parametrize("prefix", ["", "beauty."])
+def test_xyz_is_the_picture_before_any_pass_but_not_before_finished_rgb(exr, prefix):
+    xyz = named_channels(PIXELS, prefix, "XYZ")
+    path = exr({**xyz, "A": OTHER[..., 0], **named_channels(OTHER, "albedo.")})
+    pixels, facts = decode(path)
+    assert_array_equal(pixels, PIXELS)
+    assert facts["chromaticities"][:6] == [1, 0, 0, 1, 0, 0]
+    assert_array_equal(decode(path, layer="albedo")[0], OTHER)
+    for finished in ("", "V.Combined."):
+        assert_array_equal(decode(exr({**xyz, **named_channels(OTHER, finished)}))[0], OTHER)
 
 
 @pytest.mark.parametrize("origin", [(3, 2), (-5, -4), (20, 295), (-40, 0), (0, 700)])
@@ -126,6 +138,72 @@ def test_chromaticities_default_to_rec_709_and_a_pfm_has_none(exr, tmp_path):
         [0.64, 0.33, 0.3, 0.6, 0.15, 0.06, 0.3127, 0.329]
     )
     assert decode(write_pfm(tmp_path / "a.pfm", PIXELS))[1]["chromaticities"] == []
+
+
+D65, ACES_WHITE = (0.3127, 0.329), (0.32168, 0.33767)
+AP0 = (0.7347, 0.2653, 0, 1, 0.0001, -0.077, *ACES_WHITE)
+
+
+@pytest.mark.parametrize(
+    "attributes, chromaticities",
+    [
+        ({"colorInteropID": "lin_ap0_scene"}, AP0),
+        ({"colorInteropID": "lin_ap1_scene"}, (0.713, 0.293, 0.165, 0.83, 0.128, 0.044, *ACES_WHITE)),
+        ({"colorInteropID": "lin_p3d65_display"}, (0.68, 0.32, 0.265, 0.69, 0.15, 0.06, *D65)),
+        ({"colorInteropID": "lin_adobergb_scene"}, (0.64, 0.33, 0.21, 0.71, 0.15, 0.06, *D65)),
+        ({"colorInteropID": "ocio:lin_ciexyzd65_display"}, (1, 0, 0, 1, 0, 0, 1 / 3, 1 / 3)),
+        ({"colorInteropID": "lin_rec2020_scene", "chromaticities": AP0}, REC_2020),
+        ({"colorInteropID": "unknown", "chromaticities": REC_2020}, REC_2020),
+        ({"colorInteropID": "studio:wide", "chromaticities": REC_2020}, REC_2020),
+        ({"colorInteropID": "studio:wide"}, ()),
+        ({"colorInteropID": "data", "chromaticities": REC_2020}, ()),
+        ({"colorInteropID": "lin_rec709_scene", "acesImageContainerFlag": 1}, AP0),
+    ],
+)
+def test_a_colour_id_gives_the_chromaticities(exr, attributes, chromaticities):
+    assert decode(exr(PIXELS, attributes))[1]["chromaticities"] == pytest.approx(chromaticities)
+
+
+ENCODED_IDS = """
+    srgb_rec709_scene g24_rec709_scene g22_rec709_scene g18_rec709_scene srgb_ap1_scene g22_ap1_scene
+    srgb_p3d65_scene g22_adobergb_scene srgb_rec709_display g24_rec709_display srgb_p3d65_display
+    srgbe_p3d65_display pq_p3d65_display pq_rec2020_display hlg_rec2020_display g22_rec709_display
+    g22_adobergb_display g26_p3d65_display g26_xyzd65_display pq_xyzd65_display ocio:acescct_ap1_scene
+"""
+
+
+def test_an_encoded_exr_is_no_batch(exr):
+    for name in ENCODED_IDS.split():
+        assert f"{name}, which is display-encoded" in refusal(exr(PIXELS, {"colorInteropID": name}))
+
+
+@pytest.mark.parametrize("kind", ["<f2", "<f4"])
+def test_half_floats_are_noticed(exr, kind):
+    assert decode(exr(PIXELS, kind=kind))[1]["half"] == (kind == "<f2")
+
+
+@pytest.mark.parametrize("method, name", [(10, "HTJ2K"), (11, "HTJ2K"), (200, "compression method 200")])
+def test_a_newer_compression_is_read_or_named(exr, method, name):
+    """One row, stored as it is, is sound under any method."""
+    path = exr(PIXELS[:1], {"compression": ("compression", bytes([method]))})
+    if run(DUMP, "batch", path, os.devnull, expect=None).returncode:
+        assert name in refusal(path) and "damaged" not in refusal(path)
+    else:
+        assert_array_equal(decode(path)[0], PIXELS[:1])
+
+
+@pytest.mark.parametrize("version", [b"\3\0", b"\2\x40"])
+def test_a_newer_version_of_the_format_is_not_called_damaged(exr, version):
+    path = exr(PIXELS)
+    path.write_bytes(path.read_bytes()[:4] + version + path.read_bytes()[6:])
+    assert "newer OpenEXR" in refusal(path) and "damaged" not in refusal(path)
+
+
+@pytest.mark.parametrize("decreasing", [False, True])
+def test_a_picture_that_threads_share_is_read_whole(exr, decreasing):
+    pixels = random_pixels(shape=(601, 230, 3))
+    path = exr(pixels, {"displayWindow": exr_box(0, 0, 230, 590)}, (0, -7), decreasing)
+    assert_array_equal(decode(path)[0], pixels[7:597])
 
 
 @pytest.mark.parametrize("scale", [-1, 1, -0.5, 4])
@@ -193,7 +271,8 @@ def test_a_png_with_one_wrong_bit_is_refused(tmp_path):
 @pytest.mark.parametrize("side", [16000, 60000, 1 << 29])
 def test_a_header_that_claims_a_huge_size_is_refused(exr, tmp_path, side):
     box = exr_box(0, 0, side, side)
-    assert "too large" in refusal(exr(PIXELS, {"dataWindow": box, "displayWindow": box}))
+    cause = "truncated" if side == 16000 else f"{side}x{side} is past the limit"
+    assert cause in refusal(exr(PIXELS, {"dataWindow": box, "displayWindow": box}))
     message = refusal(write_png(tmp_path / "a.png", PIXELS.astype("u1"), (side, side)), "raster")
     assert f"{side}x{side}" in message
 

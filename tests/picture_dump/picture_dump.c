@@ -19,11 +19,12 @@ static void print_array(const struct request *request, const void *values, const
 {
     fwrite(values, value_bytes * channels, (size_t)width * height, request->out);
     json_t *primaries = json_array();
-    for (size_t i = 0; metadata->has_chromaticities && i < COUNT_OF(metadata->chromaticities); i++)
-        json_array_append_new(primaries, json_real(metadata->chromaticities[i]));
-    json_print(json_pack("{sss[iii]sIss?so}", "type", type, "shape", height, width, channels, "samples",
-                         (json_int_t)metadata->samples, "lossy", metadata->lossy, "chromaticities",
-                         primaries));
+    for (size_t i = 0; metadata->colour.has_chromaticities && i < COUNT_OF(metadata->colour.chromaticities);
+         i++)
+        json_array_append_new(primaries, json_real(metadata->colour.chromaticities[i]));
+    json_print(json_pack("{sss[iii]sIss?sosbso}", "type", type, "shape", height, width, channels, "samples",
+                         (json_int_t)metadata->samples, "lossy", metadata->lossy, "chromaticities", primaries,
+                         "half", metadata->half, "colour_id", json_text(metadata->colour.id)));
 }
 
 static int dump_batch(const struct request *request, struct error *err)

@@ -36,12 +36,13 @@ def exr_box(left, top, width, height):
     return ("box2i", struct.pack("<4i", left, top, left + width - 1, top + height - 1))
 
 
-def write_exr(path, channels, attributes=None, origin=(0, 0), decreasing=False):
-    """An uncompressed float EXR. channels is a picture, or a dict of planes by name."""
+def write_exr(path, channels, attributes=None, origin=(0, 0), decreasing=False, kind="<f4"):
+    """An uncompressed EXR. channels is a picture, or a dict of planes by name."""
     channels = channels if isinstance(channels, dict) else named_channels(channels)
     names = sorted(channels, key=str.encode)
     height, width = channels[names[0]].shape
-    listing = b"".join(name.encode() + b"\0" + struct.pack("<4i", 2, 0, 1, 1) for name in names)
+    pixel_type = ["<u4", "<f2", "<f4"].index(kind)
+    listing = b"".join(name.encode() + b"\0" + struct.pack("<4i", pixel_type, 0, 1, 1) for name in names)
     attributes = {
         "channels": ("chlist", listing + b"\0"),
         "compression": ("compression", b"\0"),
@@ -54,7 +55,7 @@ def write_exr(path, channels, attributes=None, origin=(0, 0), decreasing=False):
         **(attributes or {}),
     }
     header = b"v/1\x01\x02\x04\0\0" + b"".join(_attribute(*item) for item in attributes.items()) + b"\0"
-    rows = [b"".join(channels[name][y].astype("<f4").tobytes() for name in names) for y in range(height)]
+    rows = [b"".join(channels[name][y].astype(kind).tobytes() for name in names) for y in range(height)]
     chunks = [struct.pack("<2i", origin[1] + y, len(row)) + row for y, row in enumerate(rows)]
     offsets = len(header) + 8 * height + len(chunks[0]) * np.arange(height)
     if decreasing:
@@ -63,7 +64,14 @@ def write_exr(path, channels, attributes=None, origin=(0, 0), decreasing=False):
     return path
 
 
-def write_png(path, pixels, claimed_size=None):
+def write_exrs(folder, frames, *arguments, **options):
+    folder.mkdir()
+    for number, frame in enumerate(frames):
+        write_exr(folder / f"{number}.exr", frame, *arguments, **options)
+    return folder
+
+
+def write_png(path, pixels, claimed_size=None, more_chunks=()):
     """uint8 or uint16 pixels of 1 to 4 channels."""
     height, width, channels = pixels.shape
     colour_type = {1: 0, 2: 4, 3: 2, 4: 6}[channels]
@@ -71,7 +79,7 @@ def write_png(path, pixels, claimed_size=None):
         ">2I5B", *(claimed_size or (width, height)), 8 * pixels.itemsize, colour_type, 0, 0, 0
     )
     rows = b"".join(b"\0" + row.astype(f">u{pixels.itemsize}").tobytes() for row in pixels)
-    chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(rows, 1), b"IEND"]
+    chunks = [b"IHDR" + header, *more_chunks, b"IDAT" + zlib.compress(rows, 1), b"IEND"]
     framed = [
         struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks
     ]

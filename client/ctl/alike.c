@@ -1,0 +1,51 @@
+#include "client/ctl/alike.h"
+
+#include "base/util.h"
+
+struct colour_space colour_space_of(const struct picture *picture)
+{
+    struct colour_space colour = {picture->colour.has_chromaticities};
+    memcpy(colour.chromaticities, picture->colour.chromaticities, sizeof colour.chromaticities);
+    return colour;
+}
+
+static const char *space_name(const struct colour_label *label)
+{
+    const char *id = colour_label_id(label);
+    return *id ? id : "linear, with no name";
+}
+
+int check_same_space(const char *a_name, const struct picture *a, const char *b_name, const struct picture *b,
+                     struct error *err)
+{
+    struct colour_space ours = colour_space_of(a), theirs = colour_space_of(b);
+    bool conflict = colour_ids_conflict(&a->colour, &b->colour);
+    if (!conflict && !check_same_colour(a_name, &ours, b_name, &theirs, err))
+        return PARITY_OK;
+    if (!a->colour.id[0] && !b->colour.id[0])
+        return err->code;
+    return error_set(err, PARITY_EMISMATCH,
+                     "the %s differ: %s is %s, but %s is %s; convert both to one colour space",
+                     conflict ? "colour spaces" : "chromaticities", a_name, space_name(&a->colour), b_name,
+                     space_name(&b->colour));
+}
+
+static int colour_detail(const struct picture *picture)
+{
+    return (picture->colour.id[0] != '\0') + (picture->colour.kind == COLOUR_UNRECOGNISED) +
+           3 * picture->colour.has_chromaticities;
+}
+
+int model_admit(struct model *model, const char *path, const struct picture *picture, struct error *err)
+{
+    struct grid size = {.width = model->picture.width, .height = model->picture.height};
+    if (model->path[0] && (check_same_size(model->path, &size, path, picture->width, picture->height, err) ||
+                           check_same_space(model->path, &model->picture, path, picture, err)))
+        return err->code;
+    if (!model->path[0] || colour_detail(picture) > colour_detail(&model->picture)) {
+        copy_text(model->path, sizeof model->path, path);
+        model->picture = *picture;
+        model->picture.rgb = NULL;
+    }
+    return PARITY_OK;
+}

@@ -1,0 +1,24 @@
+/* Whether pictures can be averaged or compared with each other. */
+#ifndef PARITY_CTL_ALIKE_H
+#define PARITY_CTL_ALIKE_H
+
+#include <limits.h>
+
+#include "image/picture.h"
+#include "stats/accumulator.h"
+
+/* A file that others must match. */
+struct model {
+    char path[PATH_MAX];    /* "" until there is one */
+    struct picture picture; /* without its pixels */
+};
+
+struct colour_space colour_space_of(const struct picture *picture);
+int check_same_space(const char *a_name, const struct picture *a, const char *b_name, const struct picture *b,
+                     struct error *err);
+
+/* Checks size and colour space. The picture becomes the model if it is the first, or says more of its colour.
+ */
+int model_admit(struct model *model, const char *path, const struct picture *picture, struct error *err);
+
+#endif
