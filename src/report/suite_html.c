@@ -99,6 +99,9 @@ static void print_case(FILE *out, const struct case_report *item, size_t *room)
     print_markup(out, item->name);
     fputs("</b><span>", out);
     print_markup(out, item->summary);
+    size_t next = 0;
+    for (const char *note; (note = case_next_note(item, &next)); print_markup(out, note))
+        fputs("<br><span class=\"dim\">note:</span> ", out);
     fprintf(out, "</span><span class=\"dim\">%s, %.1f s</span></summary>\n<div>\n", item->gate,
             item->seconds);
     if (item->picture)

@@ -44,6 +44,9 @@ static void print_case(FILE *out, const struct case_report *item)
     } else {
         fputs("      <system-out>", out);
         print_markup(out, item->summary);
+        size_t next = 0;
+        for (const char *note; (note = case_next_note(item, &next)); print_markup(out, note))
+            fputs("\nnote: ", out);
         fputs("</system-out>\n", out);
     }
     fputs("    </testcase>\n", out);

@@ -42,6 +42,17 @@ enum case_status suite_status(const struct suite_report *report)
     return suite_count(report, CASE_SKIPPED) == report->count ? CASE_SKIPPED : CASE_PASS;
 }
 
+const char *case_next_note(const struct case_report *item, size_t *next)
+{
+    while (!case_status_is_bad(item->status) && *next < json_array_size(item->notes)) {
+        const char *message =
+            json_string_value(json_object_get(json_array_get(item->notes, (*next)++), "message"));
+        if (message && !strstr(item->summary, message))
+            return message;
+    }
+    return NULL;
+}
+
 static void print_status(FILE *out, enum case_status status, size_t width)
 {
     const struct palette *palette = palette_for(out);
@@ -67,6 +78,11 @@ void case_print_line(FILE *out, const struct case_report *item, int name_width)
             palette->reset);
     print_plain(out, item->summary, strlen(item->summary));
     putc('\n', out);
+    size_t next = 0;
+    for (const char *note; (note = case_next_note(item, &next)); putc('\n', out)) {
+        fprintf(out, "          %snote:%s ", palette->caution, palette->reset);
+        print_plain(out, note, strlen(note));
+    }
 }
 
 static void print_indented(FILE *out, const char *indent, const char *text)
@@ -139,11 +155,12 @@ static json_t *case_json(const struct case_report *item)
                               json_pack("{ss so so}", "key", command->label, "line", json_text(command->line),
                                         "output", json_text(command->output)));
     }
-    return json_pack("{so ss ss so sf so so sO? so so so}", "name", json_text(item->name), "gate", item->gate,
-                     "status", case_status_name(item->status), "summary", json_text(item->summary), "seconds",
-                     item->seconds, "scene", json_text(item->scene), "stored", json_text(item->stored),
-                     "result", item->result, "picture", json_text(item->picture), "folder",
-                     json_text(item->folder), "commands", commands);
+    return json_pack("{so ss ss so sf so so sO? so so so so}", "name", json_text(item->name), "gate",
+                     item->gate, "status", case_status_name(item->status), "summary",
+                     json_text(item->summary), "seconds", item->seconds, "scene", json_text(item->scene),
+                     "stored", json_text(item->stored), "result", item->result, "picture",
+                     json_text(item->picture), "folder", json_text(item->folder), "commands", commands,
+                     "notes", item->notes ? json_incref(item->notes) : json_array());
 }
 
 json_t *suite_json(const struct suite_report *report)

@@ -34,6 +34,7 @@ struct case_report {
     const char *summary; /* one line */
     const char *details; /* the same with all its numbers, as lines of text; may be NULL */
     json_t *result;      /* the numbers as JSON; may be NULL */
+    json_t *notes;       /* on how its files were read, as in notes.h; may be NULL */
     const char *picture; /* a PNG's path; may be NULL */
     const char *folder;  /* where its files were kept; may be NULL */
     double seconds;
@@ -55,6 +56,10 @@ bool case_status_is_bad(enum case_status status);
 size_t suite_count(const struct suite_report *report, enum case_status status);
 /* Pass, fail, undecided or error; skipped if every case was. */
 enum case_status suite_status(const struct suite_report *report);
+
+/* A good case's details are out of sight, but a note may be why it passed. This gives each one's message that
+ * its summary lacks, and then NULL. *next starts at 0. */
+const char *case_next_note(const struct case_report *item, size_t *next);
 
 void case_print_line(FILE *out, const struct case_report *item, int name_width);
 /* What follows the cases' lines: each failure in full, then the totals. */

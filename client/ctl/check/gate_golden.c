@@ -3,6 +3,7 @@
 #include "client/ctl/check/gate.h"
 #include "client/ctl/golden_gate.h"
 #include "report/golden.h"
+#include "report/notes.h"
 
 static struct gate_keys begin(struct suite_case *item, struct arena *arena)
 {
@@ -46,6 +47,7 @@ static const char *record_result(struct case_run *run, struct golden_result *res
     golden_summarise(result, summary);
     run->report.picture = result->diff_path;
     run->report.result = golden_json(result);
+    json_array_extend(run->report.notes, json_object_get(run->report.result, "notes"));
     result->diff_path = NULL; /* the report shows it in its own way */
     golden_print(draft_begin(&draft), result);
     case_set_details(run, draft_end(&draft, &run->arena));
@@ -82,12 +84,14 @@ static void bless(struct case_run *run, const char *actual)
     exact.layer = ((const struct golden_settings *)run->item->settings)->layer;
     struct golden_result result;
     struct error err;
-    if (golden_compare_files(actual, actual, &exact, NULL, &result, &err)) {
-        case_conclude(run, CASE_FAIL, "%s", err.message);
-    } else if (result.verdict != PARITY_PASS) {
-        case_conclude(run, CASE_FAIL, "not blessed: %s", record_result(run, &result));
-    } else if (golden_compare_files(run->item->stored, actual, &exact, case_file(run, "diff.png"), &result,
-                                    &err)) {
+    int code = golden_compare_files(actual, actual, &exact, NULL, &result, &err);
+    if (code || result.verdict != PARITY_PASS) {
+        case_conclude(run, CASE_FAIL, "%s%s",
+                      code ? "" : "not blessed: ", code ? err.message : record_result(run, &result));
+        return;
+    }
+    notes_on_picture(run->report.notes, actual, &result.inputs[1]);
+    if (golden_compare_files(run->item->stored, actual, &exact, case_file(run, "diff.png"), &result, &err)) {
         case_bless(run, actual, err.message);
     } else {
         run->report.picture = result.diff_path;

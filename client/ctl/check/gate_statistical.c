@@ -8,6 +8,7 @@
 #include "client/ctl/map.h"
 #include "client/ctl/operand.h"
 #include "client/ctl/question.h"
+#include "report/notes.h"
 #include "report/result.h"
 
 struct statistical_settings {
@@ -148,9 +149,12 @@ static bool render(struct trial *trial)
     bool well = start_commands(trial) && watch_commands(trial);
     well = side_finish(&trial->reference) && well;
     well = side_finish(&trial->test) && well;
-    return (well || case_was_cut_short(trial->run)) &&
-           side_collect(&trial->reference, &trial->settings->files) &&
-           side_collect(&trial->test, &trial->settings->files);
+    struct model model = {0};
+    struct file_settings files = trial->settings->files;
+    files.notes = trial->run->report.notes;
+    files.model = &model;
+    return (well || case_was_cut_short(trial->run)) && side_collect(&trial->reference, &files) &&
+           side_collect(&trial->test, &files);
 }
 
 static const char *reference_name(const struct trial *trial)
@@ -190,10 +194,13 @@ static void record_result(struct trial *trial)
     bool lacks_map =
         (trial->result.verdict != PARITY_PASS || case_was_cut_short(trial->run)) && draw_map(trial, &err);
     result_print(out, palette_for(out), &trial->result, reference_name(trial), "command");
+    notes_print(out, report->notes);
     if (lacks_map)
         fprintf(out, "There is no heat map: %s\n", err.message);
     case_set_details(trial->run, draft_end(&draft, &trial->run->arena));
     report->result = result_json(&trial->result);
+    if (json_array_size(report->notes))
+        json_object_set(report->result, "notes", report->notes);
 }
 
 static void judge(struct trial *trial)

@@ -92,14 +92,14 @@ static void run_cases(const struct suite *suite, const struct run_options *optio
     run->cases = arena_allocate(&run->arena, suite->count * sizeof *run->cases);
     for (size_t i = 0; i < suite->count; i++) {
         const struct suite_case *item = &suite->cases[i];
-        run->cases[i] = (struct case_run){
-            item,
-            i,
-            .strict = options->strict,
-            .socket = socket,
-            .progress = &progress,
-            .folder = folder_for(folder, i, item->name, &run->arena),
-            .report = {item->name, item->section, item->gate->name, item->scene, item->stored}};
+        run->cases[i] = (struct case_run){item,
+                                          i,
+                                          .strict = options->strict,
+                                          .socket = socket,
+                                          .progress = &progress,
+                                          .folder = folder_for(folder, i, item->name, &run->arena),
+                                          .report = {item->name, item->section, item->gate->name, item->scene,
+                                                     item->stored, .notes = json_array()}};
         reports[i] = &run->cases[i].report;
         progress.name_width = MAX(progress.name_width, (int)strnlen(item->name, WIDEST_ALIGNED_NAME));
     }
@@ -153,6 +153,7 @@ void suite_run_finish(struct suite_run *run)
 {
     for (size_t i = 0; i < run->report.count; i++) {
         json_decref(run->cases[i].report.result);
+        json_decref(run->cases[i].report.notes);
         arena_finish(&run->cases[i].arena);
     }
     arena_finish(&run->arena);
