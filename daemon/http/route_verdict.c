@@ -35,7 +35,7 @@ static json_t *past_json(const struct query *query)
         for (size_t c = 0; c < 3; c++) {
             double unit = difference_unit(truth[c], then->mean[c]);
             difference[c] = (then->mean[c] - truth[c]) / unit;
-            bound[c] = sequential_past_bound(now, then, c, query->question->alpha) / unit;
+            bound[c] = sequential_past_bound(query, now, then, c) / unit;
         }
         json_array_append_new(past, json_pack("{sIsoso}", "samples", (json_int_t)then->samples, "difference",
                                               rgb_json(difference), "bound", rgb_json(bound)));

@@ -24,7 +24,7 @@ void status_print_row(FILE *out, const parity_status *status, int name_width);
 void print_row(FILE *out, const char *colour, const struct palette *palette, const char *label,
                const char *format, ...) __attribute__((format(printf, 5, 6)));
 
-/* Whether noise is falling at under half the ideal rate, on enough pushes to tell. */
+/* Whether noise is falling at under half the ideal rate, on enough pushes to tell, and is enough to matter. */
 bool status_stopped_converging(const parity_status *status);
 
 #endif

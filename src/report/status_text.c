@@ -10,6 +10,7 @@
 #define TEXT_WIDTH 66 /* so that a row fits 80 columns */
 #define SLOW_CONVERGENCE (-0.25)
 #define PUSHES_TO_TELL 16
+#define CONVERGED_NOISE 1e-3
 
 void print_row(FILE *out, const char *colour, const struct palette *palette, const char *label,
                const char *format, ...)
@@ -32,7 +33,8 @@ void print_row(FILE *out, const char *colour, const struct palette *palette, con
 
 bool status_stopped_converging(const parity_status *status)
 {
-    return status->batches >= PUSHES_TO_TELL && status->convergence > SLOW_CONVERGENCE;
+    return status->batches >= PUSHES_TO_TELL && status->convergence > SLOW_CONVERGENCE &&
+           status->noise > CONVERGED_NOISE;
 }
 
 static void print_trouble(FILE *out, const struct palette *palette, const parity_status *status)

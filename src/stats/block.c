@@ -7,13 +7,14 @@
 #include "stats/diagnosis.h"
 #include "stats/regions.h"
 #include "stats/result.h"
+#include "stats/rounding.h"
 
 /* One side, a row of blocks at a time. */
 struct side {
     const struct accumulator *accumulator; /* NULL for a furnace's expected value */
     double scale;                          /* from M2 to variance */
-    const double *mean, *m2;               /* this row's: of each block, and summed over it */
-    double *own_mean, *own_m2;
+    const double *mean, *m2, *magnitude;   /* this row's: each block's mean, and the others' sums over it */
+    double *own_mean, *own_m2, *own_magnitude;
     double total[3], total_m2[3];
 };
 
@@ -23,8 +24,10 @@ struct judge {
     const struct grid *grid;
     struct level blocks;
     struct side ref, test;
-    double *pixels;            /* in each block of this row */
-    double *delta, *variance;  /* of each block and channel of this row, the floor included */
+    double *pixels;           /* in each block of this row */
+    double *delta, *variance; /* of each block and channel of this row, the floor included */
+    double *rounding;         /* of the same; 0 unless a side was rounded */
+    double total_rounding[3];
     double *row_mean, *row_m2; /* one row of pixels */
     struct mark *marks;        /* not cleared until a block fails */
     double *visible;           /* a sample of blocks */
@@ -34,7 +37,7 @@ struct judge {
 size_t block_workspace_bytes(struct level blocks, uint32_t width)
 {
     size_t doubles =
-        (4 * 3 + 1 + 2 * 3) * (size_t)blocks.columns + 2 * (3 * (size_t)width) + 3 * DIAGNOSIS_SAMPLE;
+        (6 * 3 + 1 + 3 * 3) * (size_t)blocks.columns + 2 * (3 * (size_t)width) + 3 * DIAGNOSIS_SAMPLE;
     return doubles * sizeof(double) + (size_t)blocks.columns * blocks.rows * sizeof(struct mark);
 }
 
@@ -45,13 +48,14 @@ static void side_init(struct side *side, const struct accumulator *accumulator, 
     *side = (struct side){.accumulator = accumulator};
     side->mean = side->own_mean = workspace_take(workspace, values, sizeof(double));
     side->m2 = side->own_m2 = workspace_take(workspace, values, sizeof(double));
+    side->magnitude = side->own_magnitude = workspace_take(workspace, values, sizeof(double));
     if (accumulator) {
         side->scale = variance_scale(accumulator->kind, &accumulator->weights);
         return;
     }
     for (size_t i = 0; i < values; i++) {
         side->own_mean[i] = judge->question->expected[i % 3];
-        side->own_m2[i] = 0;
+        side->own_m2[i] = side->own_magnitude[i] = 0;
     }
 }
 
@@ -61,6 +65,7 @@ static void sum_pixels(struct judge *judge, struct side *side, uint32_t row)
     memset(judge->pixels, 0, columns * sizeof(double));
     memset(side->own_mean, 0, 3 * sizeof(double) * columns);
     memset(side->own_m2, 0, 3 * sizeof(double) * columns);
+    memset(side->own_magnitude, 0, 3 * sizeof(double) * columns);
     for (uint32_t y = row * size; y < MIN((row + 1) * size, judge->grid->height); y++) {
         accumulator_get_row(side->accumulator, y, judge->row_mean, judge->row_m2);
         for (uint32_t x = 0; x < judge->grid->width; x++) {
@@ -71,6 +76,7 @@ static void sum_pixels(struct judge *judge, struct side *side, uint32_t row)
             for (size_t c = 0; c < 3; c++) {
                 side->own_mean[3 * block + c] += judge->row_mean[3 * (size_t)x + c];
                 side->own_m2[3 * block + c] += MAX(judge->row_m2[3 * (size_t)x + c], 0);
+                side->own_magnitude[3 * block + c] += fabs(judge->row_mean[3 * (size_t)x + c]);
             }
         }
     }
@@ -87,6 +93,7 @@ static void read_row(struct judge *judge, struct side *side, uint32_t row)
         /* Ingest keeps these current, so the default question never touches a pixel. */
         side->mean = side->accumulator->cells.mean + 3 * cell_at(blocks, 0, row);
         side->m2 = side->accumulator->blocks.m2 + 3 * cell_at(blocks, 0, row);
+        side->magnitude = side->accumulator->blocks.magnitude + 3 * cell_at(blocks, 0, row);
         for (uint32_t x = 0; (row == 0 || row + 1 == blocks->rows) && x < blocks->columns; x++)
             judge->pixels[x] = cell_pixels(judge->grid, blocks, x, row);
     } else {
@@ -131,12 +138,27 @@ static void compare_row(const struct judge *judge, double *restrict delta, doubl
     }
 }
 
+static void allow_for_rounding(struct judge *judge)
+{
+    const struct side *ref = &judge->ref, *test = &judge->test;
+    for (size_t i = 0; i < 3 * (size_t)judge->blocks.columns; i++) {
+        double pixels = judge->pixels[i / 3];
+        if (pixels == 0)
+            continue;
+        judge->rounding[i] = rounding_error(ref->accumulator, ref->magnitude[i] / pixels) +
+                             rounding_error(test->accumulator, test->magnitude[i] / pixels);
+        judge->total_rounding[i % 3] += judge->rounding[i] * pixels;
+        judge->delta[i] = beyond_rounding(judge->delta[i], judge->rounding[i]);
+    }
+}
+
 static void score_block(struct judge *judge, uint32_t x, uint32_t y, parity_result *result)
 {
     struct mark mark = {0};
     for (uint32_t c = 0; c < 3; c++) {
         size_t i = 3 * (size_t)x + c;
-        double z = z_score(judge->delta[i], judge->variance[i]);
+        double z = z_score(judge->delta[i], judge->variance[i]), ref = judge->ref.mean[i],
+               test = judge->test.mean[i];
         if (z > result->worst_z) {
             result->worst_z = z;
             result->worst_bx = (int32_t)x;
@@ -144,9 +166,8 @@ static void score_block(struct judge *judge, uint32_t x, uint32_t y, parity_resu
             result->worst_channel = (int32_t)c;
         }
         if (z > judge->question->z && z > mark.clarity)
-            mark = (struct mark){
-                (float)MIN(z, FLT_MAX),
-                (float)(judge->delta[i] / difference_unit(judge->ref.mean[i], judge->test.mean[i])), c};
+            mark =
+                (struct mark){(float)MIN(z, FLT_MAX), (float)((test - ref) / difference_unit(ref, test)), c};
     }
     if (mark.clarity == 0)
         return;
@@ -182,7 +203,8 @@ static void sample_row(struct judge *judge, uint32_t y)
                 continue;
             judge->noisy += judge->variance[i] > 2 * floor_variance(judge->question->floor, ref);
             judge->visible[judge->sampled++] =
-                judge->question->z * sqrt(judge->variance[i]) / difference_unit(ref, test);
+                (judge->question->z * sqrt(judge->variance[i]) + judge->rounding[i]) /
+                difference_unit(ref, test);
         }
     }
 }
@@ -235,12 +257,14 @@ static void score_image(const struct judge *judge, struct block_evidence *eviden
             ref_variance + test_variance + floor_variance(judge->question->floor, result->ref_mean[c]);
         double delta = result->test_mean[c] - result->ref_mean[c];
         double unit = difference_unit(result->ref_mean[c], result->test_mean[c]);
-        double visible = judge->question->z * sqrt(variance) / unit;
-        result->image_z = MAX(result->image_z, z_score(delta, variance));
+        double rounding = judge->total_rounding[c] / pixels;
+        double visible = (judge->question->z * sqrt(variance) + rounding) / unit;
+        result->image_z = MAX(result->image_z, z_score(beyond_rounding(delta, rounding), variance));
         result->difference[c] = delta / unit;
         result->lower[c] = delta / unit - visible;
         result->upper[c] = delta / unit + visible;
         result->visible_image = MAX(result->visible_image, visible);
+        evidence->rounding = MAX(evidence->rounding, rounding / unit);
         evidence->ref_variance += ref_variance;
         evidence->test_variance += test_variance;
     }
@@ -294,6 +318,8 @@ int block_judge(const struct query *query, const struct selection *selection, pa
     judge.pixels = workspace_take(&workspace, columns, sizeof(double));
     judge.delta = workspace_take(&workspace, 3 * columns, sizeof(double));
     judge.variance = workspace_take(&workspace, 3 * columns, sizeof(double));
+    judge.rounding =
+        memset(workspace_take(&workspace, 3 * columns, sizeof(double)), 0, 3 * columns * sizeof(double));
     judge.row_mean = workspace_take(&workspace, 3 * (size_t)grid->width, sizeof(double));
     judge.row_m2 = workspace_take(&workspace, 3 * (size_t)grid->width, sizeof(double));
     judge.visible = workspace_take(&workspace, 3 * DIAGNOSIS_SAMPLE, sizeof(double));
@@ -307,6 +333,8 @@ int block_judge(const struct query *query, const struct selection *selection, pa
         read_row(&judge, &judge.ref, y);
         read_row(&judge, &judge.test, y);
         compare_row(&judge, judge.delta, judge.variance);
+        if (either_is_rounded(query->ref, query->test))
+            allow_for_rounding(&judge);
         score_row(&judge, y, result);
         sample_row(&judge, y);
         if (query->z_map)

@@ -13,6 +13,7 @@ int block_judge(const struct query *query, const struct selection *selection, pa
 struct block_evidence {
     double noisy_share;                 /* of blocks and channels, with more noise than the floor */
     double ref_variance, test_variance; /* of the whole picture's mean, summed over channels */
+    double rounding;                    /* the most that 16-bit floats can have moved that mean, as a share */
 };
 
 void warn_of_block_method(const struct query *query, const struct selection *selection,

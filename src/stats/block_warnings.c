@@ -17,11 +17,11 @@ static double two_sided_tail(double z)
 }
 
 static void warn_of_noise(const char *name, const struct accumulator *side, const struct selection *selection,
-                          bool unequal, parity_result *result)
+                          double independent, bool unequal, parity_result *result)
 {
     if (!side)
         return;
-    struct diagnosis found = diagnose(side, selection);
+    struct diagnosis found = diagnose(side, selection, independent);
     if (found.correlated)
         result_warn(
             result, "correlated",
@@ -39,7 +39,7 @@ static void warn_of_noise(const char *name, const struct accumulator *side, cons
 static void warn_of_weak_pass(const parity_question *question, const struct block_evidence *evidence,
                               parity_result *result)
 {
-    double tolerance = question->tolerance > 0 ? question->tolerance : 0.01;
+    double tolerance = question->tolerance > 0 ? question->tolerance : COMPARE_TOLERANCE;
     double brightest = 0;
     for (size_t c = 0; c < 3; c++)
         brightest = MAX(brightest, MAX(fabs(result->ref_mean[c]), fabs(result->test_mean[c])));
@@ -49,6 +49,8 @@ static void warn_of_weak_pass(const parity_question *question, const struct bloc
                     "the picture is so dark (mean %s) that the floor of %s dominates and hides differences; "
                     "lower --floor, or use --method sequential, which is relative",
                     number(brightest, 3).text, number(question->floor, 6).text);
+    else if (evidence->rounding > tolerance)
+        warn_of_rounding(evidence->rounding, result);
     else if (result->verdict == PARITY_PASS && result->visible_image > tolerance)
         result_warn(result, "few_samples",
                     "too few samples to see a difference under %s, so this pass says little; "
@@ -79,7 +81,7 @@ void warn_of_block_method(const struct query *query, const struct selection *sel
     double samples[] = {(double)result->ref_samples, (double)result->test_samples};
     bool unequal = MAX(variances[0], variances[1]) > UNEQUAL_NOISE * MIN(variances[0], variances[1]) ||
                    MAX(samples[0], samples[1]) > UNEQUAL_NOISE * MIN(samples[0], samples[1]);
-    warn_of_noise(question->ref, query->ref, selection, unequal, result);
-    warn_of_noise(question->test, query->test, selection, unequal, result);
+    warn_of_noise(question->ref, query->ref, selection, variances[0], unequal, result);
+    warn_of_noise(question->test, query->test, selection, variances[1], unequal, result);
     warn_of_weak_pass(question, evidence, result);
 }

@@ -94,3 +94,12 @@ void bounds_of_run(const struct estimate *ref_estimate, const struct estimate *t
         bounds->largest[k] = MAX(lowest, highest);
     }
 }
+
+void bounds_widen(struct bounds *bounds, const double *error, size_t count)
+{
+    for (size_t k = 0; k < count; k++) {
+        bounds->below[k] += error[k];
+        bounds->above[k] += error[k];
+        bounds->largest[k] += error[k];
+    }
+}

@@ -26,5 +26,7 @@ struct bounds {
 
 void bounds_of_run(const struct estimate *ref, const struct estimate *test, size_t first, size_t count,
                    double fail_z_squared, double pass_z_squared, struct bounds *bounds);
+/* Widens them by an error that no samples average out, given for each of the run's values. */
+void bounds_widen(struct bounds *bounds, const double *error, size_t count);
 
 #endif

@@ -2,14 +2,18 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "stats/result.h"
 
 #define CORRELATED_RATIO 1.3 /* from here on, a z of 4.5 is ten times as common */
 #define FIREFLY_SKEWNESS 0.5
 #define STANDARD_ERRORS 4 /* past a threshold, so that chance raises no warning */
-#define FLAT 1e-4
+#define FLAT 1e-4         /* relative differences below this are a renderer's rounding */
 #define CANCELLED_SHARE 1e-3
+#define CONCENTRATED 3
+#define UNSHARED 0.15 /* correlations of paired batches */
+#define SHARED 0.5
 
 static size_t common_factor(size_t a, size_t b)
 {
@@ -28,15 +32,19 @@ size_t diagnosis_stride(const struct selection *selection, const struct level *b
 }
 
 /* A gain common to the whole picture hides in each block's own noise, and shows only here. */
-static void diagnose_whole_picture(const struct accumulator *accumulator, struct diagnosis *found)
+static void diagnose_whole_picture(const struct accumulator *accumulator, double independent,
+                                   struct diagnosis *found)
 {
     const struct ledger *ledger = &accumulator->ledger;
     const struct milestone *now = &ledger->milestones[ledger->milestone_count - 1];
-    double spread = (now->variance[0] + now->variance[1] + now->variance[2]) / 3;
-    double error = now->noise * (fabs(now->mean[0]) + fabs(now->mean[1]) + fabs(now->mean[2])) / 3;
-    if (!(error > 0) || now->mean[0] < 0 || now->mean[1] < 0 || now->mean[2] < 0)
+    double spread = 0, square = 0;
+    for (size_t c = 0; c < 3; c++) {
+        spread += now->variance[c];
+        square += now->mean[c] * now->mean[c];
+    }
+    if (!(independent > 0) || spread * (double)now->pushes <= FLAT * FLAT * square)
         return;
-    double ratio = spread * accumulator->grid.width * accumulator->grid.height / (error * error);
+    double ratio = spread / independent;
     /* Wilson and Hilferty (1931): the cube root of a chi-square over its dof is nearly normal. */
     double variance = 2 / (9 * (double)(now->pushes - 1));
     if (cbrt(ratio / CORRELATED_RATIO) > 1 - variance + STANDARD_ERRORS * sqrt(variance) &&
@@ -46,7 +54,8 @@ static void diagnose_whole_picture(const struct accumulator *accumulator, struct
     }
 }
 
-struct diagnosis diagnose(const struct accumulator *accumulator, const struct selection *selection)
+struct diagnosis diagnose(const struct accumulator *accumulator, const struct selection *selection,
+                          double independent)
 {
     const struct grid *grid = &accumulator->grid;
     const struct weights *weights = &accumulator->weights;
@@ -63,11 +72,11 @@ struct diagnosis diagnose(const struct accumulator *accumulator, const struct se
             continue;
         double pixels = cell_pixels(grid, grid->levels, x, y);
         for (size_t i = 3 * block; i < 3 * block + 3; i++) {
-            double m2 = accumulator->cells.m2[i], independent = accumulator->blocks.m2[i];
+            double m2 = accumulator->cells.m2[i], pixel_m2 = accumulator->blocks.m2[i];
             /* Noise at the level of rounding says nothing. */
-            if (m2 <= 0 || independent <= 1e-12 * accumulator->blocks.square[i] * (double)weights->total)
+            if (m2 <= 0 || pixel_m2 <= FLAT * FLAT * accumulator->blocks.square[i] * (double)weights->total)
                 continue;
-            found.variance_ratio += m2 * scales * pixels * pixels / independent;
+            found.variance_ratio += m2 * scales * pixels * pixels / pixel_m2;
             found.skewness += accumulator->cells.m3[i] / m2 * sqrt((double)weights->total / m2);
             values++;
         }
@@ -82,8 +91,16 @@ struct diagnosis diagnose(const struct accumulator *accumulator, const struct se
         found.variance_ratio > CORRELATED_RATIO + STANDARD_ERRORS * sqrt(2 / ((pushes - 1) * blocks));
     found.fireflies = found.skewness > MAX(FIREFLY_SKEWNESS, STANDARD_ERRORS * sqrt(6 / (pushes * blocks)));
     if (selection->everything && accumulator->ledger.milestone_count > 0)
-        diagnose_whole_picture(accumulator, &found);
+        diagnose_whole_picture(accumulator, independent, &found);
     return found;
+}
+
+void warn_of_rounding(double share, parity_result *result)
+{
+    result_warn(result, "half",
+                "rounding to 16-bit floats can have moved the picture by %s, which hides smaller differences "
+                "however many samples there are; save 32-bit floats",
+                percent(share).text);
 }
 
 /* One frame again and again is honest only if it has no noise, which shows when it is flat. */
@@ -96,7 +113,16 @@ static bool is_plainly_noise_free(const struct accumulator *side)
     return flat;
 }
 
-static void warn_of_side(const char *name, const struct accumulator *side, parity_result *result)
+static bool rests_on_unequal_pushes(const parity_question *question, const struct accumulator *side)
+{
+    bool by_samples =
+        side->kind == PARITY_SUMS && (question->method == PARITY_BLOCK || question->independent);
+    return !by_samples &&
+           (weights_are_lopsided(&side->weights) || ledger_concentration(&side->ledger) > CONCENTRATED);
+}
+
+static void warn_of_side(const parity_question *question, const char *name, const struct accumulator *side,
+                         parity_result *result)
 {
     if (!side)
         return;
@@ -104,6 +130,14 @@ static void warn_of_side(const char *name, const struct accumulator *side, parit
     if (looks_like_running_averages(side)) {
         result_warn(result, "progressive", "the pushes to %s " RUNNING_AVERAGES_ADVICE, name);
         result_qualify(result, "; but the pushes look like running averages, so do not trust this");
+    } else if (rests_on_unequal_pushes(question, side)) {
+        result_warn(result, "unequal_weights",
+                    "the pushes to %s are very unequal (%" PRIu64
+                    " spp in the lightest, %s on average), so fireflies or "
+                    "noise that a whole batch shares can cause false alarms; use batches of about one size, "
+                    "and check their sample counts",
+                    name, side->weights.least,
+                    number((double)side->weights.total / (double)side->weights.count, 2).text);
     }
     if (incidents->repeated && !is_plainly_noise_free(side))
         result_warn(result, "repeated",
@@ -134,11 +168,33 @@ static bool share_frames(const struct ledger *ref, const struct ledger *test)
             ledger_has_fingerprint(ref, test->fingerprints[test->fingerprint_count - 1]));
 }
 
+static void warn_of_pairing(const struct query *query, parity_result *result)
+{
+    const struct pairs *ref = query->ref->pairs, *test = query->test->pairs;
+    size_t blocks = query->test->grid.blocks;
+    struct pair_correlation found = pairs_correlation(ref, test, blocks, 0);
+    if (!(found.mean < UNSHARED && found.mean + 3 * found.error < SHARED))
+        return;
+    char cause[96] = "check that each index has the same seed on both sides";
+    for (int shift = -1; shift <= 1; shift += 2) {
+        struct pair_correlation shifted = pairs_correlation(ref, test, blocks, shift);
+        if (shifted.mean - STANDARD_ERRORS * shifted.error > UNSHARED)
+            snprintf(cause, sizeof cause,
+                     "the seeds are off by one: the test's batch i matches the reference's i %c 1",
+                     shift < 0 ? '-' : '+');
+    }
+    result_warn(result, "unpaired",
+                "the paired batches of %s and %s share little or no noise, so pairing gains nothing; %s",
+                query->question->ref, query->question->test, cause);
+}
+
 void warn_of_inputs(const struct query *query, parity_result *result)
 {
     const parity_question *question = query->question;
-    warn_of_side(question->ref, query->ref, result);
-    warn_of_side(question->test, query->test, result);
+    warn_of_side(question, question->ref, query->ref, result);
+    warn_of_side(question, question->test, query->test, result);
+    if (query->ref && question->paired)
+        warn_of_pairing(query, result);
     if (query->ref && !question->paired && share_frames(&query->ref->ledger, &query->test->ledger))
         result_warn(
             result, "shared_frames",

@@ -17,9 +17,15 @@ struct diagnosis {
     double skewness;       /* of one push's block means, averaged over blocks */
 };
 
-struct diagnosis diagnose(const struct accumulator *accumulator, const struct selection *selection);
+/* `independent` is the variance that the selection's mean would have with independent pixels, summed over the
+ * channels; 0 if unknown. */
+struct diagnosis diagnose(const struct accumulator *accumulator, const struct selection *selection,
+                          double independent);
 
-/* Repeated frames, frames that both sides share, lossy files and cancellation. */
+/* For when 16-bit floats, which can be off by that share, are too coarse for the question. */
+void warn_of_rounding(double share, parity_result *result);
+
+/* What is wrong with the pushes themselves, whichever method judged them. */
 void warn_of_inputs(const struct query *query, parity_result *result);
 
 #endif

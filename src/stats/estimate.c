@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "stats/rounding.h"
+
 void coverage_init(struct coverage *coverage, const struct grid *grid, const struct selection *selection,
                    double *pixels)
 {
@@ -105,7 +107,9 @@ static void set_spread(struct estimate *estimate, const struct coverage *coverag
     const struct grid *grid = coverage->grid;
     double count = (double)weights->count, total = (double)weights->total;
     double m2_scale = variance_scale(PARITY_BATCHES, weights);
-    double m3_scale = 1 / ((weights->reciprocals - (3 * count - 2) / total) * total * total);
+    /* M3 is expected to come mostly from the lightest pushes, but very light ones meet no rare event. */
+    double reciprocals = weights_are_lopsided(weights) ? count * count / total : weights->reciprocals;
+    double m3_scale = 1 / ((reciprocals - (3 * count - 2) / total) * total * total);
     for (size_t i = 0; i < 3 * grid->cells; i++)
         estimate->variance[i] = m2[i] * m2_scale;
     for (size_t block = 0; block < grid->blocks; block++) {
@@ -232,6 +236,19 @@ void estimate_pairs(struct estimate *ref, struct estimate *test, const struct qu
         test->mean[i] += ref->mean[i];
     set_steps(ref, query->ref, coverage, (double)weights.total, query->question->max_sample);
     set_steps(test, query->test, coverage, (double)weights.total, query->question->max_sample);
+}
+
+void estimate_rounding(double *rounding, const struct query *query, const struct coverage *coverage,
+                       double *scratch)
+{
+    const struct accumulator *sides[] = {query->test, query->ref};
+    fill(rounding, coverage->grid, 0);
+    for (size_t side = 0; side < COUNT_OF(sides) && sides[side]; side++) {
+        sum_selected(coverage, sides[side]->blocks.magnitude, 1, scratch);
+        divide_by_pixels(coverage, scratch, false);
+        for (size_t i = 0; i < 3 * coverage->grid->cells; i++)
+            rounding[i] += rounding_error(sides[side], scratch[i]);
+    }
 }
 
 /* Sums each cell of a row with the cells around it. `columns` has room for a row and a cell at each end. */

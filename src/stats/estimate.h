@@ -42,6 +42,10 @@ void estimate_job(struct estimate *estimate, const struct accumulator *job, cons
 void estimate_pairs(struct estimate *ref, struct estimate *test, const struct query *query,
                     const struct coverage *coverage, double *scratch);
 
+/* Fills an array over the grid with how far rounding can have moved each cell's difference. */
+void estimate_rounding(double *rounding, const struct query *query, const struct coverage *coverage,
+                       double *scratch);
+
 /* Raises `up` and `down` to the jumps that the skew shows. bright is each cell's brightness over the
  * typical block's, at least 1. */
 void estimate_jumps(struct estimate *estimate, const struct coverage *coverage, const double *bright,

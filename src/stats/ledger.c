@@ -147,6 +147,20 @@ void ledger_add_milestone(struct ledger *ledger, const struct milestone *milesto
     ledger->milestone_count = count + 1;
 }
 
+/* Kish's (1965) design effect, n sum(w^2) / sum(w)^2, as if the pushes between two milestones were alike. */
+double ledger_concentration(const struct ledger *ledger)
+{
+    double squares = 0, pushes = 0, samples = 0;
+    for (const struct milestone *then = ledger->milestones;
+         then < ledger->milestones + ledger->milestone_count; then++) {
+        double added = (double)then->samples - samples;
+        squares += added * added / ((double)then->pushes - pushes);
+        pushes = (double)then->pushes;
+        samples = (double)then->samples;
+    }
+    return pushes * squares / (samples * samples);
+}
+
 double ledger_rate(const struct ledger *ledger)
 {
     if (ledger->arrival_count < 2)
@@ -156,13 +170,23 @@ double ledger_rate(const struct ledger *ledger)
                                     : NAN;
 }
 
+/* Noise is relative to the pixels' magnitude. In a signed picture that is zero but for its noise, both fall
+ * together, and their ratio stays near the 1.25 of a normal distribution. */
+static bool is_all_noise(const struct milestone *now)
+{
+    for (size_t c = 0; c < 3; c++)
+        if (now->mean[c] * now->mean[c] > 25 * now->variance[c])
+            return false;
+    return now->noise > 0.9 && now->noise < 3;
+}
+
 /* The slope of log noise on log samples, since the job had a quarter of its samples. */
 double ledger_convergence(const struct ledger *ledger)
 {
     for (size_t i = ledger->milestone_count; i-- > 0;) {
         const struct milestone *then = &ledger->milestones[i],
                                *now = &ledger->milestones[ledger->milestone_count - 1];
-        if (then->samples <= now->samples / 4 && then->noise > 0 && now->noise > 0)
+        if (then->samples <= now->samples / 4 && then->noise > 0 && now->noise > 0 && !is_all_noise(now))
             return log(now->noise / then->noise) / log((double)now->samples / (double)then->samples);
     }
     return NAN;

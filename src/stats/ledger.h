@@ -73,6 +73,9 @@ size_t ledger_archive_needs(const struct ledger *ledger, size_t added);
 bool ledger_has_archived(const struct ledger *ledger, uint64_t fingerprint, uint64_t likely);
 
 void ledger_add_milestone(struct ledger *ledger, const struct milestone *milestone);
+/* At least this many times fewer pushes, of equal weight, would say as much about noise that is each push's
+ * own. */
+double ledger_concentration(const struct ledger *ledger);
 /* Both NaN until there is enough to go on. */
 double ledger_rate(const struct ledger *ledger);
 double ledger_convergence(const struct ledger *ledger);

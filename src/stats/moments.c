@@ -21,6 +21,12 @@ void weights_merge(struct weights *into, const struct weights *other)
     into->reciprocals += other->reciprocals;
 }
 
+bool weights_are_lopsided(const struct weights *weights)
+{
+    return (double)weights->total * weights->reciprocals >
+           8 * (double)weights->count * (double)weights->count;
+}
+
 static void add_run(double *restrict mean, double *restrict m2, double *restrict m3,
                     const double *restrict sums, size_t values, double pixels, struct blend blend)
 {

@@ -23,6 +23,8 @@ struct weights {
 
 void weights_add(struct weights *weights, uint64_t weight);
 void weights_merge(struct weights *into, const struct weights *other);
+/* Whether some are so light that they hide the others' skew: the mean weight is 8 times the harmonic mean. */
+bool weights_are_lopsided(const struct weights *weights);
 
 /* Three arrays over a grid. */
 struct moments {

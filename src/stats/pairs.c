@@ -1,9 +1,14 @@
 #include "stats/pairs.h"
 
+#include <math.h>
 #include <stdlib.h>
+
+#include "base/util.h"
 
 #define SINGLES 32u
 #define GROUPS_PER_DOUBLING 8u
+#define BLOCKS_CORRELATED 256
+#define LEAST_NOISE 1e-6 /* of the mean; less is rounding */
 
 static uint32_t first_index(unsigned group)
 {
@@ -34,6 +39,55 @@ bool pairs_match(const struct pairs *a, const struct pairs *b, unsigned group)
         if (pairs_have(a, index) != pairs_have(b, index))
             return false;
     return true;
+}
+
+static double grey_mean(const struct pair_group *group, size_t block)
+{
+    const double *sums = group->sums + 3 * block;
+    return (sums[0] + sums[1] + sums[2]) / (double)group->weight;
+}
+
+/* NaN unless both sides have noise there. */
+static double block_correlation(const struct pair_group *const *ref, const struct pair_group *const *test,
+                                size_t count, size_t block)
+{
+    double ref_mean = 0, test_mean = 0, ref_m2 = 0, test_m2 = 0, crossed = 0;
+    for (size_t i = 0; i < count; i++) {
+        double a = grey_mean(ref[i], block) - ref_mean, b = grey_mean(test[i], block) - test_mean;
+        double share = 1 / (double)(i + 1);
+        ref_m2 += a * a * (1 - share);
+        test_m2 += b * b * (1 - share);
+        crossed += a * b * (1 - share);
+        ref_mean += a * share;
+        test_mean += b * share;
+    }
+    double ref_spread = sqrt(ref_m2), test_spread = sqrt(test_m2);
+    bool noisy = ref_spread > LEAST_NOISE * fabs(ref_mean) && test_spread > LEAST_NOISE * fabs(test_mean);
+    return noisy ? crossed / ref_spread / test_spread : NAN;
+}
+
+struct pair_correlation pairs_correlation(const struct pairs *ref, const struct pairs *test, size_t blocks,
+                                          int shift)
+{
+    const struct pair_group *ref_groups[PAIR_GROUPS], *test_groups[PAIR_GROUPS];
+    size_t count = 0;
+    for (unsigned group = 0; ref && test && group < (shift ? SINGLES : PAIR_GROUPS); group++) {
+        unsigned other = group + (unsigned)shift;
+        if (shift ? other < SINGLES && ref->groups[other].batches && test->groups[group].batches
+                  : pairs_match(ref, test, group)) {
+            ref_groups[count] = &ref->groups[other];
+            test_groups[count++] = &test->groups[group];
+        }
+    }
+    double total = 0, noisy = 0;
+    for (size_t block = 0; count > 2 && block < blocks; block += (blocks / BLOCKS_CORRELATED) | 1) {
+        double correlation = block_correlation(ref_groups, test_groups, count, block);
+        if (!isnan(correlation)) {
+            total += correlation;
+            noisy++;
+        }
+    }
+    return (struct pair_correlation){total / noisy, noisy ? 1 / sqrt(noisy * (double)(count - 1)) : NAN};
 }
 
 int pairs_reserve(struct pairs **pairs, unsigned group, size_t blocks, struct error *err)

@@ -29,6 +29,17 @@ bool pairs_have(const struct pairs *pairs, uint32_t index);
 /* Whether both hold the same, non-empty set of indices in the group. */
 bool pairs_match(const struct pairs *a, const struct pairs *b, unsigned group);
 
+/* Of a block's noise on the two sides, averaged over a sample of blocks. Both NaN with too little to go on.
+ */
+struct pair_correlation {
+    double mean;
+    double error; /* its standard error, were the sides and the blocks independent */
+};
+
+/* Sets each of test's groups against the one `shift` further on in ref. Takes NULL. */
+struct pair_correlation pairs_correlation(const struct pairs *ref, const struct pairs *test, size_t blocks,
+                                          int shift);
+
 /* Allocates *pairs and the group if they are not there yet. */
 int pairs_reserve(struct pairs **pairs, unsigned group, size_t blocks, struct error *err);
 /* Needs the index's group reserved. */

@@ -9,9 +9,6 @@
 #include "stats/result.h"
 #include "stats/sequential.h"
 
-#define COMPARE_TOLERANCE 0.01
-#define FURNACE_TOLERANCE 0.001
-
 static int check_range(const char *name, double value, double least, double most, struct error *err)
 {
     if (value >= least && value <= most)

@@ -4,6 +4,9 @@
 
 #include "stats/accumulator.h"
 
+#define COMPARE_TOLERANCE 0.01
+#define FURNACE_TOLERANCE 0.001
+
 struct query {
     const parity_question *question; /* its ref and test name the sides in messages */
     const struct accumulator *ref;   /* NULL for a furnace */

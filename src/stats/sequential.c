@@ -7,10 +7,14 @@
 #include "stats/diagnosis.h"
 #include "stats/regions.h"
 #include "stats/result.h"
+#include "stats/rounding.h"
 
 #define WHOLE_SHARE 0.4 /* of the false-alarm budget, for the whole picture's cell */
 #define PASS_ALPHA 0.01 /* a pass needs every cell, so this needs no splitting */
 #define MAX_WIDENING 20 /* of the tolerance, for small cells */
+/* A correct picture can be off by its rounding, its bounds reach as far again, and its noise needs room too.
+ */
+#define ROUNDINGS_TOLERATED 3
 
 struct judge {
     const struct query *query;
@@ -19,6 +23,7 @@ struct judge {
     double typical[3]; /* the median block's brightness */
     double looks, tolerance;
     double *scratch;
+    double *rounding;  /* of each cell's difference; NULL if neither side was rounded */
     double *explained; /* each cell's total difference that its marked descendants account for */
     struct mark *marks;
     struct sequential_evidence evidence;
@@ -34,22 +39,23 @@ size_t sequential_workspace_bytes(uint32_t width, uint32_t height)
 {
     struct grid grid;
     grid_init(&grid, width, height);
-    size_t doubles = (3 * (2 * ESTIMATE_ARRAYS + 1) + 1) * grid.cells + scratch_doubles(&grid);
+    size_t doubles = (3 * (2 * ESTIMATE_ARRAYS + 2) + 1) * grid.cells + scratch_doubles(&grid);
     return doubles * sizeof(double) + grid.cells * sizeof(struct mark);
 }
 
-double sequential_past_bound(const struct milestone *ref, const struct milestone *test, size_t channel,
-                             double alpha)
+double sequential_past_bound(const struct query *query, const struct milestone *ref,
+                             const struct milestone *test, size_t channel)
 {
     if (test->pushes < SEQUENTIAL_MIN_PUSHES || (ref && ref->pushes < SEQUENTIAL_MIN_PUSHES))
         return NAN;
     double ref_variance = ref ? ref->variance[channel] : 0,
            ref_dof = ref ? (double)ref->pushes - 1 : INFINITY;
     double dof = combined_dof(ref_variance, ref_dof, test->variance[channel], (double)test->pushes - 1);
-    double z_squared =
-        boundary_squared(2 * (double)MAX(test->pushes, ref ? ref->pushes : 0), alpha / 3 * WHOLE_SHARE);
+    double z_squared = boundary_squared(2 * (double)MAX(test->pushes, ref ? ref->pushes : 0),
+                                        query->question->alpha / 3 * WHOLE_SHARE);
+    double size = fabs(test->mean[channel]);
     return sqrt(student_squared(z_squared, dof) * (ref_variance + test->variance[channel])) +
-           BOUNDS_FLOOR * fabs(test->mean[channel]);
+           BOUNDS_FLOOR * size + rounding_error(query->ref, size) + rounding_error(query->test, size);
 }
 
 static void widen_for_skew(struct judge *judge)
@@ -71,6 +77,19 @@ static void widen_for_skew(struct judge *judge)
     if (judge->query->ref && !judge->query->question->paired)
         estimate_jumps(&judge->ref, &judge->coverage, bright, judge->scratch);
     estimate_jumps(&judge->test, &judge->coverage, bright, judge->scratch);
+}
+
+static void allow_for_rounding(struct judge *judge)
+{
+    const struct coverage *coverage = &judge->coverage;
+    estimate_rounding(judge->rounding, judge->query, coverage, judge->scratch);
+    for (size_t c = 0, i = 3 * coverage->whole; c < 3; c++, i++) {
+        double brightness = MAX(MAX(fabs(judge->ref.mean[i]), fabs(judge->test.mean[i])), judge->typical[c]);
+        judge->evidence.rounding = MAX(judge->evidence.rounding, judge->rounding[i] / brightness);
+    }
+    if (judge->query->question->tolerance == 0)
+        judge->tolerance =
+            MAX(judge->tolerance, MIN(ROUNDINGS_TOLERATED * judge->evidence.rounding, COMPARE_TOLERANCE));
 }
 
 /* One level of the pyramid, as it is being judged. */
@@ -147,8 +166,11 @@ static void judge_cell(struct judge *judge, struct level_pass *pass, uint32_t x,
     for (size_t c = 0, k = first; c < 3; c++, k++) {
         bool differs = (bounds->delta[k] > bounds->below[k]) | (-bounds->delta[k] > bounds->above[k]);
         double brightness = MAX(bounds->size[k], judge->typical[c]);
+        double delta = bounds->delta[k];
+        if (judge->rounding)
+            delta = beyond_rounding(delta, judge->rounding[3 * cell + c]);
         any_differs |= differs;
-        judge->evidence.any_change |= fabs(bounds->delta[k]) > BOUNDS_FLOOR * bounds->size[k];
+        judge->evidence.any_change |= fabs(delta) > BOUNDS_FLOOR * bounds->size[k];
         note_width(judge, pass, k, brightness);
         if (differs || pass->inner_differ)
             locate(judge, pass, x, y, k);
@@ -159,7 +181,7 @@ static void judge_cell(struct judge *judge, struct level_pass *pass, uint32_t x,
         if (judge->query->z_map && pass->level->first == 0) {
             double floor = BOUNDS_FLOOR * bounds->size[k];
             judge->query->z_map[3 * cell + c] =
-                (float)ratio_or_zero(bounds->delta[k], sqrt(bounds->variance[k] + floor * floor));
+                (float)ratio_or_zero(delta, sqrt(bounds->variance[k] + floor * floor));
         }
     }
     pass->scale.differ += any_differs;
@@ -186,6 +208,8 @@ static void judge_level(struct judge *judge, uint32_t l, parity_result *result)
             uint32_t cells = MIN(BOUNDS_RUN / 3, level->columns - x);
             bounds_of_run(&judge->ref, &judge->test, 3 * cell_at(level, x, y), 3 * (size_t)cells,
                           fail_z_squared, pass_z_squared, &pass.bounds);
+            if (judge->rounding)
+                bounds_widen(&pass.bounds, judge->rounding + 3 * cell_at(level, x, y), 3 * (size_t)cells);
             for (uint32_t k = 0; k < cells; k++)
                 judge_cell(judge, &pass, x + k, y, 3 * (size_t)k, result);
         }
@@ -247,6 +271,15 @@ int sequential_judge(const struct query *query, const struct selection *selectio
         estimate_job(&judge.test, query->test, &judge.coverage, question, judge.scratch);
     }
     widen_for_skew(&judge);
+    if (either_is_rounded(query->ref, query->test)) {
+        judge.rounding = workspace_take(&workspace, 3 * grid->cells, sizeof(double));
+        allow_for_rounding(&judge);
+        result->tolerance = judge.tolerance;
+    }
+    for (size_t i = 3 * judge.coverage.whole; i < 3 * judge.coverage.whole + 3; i++) {
+        judge.evidence.ref_independent += judge.ref.independent[i];
+        judge.evidence.test_independent += judge.test.independent[i];
+    }
     judge.looks = 2 * MAX(judge.ref.looks, judge.test.looks);
     judge.evidence.peak = MAX(judge.ref.peak, judge.test.peak);
 

@@ -17,8 +17,8 @@ int sequential_judge(const struct query *query, const struct selection *selectio
 
 /* The half-width of the whole picture's bounds as they stood at two milestones (ref may be NULL), for
  * plotting the past. It lacks the widening for skew, which milestones do not record. NaN if too early. */
-double sequential_past_bound(const struct milestone *ref, const struct milestone *test, size_t channel,
-                             double alpha);
+double sequential_past_bound(const struct query *query, const struct milestone *ref,
+                             const struct milestone *test, size_t channel);
 
 /* What the words of a verdict need beyond the result. */
 struct sequential_evidence {
@@ -26,6 +26,9 @@ struct sequential_evidence {
     double excess;    /* of the cell that is furthest from passing */
     double ref_share; /* of that cell's variance */
     double peak;      /* a value that the samples certainly reach */
+    double rounding;  /* the most that 16-bit floats can have moved the whole picture, as a share */
+    /* The variance of its mean, were pixels independent, summed over channels; 0 if paired. */
+    double ref_independent, test_independent;
 };
 
 /* False, with the reason and the work needed in the result, while there are too few pushes to judge. */

@@ -87,12 +87,12 @@ static void describe_failure(const struct selection *selection, parity_result *r
 }
 
 static void warn_of_noise(const struct query *query, const char *name, const struct accumulator *side,
-                          const struct selection *selection, parity_result *result)
+                          const struct selection *selection, double independent, parity_result *result)
 {
     const parity_question *question = query->question;
     if (!side)
         return;
-    struct diagnosis found = diagnose(side, selection);
+    struct diagnosis found = diagnose(side, selection, independent);
     if (found.correlated && question->independent)
         result_warn(
             result, "correlated",
@@ -111,8 +111,8 @@ static void warn(const struct query *query, const struct selection *selection,
                  const struct sequential_evidence *evidence, parity_result *result)
 {
     const parity_question *question = query->question;
-    warn_of_noise(query, question->ref, query->ref, selection, result);
-    warn_of_noise(query, question->test, query->test, selection, result);
+    warn_of_noise(query, question->ref, query->ref, selection, evidence->ref_independent, result);
+    warn_of_noise(query, question->test, query->test, selection, evidence->test_independent, result);
     if (question->max_sample > 0 && evidence->peak > question->max_sample * (1 + 1e-6))
         result_warn(result, "max_sample", "the largest sample was declared as %s, but pixels average %s",
                     number(question->max_sample, 6).text, number(evidence->peak, 3).text);
@@ -122,8 +122,10 @@ static void warn(const struct query *query, const struct selection *selection,
             "%" PRIu64
             " selected pixels were not judged, as they lie in 8x8 blocks that the region or mask cuts",
             selection->pixels - result->pixels);
-    if (result->verdict == PARITY_UNDECIDED && !question->paired &&
-        evidence->ref_share * result->work_factor > 1 && result->test_samples >= result->ref_samples)
+    if (result->verdict == PARITY_UNDECIDED && 2 * evidence->rounding > result->tolerance)
+        warn_of_rounding(evidence->rounding, result);
+    else if (result->verdict == PARITY_UNDECIDED && !question->paired &&
+             evidence->ref_share * result->work_factor > 1 && result->test_samples >= result->ref_samples)
         result_warn(result, "noisy_reference",
                     "%s is too noisy for a pass at this tolerance; it needs more samples too", question->ref);
 }
@@ -147,6 +149,8 @@ void sequential_conclude(const struct query *query, const struct selection *sele
     if (too_soon)
         result->work_factor = MAX(result->work_factor, PAIRS_FOR_PASS / batches);
     set_work(query, differs ? 0 : ceil((result->work_factor - 1) * batches), result);
+    if (!differs && evidence->rounding >= result->tolerance)
+        result->batches_needed = result->seconds_needed = result->work_factor = NAN;
 
     if (differs)
         describe_failure(selection, result);

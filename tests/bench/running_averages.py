@@ -1,6 +1,6 @@
 """How often a job is said to hold running averages: when it does, and when it does not.
 
-PYTHONPATH=tests python3 tests/bench/running_averages.py [--trials 100] [SOURCE...]
+PYTHONPATH=tests python3 tests/bench/running_averages.py [--trials 20] [SOURCE...]
 """
 
 import argparse
@@ -75,7 +75,7 @@ def measure(client, draw, rng, trials, scratch):
 def main():
     sets = {str(path.parent.relative_to(SHARED / "data")) for path in SHARED.glob("data/*/*/*/*15.exr")}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=100)
+    parser.add_argument("--trials", type=int, default=20)
     parser.add_argument("sources", nargs="*", default=[*NULL, *sorted(sets)])
     arguments = parser.parse_args()
     print(

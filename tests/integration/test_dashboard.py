@@ -133,6 +133,27 @@ def test_a_furnace_passes_while_it_streams_and_fails_another_value(page):
         page.wait_for(".summary", r"\+11\.\d%")
 
 
+def test_running_averages_are_named_in_every_view(page, tmp_path):
+    frames = np.cumsum(noisy_frames(1, 8, 25000), 0) / np.arange(1, 9)[:, None, None, None]
+    page.daemon.ctl("push", "viewer", write_batches(tmp_path / "viewer", frames))
+    page.open()
+    page.wait_for("tbody", r"running averages.*\s2\d,\d{3}\s")
+    page.screenshot("running-list")
+    for view in ("job", "test"):
+        page.open(f"&{view}=viewer")
+        page.wait_for(".warnings", "running averages")
+        page.screenshot(f"running-{view}")
+
+
+def test_a_region_has_its_own_figure_beside_its_clearest_cells(page, tmp_path):
+    frame = np.ones((32, 48, 3))
+    frame[:8, :8], frame[:8, 8:16] = 0.6, 0.9
+    page.daemon.ctl("push", "corner", write_batches(tmp_path / "corner", [frame] * 4))
+    page.open("&test=corner&method=block")
+    page.wait_for("tbody", r"16 × 8\s+[RGB]\s+−25%\s+−40%")
+    page.screenshot("region")
+
+
 @pytest.fixture
 def flat_pair(page, tmp_path):
     """Without noise: 0.25 everywhere, and the same with a red block at the top right."""

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from reference import scenarios
+from support.binding import client_fixture, needs_library  # noqa: F401
 from support.pictures import noisy_frames, write_batches, write_pfm
 from support.product import ctl, ctl_json
 
@@ -133,3 +134,90 @@ def test_real_fireflies(shared, daemon):
     folder = shared / "data/cycles/caustic"
     daemon.ctl("push", "few", *sorted((folder / "sobol").iterdir())[:16])
     assert "fireflies" in daemon.json("compare", folder / "baseline", "few", expect=None)["warning_codes"]
+
+
+@pytest.mark.parametrize("offset", [0, 1e-3, -1])
+def test_a_signed_picture_is_correlated_only_if_it_is(judge, offset):
+    truth = (-1.0) ** np.arange(48)[:, None]
+    rng = np.random.default_rng(1)
+    sides = truth + rng.normal(0, 0.1, (2, 16, 32, 48, 3))
+    sides += offset + 1e-6 - sides.mean((1, 2, 3), keepdims=True)
+    for options in ([], ["--method=sequential", "--independent"]):
+        assert "correlated" not in judge(*sides, options=options)["warning_codes"]
+    assert "correlated" in judge(*(sides + rng.normal(0, 0.007, (2, 16, 1, 1, 1))))["warning_codes"]
+
+
+def test_a_furnace_with_only_rounding_for_noise_raises_none(judge, tmp_path):
+    rng = np.random.default_rng(1)
+    frames = 1 + 2e-5 * rng.gamma(0.3, 1, (32, 1, 1, 1)) + 1e-6 * rng.random((32, 32, 48, 3))
+    frames[-2, 3, 3] -= 1e-2
+    for method in ("block", "sequential"):
+        assert judge(frames, options=["--method", method, "--spp=1024"])["warnings"] == []
+    assert ctl_json("status", tmp_path / "0")["convergence"] > -0.25
+    assert "warning" not in ctl("status", tmp_path / "0").stdout
+
+
+def test_a_picture_of_zero_mean_has_not_stopped_converging(tmp_path):
+    frames = np.random.default_rng(1).normal(0, 1, (32, 32, 48, 3))
+    assert "warning" not in ctl("status", write_batches(tmp_path, frames)).stdout
+
+
+def test_fireflies_that_keep_arriving(tmp_path):
+    frames = noisy_frames(1, 32)
+    frames[20][5, 5] = frames[30][9, 9] = 1000
+    assert "fireflies keep arriving" in ctl("status", write_batches(tmp_path, frames)).stdout
+
+
+@pytest.mark.parametrize("count", [8, 40])
+@pytest.mark.parametrize(
+    ("first_seed", "words"), [(1, None), (0, "i - 1"), (2, "i + 1"), (100, "the same seed on both sides")]
+)
+def test_paired_sides_that_share_no_noise(judge, count, first_seed, words):
+    ref = [noisy_frames(1 + i, 1)[0] for i in range(count)]
+    own = noisy_frames(1000, count)
+    test = [(noisy_frames(first_seed + i, 1)[0] + own[i]) / 2 for i in range(count)]
+    result = judge(ref, test, options=["--method=sequential", "--paired"])
+    assert result["warning_codes"] == ["unpaired"] * bool(words)
+    assert not words or words in result["warnings"][0]
+
+
+def test_noise_free_pairs_need_share_nothing(judge):
+    flat = [np.ones((32, 48, 3))] * 8
+    for test in (flat, noisy_frames(1, 8)):
+        assert judge(flat, test, options=["--method=sequential", "--paired"])["warnings"] == []
+
+
+def push_weighted(client, job, sampler, weights, seed):
+    rng = np.random.default_rng(seed)
+    for spp in weights:
+        client.push(job, np.float32(sampler(rng, scenarios.SCENE, spp, 1).repeat(3, 2)), spp)
+
+
+@needs_library
+@pytest.mark.parametrize(
+    ("weights", "warned"),
+    [
+        ([1] * 31 + [1024], True),
+        ([1, 1024] * 8, True),
+        ([16] * 31 + [1024], True),
+        ([1024] + [16] * 31, True),
+        ([2**k for k in range(11)], True),
+        ([16] * 31 + [5], False),
+        ([4, 16] * 8, False),
+        (list(range(1, 33)), False),
+    ],
+)
+def test_very_unequal_weights(client, weights, warned):
+    push_weighted(client, "ref", scenarios.path, [64] * 8, 1)
+    push_weighted(client, "test", scenarios.path, weights, 2)
+    for method in ("block", "sequential"):
+        assert ("unequal_weights" in client.compare("ref", "test", method=method).warning_codes) == warned
+
+
+@needs_library
+@pytest.mark.parametrize("weights", [[1] + [1024] * 31, [1, 1024] * 16])
+def test_light_batches_do_not_hide_the_fireflies_of_heavy_ones(client, weights):
+    push_weighted(client, "ref", scenarios.path, [1024] * 16, 0)
+    for seed in range(1, 5):
+        push_weighted(client, f"test{seed}", scenarios.fireflies(0.02, 0.1), weights, seed)
+        assert client.compare("ref", f"test{seed}", method="sequential").verdict != "fail"

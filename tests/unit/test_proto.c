@@ -119,8 +119,25 @@ START_TEST(a_map_cut_at_any_byte_is_refused)
 }
 END_TEST
 
+START_TEST(a_regions_overall_is_unknown_if_the_daemon_sent_none)
+{
+    /* {"regions": [{"x": 8}, {"overall": 2}]} */
+    static const char reply[] = "\x81\xa7regions\x92\x81\xa1x\x08\x81\xa7overall\x02";
+    struct error err;
+    parity_result result = {0};
+    msgpack_unpacked map = {0};
+    ck_assert_int_eq(msgpack_unpack_next(&map, reply, sizeof reply - 1, NULL), MSGPACK_UNPACK_SUCCESS);
+    ck_assert_int_eq(codec_unpack(&map.data, result_record(&result).fields, &result, &err), PARITY_OK);
+    ck_assert_uint_eq(result.regions[0].rect.x, 8);
+    ck_assert_double_nan(result.region_overall[0]);
+    ck_assert_double_eq(result.region_overall[1], 2);
+    msgpack_unpacked_destroy(&map);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_regions_overall_is_unknown_if_the_daemon_sent_none);
     tcase_add_loop_test(tests, messages_survive_any_split_across_reads, 0, 40);
     tcase_add_loop_test(tests, a_map_cut_at_any_byte_is_refused, 0, 5);
 }

@@ -18,7 +18,7 @@ export const brief = known((value) => value.toLocaleString("en", { notation: "co
 export const real = plain((value) =>
   Math.abs(value) < 1000 ? value.toPrecision(4) : count(Math.round(value)),
 );
-export const fixed = known((value) => (Math.abs(value) < 1000 ? value.toFixed(2) : real(value)));
+export const fixed = known((value) => (Math.abs(value) < MOST_PLAIN ? value.toFixed(2) : real(value)));
 export const rounded = plain((value) => value.toLocaleString("en", { maximumSignificantDigits: 3 }));
 export const percent = known((share) => `${rounded(100 * share)}%`);
 export const signedPercent = withSign(percent);

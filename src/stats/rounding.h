@@ -1,0 +1,26 @@
+/* How far rounding to 16-bit floats can have moved a mean. Noise averages it out, but a pixel without noise
+ * is rounded the same way in every push, so no number of samples removes it. */
+#ifndef PARITY_STATS_ROUNDING_H
+#define PARITY_STATS_ROUNDING_H
+
+#include "stats/accumulator.h"
+
+/* Of values with that mean magnitude: half a step of 11 significant bits, and half a subnormal's. The job may
+ * be NULL, for an exact value. */
+static inline double rounding_error(const struct accumulator *job, double magnitude)
+{
+    return job && job->half ? 0x1p-11 * magnitude + 0x1p-25 : 0;
+}
+
+static inline bool either_is_rounded(const struct accumulator *ref, const struct accumulator *test)
+{
+    return test->half || (ref && ref->half);
+}
+
+/* The part of a difference that rounding cannot explain. */
+static inline double beyond_rounding(double difference, double error)
+{
+    return difference - MAX(-error, MIN(difference, error));
+}
+
+#endif
