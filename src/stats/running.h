@@ -35,8 +35,14 @@ struct trail {
     char source[LIMIT_SOURCE_NAME + 1];
     uint64_t weights[TRAIL_STEPS];
     struct ballot ballot;
-    double probes[TRAIL_STEPS][TRAIL_PROBES]; /* a ring */
+    double *probes[TRAIL_STEPS]; /* a ring */
 };
+
+/* No fewer than the probes that a picture has. */
+static inline size_t trail_room(const struct grid *grid)
+{
+    return MIN((size_t)grid->width * grid->height + grid->blocks / 2, TRAIL_PROBES);
+}
 
 /* Whether to follow this source's push, which it has already counted. Several renderers that feed one job are
  * followed in turn, since only each one's own frames resemble each other. */

@@ -84,13 +84,16 @@ def main():
     print(
         f"push {LOOKS}; and from the history alone at the end (equal, growing labels: half the trials each)"
     )
-    with tempfile.TemporaryDirectory() as folder, Daemon(folder, "--no-state") as daemon:
-        with parity.connect(daemon.socket) as client:
-            for name in arguments.sources:
-                draw = simulated(name) if name in NULL else rendered(SHARED / "data" / name)
-                rng = np.random.default_rng(zlib.crc32(name.encode()))
-                counts = measure(client, draw, rng, arguments.trials, Path(folder) / "job.parity")
-                print(f"{name:38}", *(f"{crop} {row}" for crop, row in counts.items()), flush=True)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Daemon(folder, "--no-state") as daemon,
+        parity.connect(daemon.socket) as client,
+    ):
+        for name in arguments.sources:
+            draw = simulated(name) if name in NULL else rendered(SHARED / "data" / name)
+            rng = np.random.default_rng(zlib.crc32(name.encode()))
+            counts = measure(client, draw, rng, arguments.trials, Path(folder) / "job.parity")
+            print(f"{name:38}", *(f"{crop} {row}" for crop, row in counts.items()), flush=True)
 
 
 if __name__ == "__main__":

@@ -106,7 +106,7 @@ class Side:
             u = g.sum(div(2 * pv * pv, self.pm)) / g.n**3
             return dict(e, v=vi, nu=(k - 1) * pixels, u=u)
         v = self.m2 / ((k - 1) * W)
-        H = k * k / W if W * self.H > 8 * k * k else self.H  # very light batches meet no rare event
+        H = k * k / W if 8 * k * k < W * self.H else self.H  # very light batches meet no rare event
         u = self.m3 / (H - (3 * k - 2) / W) / W**2
         return dict(e, v=v, nu=k - 1.0, u=u)
 
