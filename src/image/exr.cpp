@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
@@ -93,6 +94,12 @@ struct Stream : Imf::StdIFStream {
         const bool more = StdIFStream::read(bytes, count);
         errno = before;
         return more;
+    }
+
+    /* Called from OpenEXR 3.3 on, which without it fills what a truncated file lacks with zeros. */
+    int64_t size()
+    {
+        return int64_t(std::filesystem::file_size(fileName()));
     }
 };
 
@@ -354,7 +361,8 @@ int check_readable(const Imf::MultiPartInputFile &file, const exr_layer &layer, 
         return error_set(err, PARITY_EVERSION,
                          "its picture is in a newer kind of part than scanlines or tiles");
     if (!file.partComplete(layer.part))
-        return error_set(err, PARITY_EFORMAT, "the EXR is incomplete; has the renderer finished writing it?");
+        return error_set(err, PARITY_EFORMAT,
+                         "the EXR is incomplete or truncated; has the renderer finished writing it?");
     if (!exr_can_hold(header, file_bytes))
         return error_set(err, PARITY_EFORMAT,
                          "the EXR is truncated or damaged: %zu bytes cannot hold %zux%zu pixels", file_bytes,
