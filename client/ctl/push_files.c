@@ -74,7 +74,7 @@ static int reading_init(struct reading *reading, const struct file_set *set,
     return PARITY_OK;
 }
 
-/* Equal weights give the same verdict whatever they are, so their absence alone is no part of a result. */
+/* A job and its folder give the same result, so where no file has a count, that is said on stderr alone. */
 static void note_missing_counts(const struct reading *reading)
 {
     if (reading->counted) {

@@ -153,6 +153,18 @@ def test_an_export_is_labelled_as_its_batches_were(daemon, tmp_path, colour_id, 
         assert (b"chromaticities" in out.read_bytes()) == (colour_id == "lin_ap1_scene")
 
 
+@pytest.mark.parametrize("kind, verdict", [("<f2", "pass"), ("<f4", "fail")])
+def test_rounding_to_half_is_allowed_for_only_in_half_files(daemon, tmp_path, kind, verdict):
+    """The nearest half to 0.18 is 0.18005, and the top rows have no noise to hide that."""
+    frames = np.array(noisy_frames(1, 32, 0.18, spp=2500), "f2")
+    frames[:, :16] = 0.18
+    folder = write_exrs(tmp_path / "batches", frames, {"samplesPerPixel": 256}, kind=kind)
+    daemon.ctl("push", "job", folder)
+    for operand in (folder, "job"):
+        result = daemon.json("furnace", operand, "--expected", 0.18, "--method", "sequential", expect=None)
+        assert result["verdict"] == verdict
+
+
 def test_different_sizes_are_an_error_that_gives_both(compare, tmp_path):
     reference = write_exrs(tmp_path / "ref", noisy_frames(1, 4))
     done = compare(reference, write_exrs(tmp_path / "test", noisy_frames(2, 4, shape=(30, 40, 3))))

@@ -41,7 +41,7 @@ def contents(folder):
 
 
 def limit_file_size():
-    resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, resource.getrlimit(resource.RLIMIT_FSIZE)[1]))
 
 
 @pytest.mark.parametrize("writer", WRITERS)
@@ -60,6 +60,16 @@ def test_a_verdict_that_the_limit_cuts_short_is_an_error(out):
             preexec_fn=limit_file_size,
         )
     assert done.returncode == 2 and b"cannot write the output" in done.stderr
+
+
+def test_a_golden_that_the_limit_cuts_short_is_not_blessed(suite):
+    suite.picture("render.pfm")
+    suite.write(
+        "[one]\ngate = golden\ngolden = one.pfm\ncommand = ulimit -Sf $(ulimit -Hf); cp render.pfm {output}\n"
+    )
+    before = suite.files()
+    assert "cannot write" in suite.case("--update", expect=2, preexec_fn=limit_file_size)["summary"]
+    assert suite.files() == before
 
 
 SAVE = """
