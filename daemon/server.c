@@ -147,8 +147,11 @@ static int start_workers(struct server *server, struct error *err)
 
 int server_init(struct server *server, const struct config *config, struct error *err)
 {
-    *server = (struct server){
-        .config = *config, .parent = getppid(), .state_lock = -1, .listener = {.fd = -1, .lock = -1}};
+    *server = (struct server){.config = *config,
+                              .parent = getppid(),
+                              .state_fd = -1,
+                              .state_lock = -1,
+                              .listener = {.fd = -1, .lock = -1}};
     TAILQ_INIT(&server->connections);
     TAILQ_INIT(&server->hungry);
     scheduler_init(&server->scheduler);
@@ -185,6 +188,5 @@ void server_finish(struct server *server)
     job_table_finish(&server->jobs);
     buffers_free_idle(server);
     uv_loop_close(&server->loop);
-    if (server->state_lock >= 0)
-        close(server->state_lock);
+    state_directory_close(server);
 }

@@ -43,7 +43,7 @@ struct server {
     struct memory memory;
     struct thread_pool *threads; /* splits one large frame */
 
-    int state_lock; /* -1 without a state directory */
+    int state_fd, state_lock; /* the state directory and its lock file; -1 without one */
     size_t background_checkpoints, room_checkpoints;
     bool checkpoints_due;
     bool stopping, closed;

@@ -29,6 +29,23 @@ static int make_directories(const char *path, struct error *err)
     return PARITY_OK;
 }
 
+/* NFS carries a lock between hosts only if it is on a file that is open for writing, and its server's own
+ * processes see only fcntl's kind. The directory is locked too, since release 0.1.0 looks only there. */
+static int take_lock(struct server *server, struct error *err)
+{
+    const char *path = server->config.state_dir;
+    if (fcntl(server->state_lock, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0 &&
+        flock(server->state_fd, LOCK_EX | LOCK_NB) == 0)
+        return PARITY_OK;
+    if (errno == EAGAIN || errno == EACCES)
+        return error_set(err, PARITY_EEXIST,
+                         "another parityd is already using the state directory %s, perhaps from another host",
+                         path);
+    return error_set(err, PARITY_EIO,
+                     "cannot lock the state directory %s: %s; give a --state-dir whose file system has locks",
+                     path, strerror(errno));
+}
+
 int state_directory_open(struct server *server, struct error *err)
 {
     const char *path = server->config.state_dir;
@@ -38,16 +55,25 @@ int state_directory_open(struct server *server, struct error *err)
         return error_set(err, PARITY_EINVAL, "the state directory's path is too long");
     if (make_directories(path, err))
         return err->code;
-    server->state_lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (server->state_lock < 0 || access(path, W_OK) != 0)
+    if ((server->state_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0 || access(path, W_OK) != 0 ||
+        (server->state_lock =
+             openat(server->state_fd, STATE_LOCK_FILE, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666)) < 0)
         return error_set(err, PARITY_EIO, "cannot create or write the state directory %s: %s", path,
                          strerror(errno));
-    if (flock(server->state_lock, LOCK_EX | LOCK_NB) != 0)
-        return error_set(err, PARITY_EEXIST, "another parityd is already using the state directory %s", path);
+    if (take_lock(server, err))
+        return err->code;
     /* A daemon killed just after a rename leaves a file that this one would take for durable. */
-    if (fsync(server->state_lock) != 0)
+    if (fsync(server->state_fd) != 0)
         return error_set(err, PARITY_EIO, "cannot sync the state directory %s: %s", path, strerror(errno));
     return PARITY_OK;
+}
+
+void state_directory_close(struct server *server)
+{
+    if (server->state_fd >= 0)
+        close(server->state_fd);
+    if (server->state_lock >= 0)
+        close(server->state_lock);
 }
 
 /* Adds what was done to err. If the file cannot be moved, its name must stay taken. */
@@ -151,7 +177,7 @@ static int visit_entry(struct server *server, const char *file, struct error *er
     char name[LONGEST_FILE_NAME];
     const char *suffix = strrchr(file, '.');
     if (strncmp(file, ATOMIC_FILE_PREFIX, strlen(ATOMIC_FILE_PREFIX)) == 0)
-        unlinkat(server->state_lock, file, 0); /* a checkpoint that a crash cut short */
+        unlinkat(server->state_fd, file, 0); /* a checkpoint that a crash cut short */
     if (!suffix || strcmp(suffix, STATE_SUFFIX) != 0)
         return PARITY_OK;
     copy_text(name, (size_t)(suffix - file) + 1, file);

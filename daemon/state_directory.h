@@ -6,8 +6,11 @@
 
 #include "daemon/server.h"
 
+#define STATE_LOCK_FILE ".lock" /* never removed: two daemons could then each lock a file of that name */
+
 /* Creates and locks it. */
 int state_directory_open(struct server *server, struct error *err);
+void state_directory_close(struct server *server);
 /* Verifies and lists the stored jobs, leaving them on disk. */
 int state_directory_scan(struct server *server, struct error *err);
 

@@ -162,6 +162,7 @@ static void check_and_remove_files(void)
         accumulator_destroy(loaded);
         unlink(path);
     }
+    unlink("state/" STATE_LOCK_FILE);
     REQUIRE(rmdir(server.config.state_dir) == 0);
 }
 

@@ -93,12 +93,12 @@ def test_a_fault_at_any_step_leaves_a_whole_checkpoint(daemon, named_only, step,
                 refused = refusal(client.request, "flush", job="job")
                 assert refused.code == "io" and "No space left" in refused.message
                 assert state_file.read(daemon.state / "job.parity").pushes == on_disk
-                assert os.listdir(daemon.state) == ["job.parity"]
+                assert sorted(os.listdir(daemon.state)) == [".lock", "job.parity"]
             assert client.request("flush", job="job")["durable"]
             assert trace.read_text().split()[-1] == "fsync-directory"
             on_disk = 3
     assert_holds(restart(daemon), on_disk)
-    assert os.listdir(daemon.state) == ["job.parity"]
+    assert sorted(os.listdir(daemon.state)) == [".lock", "job.parity"]
 
 
 def set_room(daemon, size):

@@ -194,7 +194,7 @@ def test_drop_ends_a_job(daemon, folder):
     daemon.ctl("push", "job", folder)
     daemon.ctl("drop", "job")
     assert daemon.json("status") == {"jobs": []}
-    assert list(daemon.state.iterdir()) == []
+    assert [path.name for path in daemon.state.iterdir()] == [".lock"]
 
 
 def test_a_missing_daemon_is_an_error_that_says_where_it_looked(tmp_path):

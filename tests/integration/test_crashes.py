@@ -82,7 +82,7 @@ def test_random_kills_lose_no_flushed_push_and_tear_or_double_none(start_daemon)
     with Client(restart(daemon).socket) as client:
         for first, second in zip(renderers[:4], renderers[4:], strict=True):
             assert_marks(client, first.job, first.kept + second.kept)
-    assert sorted(os.listdir(daemon.state)) == [f"job{n}.parity" for n in range(4)]
+    assert sorted(os.listdir(daemon.state)) == [".lock", *(f"job{n}.parity" for n in range(4))]
     kept, lost = sum(len(each.kept) for each in renderers), sum(each.lost for each in renderers)
     print(f"{KILLS} kills: {kept} pushes kept, {lost} unflushed ones reported lost")
     assert lost > 0, "no kill came between a push and its checkpoint"

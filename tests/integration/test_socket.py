@@ -1,5 +1,6 @@
 """Who may reach the daemon, and one daemon to a socket and to a state directory."""
 
+import fcntl
 import grp
 import os
 import socket
@@ -68,6 +69,22 @@ def test_one_daemon_to_a_socket_and_to_a_state_directory(daemon):
     )
     assert not other.exists()
     daemon.ctl("status")
+
+
+def test_the_state_directorys_lock_is_of_the_kind_that_nfs_carries_between_hosts(daemon):
+    """Another host's daemon shows only as an fcntl lock on a file; the release's, as a folder's flock."""
+    flags = ("--socket", daemon.socket, "--state-dir", daemon.state)
+    with open(daemon.state / ".lock", "r+") as lock:
+        with pytest.raises(BlockingIOError):
+            fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        daemon.kill()
+        fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        assert "already using the state directory" in refused_start(*flags)
+    folder = os.open(daemon.state, os.O_RDONLY)
+    fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    assert "already using the state directory" in refused_start(*flags)
+    os.close(folder)
+    daemon.start()
 
 
 def test_a_stale_socket_heals_and_a_clean_stop_leaves_none(daemon):
