@@ -127,7 +127,7 @@ bool plane_pack(const struct plane *plane, void *into)
     return finite;
 }
 
-bool planes_widen(const struct plane planes[2], const double *less, double *into)
+bool planes_widen(const struct plane *planes, const double *less, double *into)
 {
     bool finite = true;
     size_t at = 0;

@@ -23,7 +23,7 @@ size_t plane_packed_bytes(const struct plane *plane);
 /* Both copy, unless into is NULL. False if a value is NaN or Inf. */
 bool plane_pack_row(const struct plane *plane, uint32_t y, void *into);
 bool plane_pack(const struct plane *plane, void *into);
-/* Writes sums and their squares, packed and in double, less `less` if that is not NULL. False as above. */
-bool planes_widen(const struct plane planes[2], const double *less, double *into);
+/* Writes two planes, packed and in double, less `less` if that is not NULL. False as above. */
+bool planes_widen(const struct plane *planes, const double *less, double *into);
 
 #endif
