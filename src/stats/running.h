@@ -3,8 +3,8 @@
 #ifndef PARITY_STATS_RUNNING_H
 #define PARITY_STATS_RUNNING_H
 
+#include "stats/grid.h"
 #include "stats/ledger.h"
-#include "stats/moments.h"
 
 #define RUNNING_AVERAGES_ADVICE                                                                              \
     "look like running averages, or running totals, which understate the noise several times over; push "    \
@@ -13,7 +13,7 @@
 #define TRAIL_PROBES ((size_t)512)
 #define TRAIL_STEPS 3
 
-/* Products of a push's step from the one before with the two steps before that, summed over probes. */
+/* Products of three successive steps from push to push, summed over probes. */
 struct step_products {
     double squares[TRAIL_STEPS], crossed[TRAIL_STEPS]; /* crossed[i] is of the two steps other than i */
 };
@@ -22,8 +22,8 @@ struct step_products {
 struct ballot {
     uint32_t pushes, moved;
     struct step_products plain;
-    struct step_products
-        levelled; /* each probe's steps scaled to a length of 1, so that no lamp or firefly rules */
+    /* With each probe's steps scaled to a length of 1, so that no lamp or firefly rules. */
+    struct step_products levelled;
 };
 
 /* The latest pushes of one source, at a few hundred probes. Only `longest` is stored with the job. */

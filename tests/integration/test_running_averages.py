@@ -1,5 +1,6 @@
 """Running averages pushed as batches are named wherever a figure rests on them, and honest batches never."""
 
+import importlib
 import json
 
 import numpy as np
@@ -11,6 +12,7 @@ from support.pictures import noisy_frames, write_batches
 from support.product import ctl, ctl_json
 from support.state_file import without_trail
 
+testing = importlib.import_module("parity.testing")
 WORDS = "running average"
 
 
@@ -69,6 +71,13 @@ def test_simulated_renderers(client, name, labels):
     honest, passes = ([sampler(rng, truth, w, 1).repeat(3, 2) for w in each] for each in (weights, [4] * 24))
     assert not any(looks(client, honest, weights))
     assert all(looks(client, averages(passes), [4] * 24 if labels == "equal" else weights)[7:])
+
+
+@needs_library
+def test_an_assertion_that_passes_warns(client):
+    frames = averages(noisy_frames(1, 8))
+    with pytest.warns(UserWarning, match=WORDS):
+        testing.assert_furnace(client, frames.__getitem__, batches=8, method="block", z=1000)
 
 
 @needs_library

@@ -6,6 +6,7 @@ import contextlib
 import itertools
 import os
 import uuid
+import warnings
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
@@ -41,6 +42,9 @@ def assert_pass(result: Result) -> Result:
     if not result:
         advice = "Undecided is not a pass: render more batches or samples, or widen the tolerance."
         raise VerdictError(result, advice if result.verdict is Verdict.UNDECIDED else "")
+    if "progressive" in result.warning_codes:
+        # Nobody reads the result of a test that passes.
+        warnings.warn(result.warnings[result.warning_codes.index("progressive")], stacklevel=2)
     return result
 
 
