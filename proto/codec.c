@@ -234,16 +234,29 @@ static int unpack_field(const msgpack_object *object, const struct field *field,
     return PARITY_OK;
 }
 
+/* Keys mostly come in their table's order, so the search starts at `likely` and wraps round. */
+static const struct field *find_field(const struct field *fields, const struct field *likely,
+                                      const msgpack_object *key)
+{
+    for (const struct field *field = likely; field->key; field++)
+        if (is_text(key, field->key))
+            return field;
+    for (const struct field *field = fields; field < likely; field++)
+        if (is_text(key, field->key))
+            return field;
+    return NULL;
+}
+
 int codec_unpack(const msgpack_object *map, const struct field *fields, void *object, struct error *err)
 {
+    const struct field *likely = fields;
     uint64_t seen = 0;
     for (uint32_t i = 0; i < map->via.map.size; i++) {
         const msgpack_object_kv *entry = &map->via.map.ptr[i];
-        const struct field *field = fields;
-        while (field->key && !is_text(&entry->key, field->key))
-            field++;
-        if (!field->key)
+        const struct field *field = find_field(fields, likely, &entry->key);
+        if (!field)
             continue;
+        likely = field + 1;
         uint64_t bit = UINT64_C(1) << (field - fields);
         if (seen & bit)
             return must_be(field, "given once", err);
