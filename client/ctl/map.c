@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/figures.h"
 #include "client/ctl/judge.h"
 #include "image/heat_map.h"
 
@@ -33,9 +34,10 @@ static int draw(const struct query *query, uint32_t block, const char *path, con
     double *row = malloc(3 * sizeof *row * result->width);
     int code = ref && row ? PARITY_OK : error_no_memory(err);
     if (!code) {
-        char value[64];
+        char value[3 * sizeof(struct figure) + 4];
         bool grey = expected[0] == expected[1] && expected[1] == expected[2];
-        snprintf(value, sizeof value, grey ? "%g" : "%g, %g, %g", expected[0], expected[1], expected[2]);
+        snprintf(value, sizeof value, grey ? "%s" : "%s, %s, %s", number(expected[0], 6).text,
+                 number(expected[1], 6).text, number(expected[2], 6).text);
         for (size_t i = 0; !query->ref && i < values; i++)
             ref[i] = (float)expected[i % 3];
         if (query->ref)

@@ -25,7 +25,6 @@ ctl_sources = files(
   'version.c',
   'watch.c',
   'watch_view.c',
-  '../../src/report/notes.c',
 )
 
 subdir('check')

@@ -85,11 +85,13 @@ static void note_missing_counts(const struct reading *reading)
             reading->counted);
         return;
     }
-    json_t *remark = json_array();
+    bool in_suite = reading->settings->in_suite;
+    json_t *remark = in_suite ? json_incref(reading->notes) : json_array();
     notes_add(remark, "no_sample_count", reading->uncounted,
-              "no sample count is recorded%s, so it is taken as 1; --spp gives it",
-              reading->count > 1 ? " here or in the other files" : "");
-    notes_log(remark);
+              "no sample count is recorded%s, so it is taken as 1; %s gives it",
+              reading->count > 1 ? " here or in the other files" : "", in_suite ? "the key 'spp'" : "--spp");
+    if (!in_suite)
+        notes_log(remark);
     json_decref(remark);
 }
 
@@ -97,7 +99,7 @@ static void reading_finish(struct reading *reading, bool failed)
 {
     if (!failed && reading->uncounted)
         note_missing_counts(reading);
-    if (!reading->settings->quiet)
+    if (!reading->settings->in_suite)
         progress_clear();
     if (!reading->settings->notes) {
         notes_log(reading->notes);
@@ -181,7 +183,7 @@ static int item_read(struct item *item, struct reading *reading, size_t number, 
 
 static void show_progress(const struct reading *reading, const char *verb, size_t number)
 {
-    if (!reading->settings->quiet)
+    if (!reading->settings->in_suite)
         progress_show("%s %zu of %zu", verb, number + 1, reading->count);
 }
 

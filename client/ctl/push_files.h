@@ -14,7 +14,7 @@ struct file_settings {
     uint32_t warmup;   /* leave out this many files first */
     bool paired;       /* number the batches, from first_index */
     uint32_t first_index;
-    bool quiet;          /* no progress line */
+    bool in_suite;       /* no progress line, and every note goes to `notes`, for the reports */
     json_t *notes;       /* where to add them; if NULL, they go to stderr */
     struct model *model; /* may be NULL; else files must match it, and the first file read fills it */
 };

@@ -4,6 +4,8 @@
  *            The library never prints, exits or raises a signal, and every wait has a timeout.
  * Threads.   Any thread may call with any handle; calls on one client take turns. Only a handle's
  *            close or destroy must come after all its other calls.
+ * Forks.     A child may go on with a client, as a source of its own. A film, tiles, a loan, running
+ *            totals or a named source from before the fork are refused there, with PARITY_EINVAL.
  * Ownership. A pointer argument is borrowed until the call returns, unless the call says otherwise.
  * Growth.    A struct that starts with `size` may gain members at its end. Start from its _INIT macro.
  * Pictures.  Linear RGB, top row first unless bottom_up is set.
@@ -38,8 +40,8 @@ typedef enum parity_error {
     PARITY_ELIMIT = 12,    /* past a stated limit */
     PARITY_EIO = 13,       /* a file could not be read or written */
     PARITY_EFORMAT = 14,   /* a file is damaged, or of the wrong type */
-    PARITY_EVERSION = 15,  /* a file or peer is from a newer release */
-    PARITY_ELOST = 16,     /* the daemon restarted without some earlier, unflushed pushes */
+    PARITY_EVERSION = 15,  /* a file or peer is newer than this build */
+    PARITY_ELOST = 16,     /* the daemon no longer has some earlier, unflushed pushes */
 } parity_error;
 
 /* The message of this thread's last failed call. Valid until its next call. */
@@ -72,16 +74,22 @@ typedef struct parity_options {
 /* options may be NULL. The caller owns *client, which is NULL on failure. A client whose daemon goes
  * away reconnects by itself at its next call. */
 PARITY_API int parity_connect(const parity_options *options, parity_client **client);
-/* Waits for pushes under way, then frees the client whatever it returns. NULL is fine. */
+/* Waits for pushes under way and reports any trouble, then frees the client whatever it returns. NULL is
+ * fine. */
 PARITY_API int parity_close(parity_client *client);
 
 /* ---- Pushing ----
  *
  * Pushes are pipelined: a call returns once the pixels are handed over. A wrong size, a wrong kind and
- * non-finite pixels are still refused by the call itself. Trouble that shows later (PARITY_ELOST, a job
- * sealed meanwhile) is returned once, by the client's next call, which then does nothing else.
- * After any error it is safe to push the same frame again: it never counts twice. After PARITY_ECONNECT or
- * PARITY_ETIMEOUT the failed push may have arrived; the job's next push then counts as its resend. */
+ * non-finite pixels are still refused by the call itself.
+ *
+ * PARITY_OK means that the frame is counted once, or reported later. Trouble that shows later (PARITY_ELOST,
+ * a job sealed meanwhile) belongs to its job. It is returned once: by the next call that names the job,
+ * which then does nothing else, or by parity_sync, parity_flush or parity_close.
+ *
+ * After any errors the same frame may be pushed again, and counts once. After PARITY_ECONNECT or
+ * PARITY_ETIMEOUT it may have arrived; the library finds that out, and a different frame counts as well.
+ * When a job is dropped, its warm-up, running totals and attached verdict start over. */
 
 /* How a caller's pixels lie in memory. */
 typedef struct parity_layout {
@@ -147,8 +155,9 @@ typedef struct parity_tiles parity_tiles;
  * A pair_index of 0 or more is that of batch number 0. The client must outlive *tiles. */
 PARITY_API int parity_tiles_create(parity_client *client, const parity_batch *batch, parity_tiles **tiles);
 /* Copies in the tile at (x, y) of batch `number`, counted from 0. Each batch is pushed, in order, when its
- * last pixel arrives; a push that fails is reported here and that batch is dropped. Tiles must not
- * overlap, and `number` must be within 64 of the oldest unfinished batch. */
+ * last pixel arrives; a push that fails is reported here, and later batches go on without it unless one of
+ * its tiles is put again. Tiles must not overlap, and `number` must be within 64 of the oldest unfinished
+ * batch. Waits while 64 batches are queued for the daemon. Earlier trouble is left for other calls. */
 PARITY_API int parity_tiles_put(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
                                 const parity_layout *layout, const float *pixels);
 /* Frees tiles. PARITY_EINVAL says that an unfinished batch was thrown away. NULL is fine. */
@@ -163,13 +172,14 @@ PARITY_API int parity_film_create(parity_client *client, const char *job, uint32
 /* Takes no lock: threads may add at once to different pixels, but not during parity_film_push. */
 PARITY_API int parity_film_add(parity_film *film, uint32_t x, uint32_t y, const float rgb[3]);
 /* Pushes what was added since the last push; each pixel must have had as many samples as the others.
- * The samples stay on the film after an error, except PARITY_ENONFINITE. */
+ * The samples stay on the film after an error, unless they themselves hold NaN or Inf. */
 PARITY_API int parity_film_push(parity_film *film);
 PARITY_API void parity_film_destroy(parity_film *film);
 
-/* Waits until every push so far is applied. */
+/* Waits until every push so far is applied, and reports every job's trouble. */
 PARITY_API int parity_sync(parity_client *client);
-/* Waits until the job is on disk, safe from a crash or power loss. NULL: each job that this client fed. */
+/* Waits until the job is on disk, safe from a crash or power loss. NULL: each job that this client fed.
+ * It does so even when it has trouble to report. */
 PARITY_API int parity_flush(parity_client *client, const char *job);
 
 typedef struct parity_counters {
@@ -214,7 +224,7 @@ typedef struct parity_status {
     double rate;               /* recent samples per pixel a second; NaN until known */
     double last_push;          /* seconds since 1970; NaN if none */
     double idle_seconds;       /* since then */
-    uint64_t reloads;          /* times that the daemon, short of memory, wrote it out and read it back */
+    uint64_t reloads;          /* times that the daemon, short of memory, evicted it and read it back */
     uint32_t running_averages; /* nonzero: the pushes look like running averages, so noise is understated */
 } parity_status;
 
@@ -240,8 +250,7 @@ PARITY_API int parity_drop(parity_client *client, const char *job);
 /* Makes the job refuse pushes (sealed nonzero) or take them again, durably. */
 PARITY_API int parity_seal(parity_client *client, const char *job, int sealed);
 
-/* Writes the job as a .parity state file: at path, atomically, or to fd at its offset. As with any
- * write, a pipe whose reader has gone raises SIGPIPE. */
+/* Writes the job as a .parity state file: at path, atomically, or to fd at its offset. */
 PARITY_API int parity_save(parity_client *client, const char *job, const char *path);
 PARITY_API int parity_save_fd(parity_client *client, const char *job, int fd);
 
@@ -287,7 +296,7 @@ typedef struct parity_question {
     double max_fail; /* block: the share of blocks that may fail a comparison */
     double floor;    /* block: the least relative noise assumed */
 
-    double tolerance;     /* sequential: for the whole picture; 0: 0.01, or 0.001 for a furnace */
+    double tolerance;     /* sequential: overall; 0: 0.01, or 0.001 for a furnace (more for halves) */
     double alpha;         /* sequential: the false-alarm budget */
     double max_sample;    /* sequential: the largest value that one sample can have; 0: unknown */
     uint32_t independent; /* sequential: nonzero declares that pixels share no randomness */
@@ -370,8 +379,9 @@ PARITY_API int parity_ask(parity_client *client, const parity_question *question
 /* Early stop: has the daemon answer the question after each of this client's pushes to question->test.
  * It is copied, always uses the sequential method, and takes a region but no mask. */
 PARITY_API int parity_attach(parity_client *client, const parity_question *question);
-/* The first pass or fail that a push's reply has brought, else PARITY_UNDECIDED. Never waits for the
- * daemon. An error says why the question had no answer; a ref that does not exist yet is undecided. */
+/* The first pass or fail that a push's reply has brought, else PARITY_UNDECIDED. It waits only to
+ * confirm that a verdict's job still exists, for 0.25 s at most. An error says why the question had no
+ * answer; a ref that does not exist yet is undecided. */
 PARITY_API int parity_decision(parity_client *client, const char *job, parity_verdict *verdict);
 
 #ifdef __cplusplus

@@ -20,6 +20,7 @@ static const struct job_metric {
     {"job_samples_total", "counter", "Samples per pixel.", COUNT(samples)},
     {"job_nonfinite_pushes_total", "counter", "Pushes refused for NaN or Inf.", COUNT(nonfinite)},
     {"job_repeated_pushes_total", "counter", "Pushes equal to an earlier one.", COUNT(repeated)},
+    {"job_reloads_total", "counter", "Returns to memory after an eviction.", COUNT(reloads)},
     {"job_sources", "gauge", "Clients that have pushed.", COUNT(sources)},
     {"job_noise_ratio", "gauge", "A pixel's RMS standard error over the picture's mean.", REAL(noise)},
     {"job_last_push_timestamp_seconds", "gauge", "When the last push was applied.", REAL(last_push)},

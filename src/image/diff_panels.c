@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/figures.h"
 #include "base/util.h"
 #include "image/canvas.h"
 #include "image/png.h"
@@ -137,8 +138,8 @@ static void describe_focus(const struct raster *raster, const struct diff_panels
     size_t pixel = (size_t)panels->focus_y * raster->width + panels->focus_x, length = 0;
     double white = raster->type == SAMPLE_FLOAT ? 1 : raster->type == SAMPLE_U8 ? UINT8_MAX : UINT16_MAX;
     for (unsigned channel = 0; channel < raster->channels; channel++)
-        length += snprintf(text + length, capacity - length, "%c %.5g ", "RGBA"[channel],
-                           white * raster_value(raster, pixel, channel));
+        length += snprintf(text + length, capacity - length, "%c %s ", "RGBA"[channel],
+                           number(white * raster_value(raster, pixel, channel), 5).text);
 }
 
 static void draw_panel(struct canvas *canvas, const struct diff_panels *panels, const struct layout *layout,

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "base/figures.h"
 #include "base/util.h"
 #include "image/canvas.h"
 #include "image/png.h"
@@ -182,15 +183,16 @@ static bool overlap(struct box a, struct box b)
     return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 }
 
-/* The clearest regions get their difference: above them if there is room, and never over another label. */
+/* The clearest regions get their own difference: above them if there is room, and never over another label.
+ */
 static void label_regions(struct drawing *drawing, int left)
 {
     const parity_result *result = drawing->map->result;
     struct box placed[LABELLED_REGIONS];
     int unit = drawing->unit, count = 0;
     for (uint32_t i = 0; i < result->region_count && count < LABELLED_REGIONS; i++) {
-        char text[32];
-        snprintf(text, sizeof text, "%+.3g%%", 100 * result->regions[i].difference);
+        struct figure overall = signed_percent(result->region_overall[i]);
+        const char *text = overall.text;
         struct box box = region_box(drawing, left, result->regions[i].rect);
         struct box label = {0, 0, canvas_text_width(text, unit) + unit, (CANVAS_GLYPH_HEIGHT + 1) * unit};
         label.x = MIN(box.x - unit, left + drawing->panel_width - label.width);
@@ -216,8 +218,12 @@ static void draw_legend(struct drawing *drawing, int left, int y)
         canvas_fill(canvas, (struct box){left + x, y, 1, bar}, z_colour(2.0 * x / (width - 1) - 1));
     y += bar;
     for (int tick = -2; tick <= 2; tick++) {
-        char text[32];
-        snprintf(text, sizeof text, tick ? "%+.3g" : "z = %g", tick * drawing->map->z_range / 2);
+        char text[40];
+        snprintf(text, sizeof text, "%s%s",
+                 tick > 0 ? "+"
+                 : tick   ? ""
+                          : "z = ",
+                 number(tick * drawing->map->z_range / 2, 3).text);
         canvas_fill(canvas, (struct box){left + (width - unit) * (tick + 2) / 4, y, unit, 2 * unit}, faint);
         canvas_text(canvas, left + (width - canvas_text_width(text, unit)) * (tick + 2) / 4, y + 4 * unit,
                     unit, ink, text);

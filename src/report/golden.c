@@ -3,12 +3,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/figures.h"
 #include "base/util.h"
 #include "report/json.h"
 #include "report/notes.h"
 #include "report/terminal.h"
 
-#define NUMBER_BYTES 32
+#define THRESHOLD_DIGITS 10
 #define LEFT_OUT_BYTES 80
 #define LOSSY_WARNING "a file has lossy %s compression, which can hide a small change or enlarge it"
 
@@ -24,15 +25,15 @@ static const struct {
 };
 
 /* With more digits where rounding would make a value look equal to its limit. */
-static const char *format_value(const struct golden_result *result, enum golden_measure measure,
-                                char text[NUMBER_BYTES])
+static struct figure shown_value(const struct golden_result *result, enum golden_measure measure)
 {
     const struct golden_criterion *criterion = &result->criteria[measure];
     int digits = measures[measure].digits;
+    struct figure shown;
     do
-        snprintf(text, NUMBER_BYTES, "%.*g", digits++, criterion->value);
-    while (criterion->value != criterion->limit && strtod(text, NULL) == criterion->limit);
-    return text;
+        shown = number(criterion->value, digits++);
+    while (criterion->value != criterion->limit && strtod(shown.text, NULL) == criterion->limit);
+    return shown;
 }
 
 static void summarise_nonfinite(const struct golden_metrics *metrics, char summary[GOLDEN_SUMMARY_BYTES])
@@ -47,7 +48,6 @@ static void summarise_nonfinite(const struct golden_metrics *metrics, char summa
 
 static void summarise_metrics(const struct golden_result *result, char summary[GOLDEN_SUMMARY_BYTES])
 {
-    char value[NUMBER_BYTES];
     if (!golden_is_finite(&result->metrics)) {
         summarise_nonfinite(&result->metrics, summary);
         return;
@@ -62,9 +62,10 @@ static void summarise_metrics(const struct golden_result *result, char summary[G
         bool telling = !isnan(criterion->limit) && criterion->value != 0;
         size_t length = strlen(summary);
         if (result->verdict == PARITY_PASS ? telling : criterion->broken)
-            snprintf(summary + length, GOLDEN_SUMMARY_BYTES - length, "%s%s %s (%s%s %.10g)",
-                     length ? "; " : "", measures[measure].label, format_value(result, measure, value),
-                     criterion->broken ? "must be " : "", measures[measure].relation, criterion->limit);
+            snprintf(summary + length, GOLDEN_SUMMARY_BYTES - length, "%s%s %s (%s%s %s)", length ? "; " : "",
+                     measures[measure].label, shown_value(result, measure).text,
+                     criterion->broken ? "must be " : "", measures[measure].relation,
+                     number(criterion->limit, THRESHOLD_DIGITS).text);
     }
 }
 
@@ -101,15 +102,14 @@ static void print_criteria(FILE *out, const struct golden_result *result)
     const struct palette *palette = palette_for(out);
     for (enum golden_measure measure = 0; measure < MEASURE_COUNT; measure++) {
         const struct golden_criterion *criterion = &result->criteria[measure];
-        char value[NUMBER_BYTES];
         if (measure == MEASURE_ALPHA_DIFF && criterion->value == 0)
             continue;
         fprintf(out, "  %-16s %-*s", measures[measure].label, isnan(criterion->limit) ? 0 : 11,
-                format_value(result, measure, value));
+                shown_value(result, measure).text);
         if (!isnan(criterion->limit))
-            fprintf(out, " %s%s %s %.10g%s", criterion->broken ? palette->bad : palette->dim,
+            fprintf(out, " %s%s %s %s%s", criterion->broken ? palette->bad : palette->dim,
                     criterion->broken ? "FAILS: must be" : "ok:", measures[measure].relation,
-                    criterion->limit, palette->reset);
+                    number(criterion->limit, THRESHOLD_DIGITS).text, palette->reset);
         fputc('\n', out);
     }
 }

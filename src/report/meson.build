@@ -2,6 +2,7 @@ report_lib = static_library('report',
   'escape.c',
   'golden.c',
   'json.c',
+  'notes.c',
   'result_json.c',
   'result_text.c',
   'status_text.c',
@@ -9,6 +10,6 @@ report_lib = static_library('report',
   'suite_junit.c',
   'suite_report.c',
   'terminal.c',
-  dependencies: [base, jansson, proto, stats],
+  dependencies: [base, image, jansson, proto, stats],
 )
-report = declare_dependency(link_with: report_lib, dependencies: [base, jansson, proto, stats])
+report = declare_dependency(link_with: report_lib, dependencies: [base, image, jansson, proto, stats])

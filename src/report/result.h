@@ -4,8 +4,8 @@
 
 #include <jansson.h>
 
+#include "base/figures.h"
 #include "report/terminal.h"
-#include "stats/figures.h"
 
 /* The caller owns these. They have the keys of the protocol's replies. */
 json_t *result_json(const parity_result *result);
@@ -24,7 +24,8 @@ void status_print_row(FILE *out, const parity_status *status, int name_width);
 void print_row(FILE *out, const char *colour, const struct palette *palette, const char *label,
                const char *format, ...) __attribute__((format(printf, 5, 6)));
 
-/* Whether noise is falling at under half the ideal rate, on enough pushes to tell, and is enough to matter. */
+/* Whether noise is falling at under half the ideal rate, on enough pushes to tell, and is enough to matter.
+ */
 bool status_stopped_converging(const parity_status *status);
 
 #endif

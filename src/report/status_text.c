@@ -56,7 +56,7 @@ static void print_trouble(FILE *out, const struct palette *palette, const parity
                   status->repeated);
     if (status->reloads)
         print_row(out, palette->caution, palette, "warning",
-                  "parityd is short of memory, and has written this job out and read it back %" PRIu64
+                  "parityd is short of memory, and has evicted this job to disk and read it back %" PRIu64
                   " time%s; raise its --memory-limit, or use fewer jobs at once",
                   status->reloads, status->reloads == 1 ? "" : "s");
     if (status_stopped_converging(status))

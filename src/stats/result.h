@@ -2,8 +2,8 @@
 #ifndef PARITY_STATS_RESULT_H
 #define PARITY_STATS_RESULT_H
 
+#include "base/figures.h"
 #include "stats/accumulator.h"
-#include "stats/figures.h"
 
 /* Undecided, with every figure unknown. ref may be NULL. */
 void result_init(parity_result *result, const parity_question *question, const struct accumulator *ref,

@@ -4,6 +4,7 @@ import json
 import math
 
 import pytest
+from support.picture_files import named_channels, random_pixels, write_exr
 
 ONE = "[one]\ngate = golden\ngolden = golden/one.pfm\ncommand = cp render.pfm {output}\n"
 
@@ -134,3 +135,11 @@ def test_cases_that_share_an_output_take_turns(suite):
     suite.write(SCENES.replace("{output}", "{output}; sleep 0.2") + "output = frame.pfm")
     suite.run("--update")
     assert set(suite.statuses("--jobs", 3).values()) == {"pass"}
+
+
+@pytest.mark.parametrize("flags", [(), ("--update",)])
+def test_a_picture_too_new_for_this_build_is_an_error_and_no_fail(blessed, flags):
+    newer = {"compression": ("compression", bytes([200]))}
+    write_exr(blessed.folder / "render.pfm", named_channels(random_pixels()), newer)
+    case = blessed.case(*flags, expect=2)
+    assert case["status"] == "error" and "compression method 200" in case["summary"]

@@ -44,6 +44,18 @@ def test_each_fault_is_coloured_by_its_sign_and_outlined(sides, tmp_path, method
     assert abs(ref.mean() - 124) < 1 and abs(test[80:160, 80:160].mean() - 149) < 2  # sRGB of 0.2 and 0.3
 
 
+def test_a_regions_label_is_its_own_difference_and_not_its_clearest_blocks(tmp_path):
+    def label(left, right):
+        frame = np.ones((32, 48, 3), np.float32)
+        frame[16:24, 8:16], frame[16:24, 16:24] = left, right
+        job = write_batches(tmp_path / f"{left}", [frame, frame])
+        ctl("furnace", job, "--map", tmp_path / "map.png", expect=1)
+        return panels(tmp_path / "map.png")[1][130:158]
+
+    assert np.array_equal(label(1.25, 1.75), label(1.5, 1.5))
+    assert not np.array_equal(label(1.25, 1.75), label(1.75, 1.75))
+
+
 def test_jobs_give_the_same_panels_as_files(sides, daemon, tmp_path):
     for side in sides:
         daemon.ctl("push", side.name, side)

@@ -1,4 +1,5 @@
 /* The command writes one picture, which must match its golden. */
+#include "base/figures.h"
 #include "base/util.h"
 #include "client/ctl/check/gate.h"
 #include "client/ctl/golden_gate.h"
@@ -40,6 +41,12 @@ static int try_reading(const char *path, const char *layer, struct error *err)
     return code;
 }
 
+/* A sound picture that this machine or build cannot read says nothing against the renderer. */
+static bool is_our_shortcoming(int code)
+{
+    return code == PARITY_ENOMEM || code == PARITY_EVERSION;
+}
+
 static const char *record_result(struct case_run *run, struct golden_result *result)
 {
     char summary[GOLDEN_SUMMARY_BYTES];
@@ -62,7 +69,8 @@ static void check(struct case_run *run, const char *actual)
     if (!golden_compare_files(run->item->stored, actual, settings, case_file(run, "diff.png"), &result, &err))
         case_conclude(run, result.verdict == PARITY_PASS ? CASE_PASS : CASE_FAIL, "%s",
                       record_result(run, &result));
-    else if (err.code == PARITY_EMISMATCH || try_reading(actual, settings->layer, &unused))
+    else if (err.code == PARITY_EMISMATCH ||
+             (!is_our_shortcoming(err.code) && try_reading(actual, settings->layer, &unused)))
         case_conclude(run, CASE_FAIL, "%s", err.message);
     else
         case_error(run, &err);
@@ -72,8 +80,9 @@ static const char *describe_change(struct case_run *run, const struct golden_met
 {
     if (!golden_is_finite(metrics))
         return "the old one had NaN or Inf";
-    return arena_format(&run->arena, "%zu pixel%s, SSIM %.6g, max delta E %.3g", (size_t)metrics->changed,
-                        metrics->changed == 1 ? "" : "s", metrics->ssim, metrics->max_delta_e);
+    return arena_format(&run->arena, "%zu pixel%s, SSIM %s, max delta E %s", (size_t)metrics->changed,
+                        metrics->changed == 1 ? "" : "s", number(metrics->ssim, 6).text,
+                        number(metrics->max_delta_e, 3).text);
 }
 
 /* A golden whose pixels are the same is left alone, whatever dates its file holds. */
@@ -85,6 +94,10 @@ static void bless(struct case_run *run, const char *actual)
     struct golden_result result;
     struct error err;
     int code = golden_compare_files(actual, actual, &exact, NULL, &result, &err);
+    if (is_our_shortcoming(code)) {
+        case_error(run, &err);
+        return;
+    }
     if (code || result.verdict != PARITY_PASS) {
         case_conclude(run, CASE_FAIL, "%s%s",
                       code ? "" : "not blessed: ", code ? err.message : record_result(run, &result));

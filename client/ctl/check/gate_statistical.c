@@ -63,7 +63,7 @@ static int settle(struct suite_case *item, struct arena *arena, struct error *er
         item->stored = arena_format(arena, "references/%s.parity", item->name);
     settings->files.warmup = item->warmup;
     settings->files.paired = settings->asked.question.paired;
-    settings->files.quiet = true;
+    settings->files.in_suite = true;
     struct question_settings maskless = {settings->asked.question};
     return question_settings_complete(&maskless, compares ? "reference" : NULL, "test", err);
 }

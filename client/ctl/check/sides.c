@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "client/ctl/ctl.h"
-#include "report/notes.h"
 
 struct side side_create(struct case_run *run, parity_client *client, const char *role)
 {
@@ -69,20 +68,6 @@ static bool drop_newest(struct file_set *set)
     return true;
 }
 
-/* push_files says this on stderr alone, which is in no report. */
-static void note_missing_count(const struct file_set *set, const struct file_settings *files)
-{
-    if (set->sums || files->spp)
-        return;
-    const char *path = set->list.paths[files->warmup];
-    struct picture first = {0};
-    struct error err;
-    if (!picture_read(path, files->layer, &first, &err) && !first.samples)
-        notes_add(files->notes, "no_sample_count", path,
-                  "no sample count is recorded, so it is taken as 1; the key 'spp' gives it");
-    picture_finish(&first);
-}
-
 static bool push_folder(struct side *side, struct file_set *set, const struct file_settings *files)
 {
     for (size_t i = 0; i < set->list.count; i++)
@@ -93,10 +78,8 @@ static bool push_folder(struct side *side, struct file_set *set, const struct fi
     if (code == PARITY_EFORMAT && case_was_cut_short(side->run) && drop_newest(set))
         code = push_files(side->client, side->job, set, files, &err);
     /* The job has counted a NaN, and the verdict will name it. */
-    if (!code || code == PARITY_ENONFINITE) {
-        note_missing_count(set, files);
+    if (!code || code == PARITY_ENONFINITE)
         return true;
-    }
     return case_conclude(side->run,
                          code == PARITY_EFORMAT || code == PARITY_EMISMATCH ? CASE_FAIL : CASE_ERROR, "%s",
                          err.message);

@@ -1,4 +1,4 @@
-"""A result in words, for a failing test. Numbers take the forms of src/stats/figures.c."""
+"""A result in words, for a failing test. Numbers take the forms of src/base/figures.c."""
 
 from __future__ import annotations
 

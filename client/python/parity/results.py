@@ -47,7 +47,7 @@ class Status:
     nonfinite: int  # pushes refused for NaN or Inf
     repeated: int  # pushes equal to an earlier one
     torn: int  # pushes whose borrowed frame changed while it was being read
-    reloads: int  # times that the daemon, short of memory, wrote it out and read it back
+    reloads: int  # times that the daemon, short of memory, evicted it and read it back
     running_averages: bool = False  # the pushes look like them, so `noise` is understated
 
 

@@ -1,6 +1,6 @@
 /* Numbers as a person would write them. client/python/parity/_describe.py keeps to the same forms. */
-#ifndef PARITY_STATS_FIGURES_H
-#define PARITY_STATS_FIGURES_H
+#ifndef PARITY_BASE_FIGURES_H
+#define PARITY_BASE_FIGURES_H
 
 struct figure {
     char text[32];
