@@ -15,6 +15,7 @@ struct checkpoint {
     struct task task;
     struct atomic_file file;
     uint64_t revision;
+    bool has_nonfinite;
     double started;
     checkpoint_callback callback; /* NULL in the background */
     void *context;
@@ -25,6 +26,7 @@ static int plan(struct task *task, struct error *err)
     (void)err;
     struct checkpoint *checkpoint = CONTAINER_OF(task, struct checkpoint, task);
     checkpoint->revision = task->job->revision;
+    checkpoint->has_nonfinite = task->job->status.nonfinite > 0;
     checkpoint->started = server_now(task->server);
     task->nothing_to_do = !job_is_unsaved(task->server, task->job);
     return PARITY_OK;
@@ -62,6 +64,7 @@ static void done(struct task *task)
     struct job *job = task->job;
     if (!task->err.code) {
         job->saved_revision = checkpoint->revision;
+        job->nonfinite_saved = checkpoint->has_nonfinite;
         job->unsaved_since = checkpoint->started;
         job->retry_at = 0;
     } else if (task->err.code != PARITY_ENOJOB) {

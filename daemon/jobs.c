@@ -47,6 +47,12 @@ struct job *job_find(const struct job_table *table, const char *name)
     return job && job->exists ? job : NULL;
 }
 
+uint64_t jobs_basis(const struct job_table *table, const char *test, const char *ref)
+{
+    const struct job *job = job_find(table, test), *other = job_find(table, ref);
+    return (job ? job->identity : 0) + 2 * (other ? other->identity : 0);
+}
+
 int job_missing(const char *name, struct error *err)
 {
     return error_set(err, PARITY_ENOJOB, "unknown job '%s'; 'parityctl status' lists the jobs", name);
@@ -117,6 +123,7 @@ void job_refresh(struct server *server, struct job *job, bool changed)
     memcpy(status.job, job->status.job, sizeof status.job);
     status.reloads = job->status.reloads;
     job->status = status;
+    job->identity = accumulator_identity(job->accumulator);
     if (!job->exists || job->revision == job->saved_revision)
         job->unsaved_since = job->used_at;
     job->exists = true;
@@ -152,7 +159,7 @@ void job_end(struct server *server, struct job *job)
 {
     unload(server, job);
     job->status.reloads = 0;
-    job->exists = job->temporary = job->set_aside = job->evicted = false;
+    job->exists = job->temporary = job->set_aside = job->evicted = job->nonfinite_saved = false;
     job->retry_at = 0;
     server_wake(server);
 }

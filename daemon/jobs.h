@@ -27,11 +27,13 @@ struct job {
     const void *owner; /* a temporary job's connection, until that ends */
 
     size_t bytes, charged; /* what it takes in memory, and what it takes now */
+    uint64_t identity;     /* its accumulator's */
     uint64_t revision, saved_revision;
     double used_at, unsaved_since;
     double retry_at; /* after a failed checkpoint; else 0 */
     bool checkpointing;
-    bool evicted; /* it left memory to make room, and has not been back */
+    bool nonfinite_saved; /* its file shows that it met NaN or Inf */
+    bool evicted;         /* it left memory to make room, and has not been back */
 
     TAILQ_HEAD(, lane_place) lanes[LANE_COUNT];
     unsigned holds; /* tasks that point to it */
@@ -50,6 +52,8 @@ size_t job_place_after(const struct job_table *table, const char *name);
 
 /* NULL unless the job exists. */
 struct job *job_find(const struct job_table *table, const char *name);
+/* Stands for the jobs of a verdict, which holds for as long as this is the same. ref may be "". */
+uint64_t jobs_basis(const struct job_table *table, const char *test, const char *ref);
 int job_missing(const char *name, struct error *err);
 /* Finds or makes an entry, which lasts at least until job_release. */
 int job_hold(struct server *server, const char *name, bool may_create, struct job **job, struct error *err);

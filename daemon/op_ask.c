@@ -82,6 +82,8 @@ static void answer_push(struct call *call, const struct error *err)
 
 static void attached_done(struct task *task)
 {
+    const struct wire_question *question = &call_of(task)->request.question;
+    call_of(task)->reply.answer.basis = jobs_basis(&task->server->jobs, question->test, question->ref);
     answer_push(call_of(task), &task->err);
 }
 

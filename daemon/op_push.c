@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/names.h"
+#include "daemon/checkpoint.h"
 #include "daemon/requests.h"
 #include "daemon/state_directory.h"
 
@@ -77,6 +78,15 @@ static int run_pushes(struct task *task, struct error *err)
     return PARITY_OK;
 }
 
+/* A checkpoint that failed is logged, and tried again. */
+static void refuse_once_saved(void *context, const struct error *err, bool durable)
+{
+    (void)err;
+    (void)durable;
+    struct call *call = context;
+    call_finish(call, &call->outcome.err);
+}
+
 static void push_done(struct task *task)
 {
     struct call *call = call_of(task);
@@ -85,7 +95,12 @@ static void push_done(struct task *task)
         call_finish(call, &task->err);
     } else if (outcome->err.code) {
         error_format_prefix(&outcome->err, "job '%s'", call->request.job);
-        call_finish(call, &outcome->err);
+        call_release_input(call);
+        /* No push is missing to show for it, so a crash would otherwise turn the job's fail into a pass. */
+        if (outcome->err.code == PARITY_ENONFINITE && !task->job->nonfinite_saved)
+            checkpoint_now(task->server, call->request.job, refuse_once_saved, call);
+        else
+            call_finish(call, &outcome->err);
     } else {
         call->reply.duplicate = outcome->duplicate;
         call->reply.batches = outcome->batches;
@@ -159,6 +174,7 @@ static int run_source(struct task *task, struct error *err)
 static void source_done(struct task *task)
 {
     struct call *call = call_of(task);
+    call->reply.basis = jobs_basis(&task->server->jobs, call->request.job, call->request.other);
     if (task->err.code && task->job && task->job->exists)
         call_finish(call, &task->err);
     else

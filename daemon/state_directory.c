@@ -150,10 +150,11 @@ static int adopt(struct server *server, const char *name, struct error *err)
     struct state_place place;
     struct state_outline outline;
     parity_status status;
+    uint64_t identity = 0;
     state_directory_path(server, name, path);
     if (state_open(path, &place, err))
         return err->code;
-    int code = state_peek(place, &outline, err) ? err->code : state_scan(place, &status, err);
+    int code = state_peek(place, &outline, err) ? err->code : state_scan(place, &status, &identity, err);
     close(place.fd);
     if (code) {
         error_format_prefix(err, "%s", path);
@@ -165,6 +166,8 @@ static int adopt(struct server *server, const char *name, struct error *err)
         return err->code;
     copy_text(status.job, sizeof status.job, name);
     job->status = status;
+    job->identity = identity;
+    job->nonfinite_saved = status.nonfinite > 0;
     job->exists = true;
     job->bytes = outline.memory;
     job->revision = job->saved_revision = ++server->jobs.revision;

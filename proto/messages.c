@@ -85,7 +85,7 @@ static const struct field request_fields[] = {
     {ONE("version", FIELD_UNSIGNED, version), .variants = FOR(HELLO)},
     {ONE("session", FIELD_TEXT, session), .variants = FOR(HELLO)},
     {ONE("after", FIELD_TEXT, after), .variants = FOR(LIST)},
-    {ONE("other", FIELD_TEXT, other), .variants = FOR(WAIT)},
+    {ONE("other", FIELD_TEXT, other), .variants = FOR(WAIT) | FOR(SOURCE)},
     {ONE("token", FIELD_UNSIGNED, token), .variants = FOR(WAIT)},
     {ONE("timeout_ms", FIELD_UNSIGNED, timeout_ms), .variants = FOR(WAIT)},
     {ONE("sealed", FIELD_FLAG, sealed), .variants = FOR(SEAL)},
@@ -150,6 +150,7 @@ static const struct field answer_fields[] = {
     {ONE("verdict", FIELD_NAME, answer.verdict), .names = verdicts},
     {ONE("error", FIELD_TEXT, answer.error)},
     {ONE("message", FIELD_TEXT, answer.message)},
+    {ONE("basis", FIELD_UNSIGNED, answer.basis)},
     {NULL},
 };
 static const struct field reply_fields[] = {
@@ -158,6 +159,7 @@ static const struct field reply_fields[] = {
     {ONE("samples", FIELD_UNSIGNED, samples), .variants = FOR(PUSH)},
     {GROUP("source", source_fields), .variants = FOR(PUSH) | FOR(SOURCE)},
     {GROUP("answer", answer_fields), PRESENT_IF(has_answer)},
+    {ONE("basis", FIELD_UNSIGNED, basis), .variants = FOR(SOURCE)},
     {ONE("version", FIELD_UNSIGNED, version), .variants = FOR(HELLO)},
     {ONE("server", FIELD_TEXT, server), .variants = FOR(HELLO)},
     {ONE("durable", FIELD_FLAG, durable), .variants = FOR(FLUSH) | FOR(LOAD) | FOR(SEAL)},

@@ -67,12 +67,13 @@ struct reply {
     uint32_t version;
     char server[32];
     uint32_t duplicate, durable;
-    uint64_t batches, samples, token;
+    uint64_t batches, samples, token, basis;
     uint64_t source_sequence, source_pushes, source_samples;
     uint32_t width, height;
     char url[256];
     uint32_t has_answer;
     struct answer {
+        uint64_t basis;
         uint32_t verdict;
         char error[24]; /* empty unless the question could not be answered */
         char message[512];

@@ -4,8 +4,8 @@
  *            The library never prints, exits or raises a signal, and every wait has a timeout.
  * Threads.   Any thread may call with any handle; calls on one client take turns. Only a handle's
  *            close or destroy must come after all its other calls.
- * Forks.     A child may go on with a client, as a source of its own. A film, tiles, a loan, running
- *            totals or a named source from before the fork are refused there, with PARITY_EINVAL.
+ * Forks.     A child may go on with a client, and its parent's flush covers what it pushed. A film,
+ *            tiles, a loan, running totals or a named source from before the fork are refused there.
  * Ownership. A pointer argument is borrowed until the call returns, unless the call says otherwise.
  * Growth.    A struct that starts with `size` may gain members at its end. Start from its _INIT macro.
  * Pictures.  Linear RGB, top row first unless bottom_up is set.
@@ -155,8 +155,8 @@ typedef struct parity_tiles parity_tiles;
  * A pair_index of 0 or more is that of batch number 0. The client must outlive *tiles. */
 PARITY_API int parity_tiles_create(parity_client *client, const parity_batch *batch, parity_tiles **tiles);
 /* Copies in the tile at (x, y) of batch `number`, counted from 0. Each batch is pushed, in order, when its
- * last pixel arrives; a push that fails is reported here, and later batches go on without it unless one of
- * its tiles is put again. Tiles must not overlap, and `number` must be within 64 of the oldest unfinished
+ * last pixel arrives; a push that fails is reported here, and later batches go on without it unless
+ * this put is repeated. Tiles must not overlap, and `number` must be within 64 of the oldest unfinished
  * batch. Waits while 64 batches are queued for the daemon. Earlier trouble is left for other calls. */
 PARITY_API int parity_tiles_put(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
                                 const parity_layout *layout, const float *pixels);
@@ -380,7 +380,7 @@ PARITY_API int parity_ask(parity_client *client, const parity_question *question
  * It is copied, always uses the sequential method, and takes a region but no mask. */
 PARITY_API int parity_attach(parity_client *client, const parity_question *question);
 /* The first pass or fail that a push's reply has brought, else PARITY_UNDECIDED. It waits only to
- * confirm that a verdict's job still exists, for 0.25 s at most. An error says why the question had no
+ * confirm that a verdict's jobs still stand, for 0.25 s at most. An error says why the question had no
  * answer; a ref that does not exist yet is undecided. */
 PARITY_API int parity_decision(parity_client *client, const char *job, parity_verdict *verdict);
 

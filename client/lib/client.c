@@ -5,6 +5,11 @@
 
 #include "base/util.h"
 
+static void before_fork(struct fork_watcher *watcher)
+{
+    session_expect_child(&CONTAINER_OF(watcher, parity_client, watcher)->session);
+}
+
 static void in_child(struct fork_watcher *watcher)
 {
     parity_client *client = CONTAINER_OF(watcher, parity_client, watcher);
@@ -87,7 +92,7 @@ int parity_connect(const parity_options *options, parity_client **client)
     if (!made)
         return error_no_memory(err);
     pthread_mutex_init(&made->lock, NULL);
-    made->watcher.in_child = in_child;
+    made->watcher = (struct fork_watcher){.before = before_fork, .in_child = in_child};
     if (session_init(&made->session, &ours, err) || session_connect(&made->session, err) ||
         fork_watch(&made->watcher, err)) {
         destroy(made);
@@ -111,7 +116,7 @@ int parity_sync(parity_client *client)
 /* A daemon that has gone is no error if it answered every push first: it may well have saved them. */
 static int sync_for_close(struct session *session, struct error *err)
 {
-    bool unflushed = false, unanswered = false;
+    bool unflushed = family_next_unflushed(session_children(session), NULL) != NULL, unanswered = false;
     for (const struct stream *stream = session->streams; stream; stream = stream->next)
         unflushed |= stream->unflushed;
     int code = unflushed ? run_connected(session, sync_all, NULL, err) : PARITY_OK;

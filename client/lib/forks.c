@@ -18,6 +18,13 @@ static void give_lock(void)
     pthread_mutex_unlock(&lock);
 }
 
+static void before(void)
+{
+    take_lock();
+    for (struct fork_watcher *watcher = LIST_FIRST(&watchers); watcher; watcher = LIST_NEXT(watcher, entry))
+        watcher->before(watcher);
+}
+
 static void in_child(void)
 {
     generation++;
@@ -28,7 +35,7 @@ static void in_child(void)
 
 static void install(void)
 {
-    installed = pthread_atfork(take_lock, give_lock, in_child) == 0;
+    installed = pthread_atfork(before, give_lock, in_child) == 0;
 }
 
 int fork_watch(struct fork_watcher *watcher, struct error *err)

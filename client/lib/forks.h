@@ -8,7 +8,9 @@
 
 struct fork_watcher {
     LIST_ENTRY(fork_watcher) entry;
-    void (*in_child)(struct fork_watcher *watcher); /* must be async-signal-safe */
+    /* Both must be async-signal-safe. */
+    void (*before)(struct fork_watcher *watcher);
+    void (*in_child)(struct fork_watcher *watcher);
 };
 
 int fork_watch(struct fork_watcher *watcher, struct error *err);

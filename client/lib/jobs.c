@@ -98,13 +98,14 @@ static int drop(struct session *session, void *context, struct error *err)
 {
     const struct request *request = context;
     struct reply reply = {0};
+    family_begin_flush(session_children(session), request->job);
     int code = session_exchange(session, request, NULL, reply_record(&reply, OP_DROP), err);
     if (code && code != PARITY_ENOJOB)
         return code;
     struct stream *stream = session_find(session, request->job);
     if (stream)
         stream_forget(stream);
-    session_forget_reference(session, request->job);
+    family_end_flush(session_children(session), request->job);
     return code;
 }
 
@@ -142,12 +143,18 @@ static int flush_job(struct session *session, const char *job, struct stream *st
     struct request request;
     struct reply reply = {0};
     if (job_request(&request, OP_FLUSH, job, err) ||
-        (stream && stream->doubt != DOUBT_NONE && session_settle(session, stream, err)) ||
-        session_exchange(session, &request, NULL, reply_record(&reply, OP_FLUSH), err))
+        (stream && stream->doubt != DOUBT_NONE && session_settle(session, stream, err)))
         return err->code;
+    family_begin_flush(session_children(session), job);
+    int code = session_exchange(session, &request, NULL, reply_record(&reply, OP_FLUSH), err);
+    if (code && code != PARITY_ENOJOB)
+        return code;
+    family_end_flush(session_children(session), job);
     if (stream)
+        stream->fed_by_children = false;
+    if (stream && !code)
         stream->unflushed = false;
-    return PARITY_OK;
+    return code;
 }
 
 /* What there is goes to disk even when there is trouble to report. */
@@ -164,8 +171,15 @@ static int flush_all(struct session *session, void *context, struct error *err)
     (void)context;
     if (session_drain(session, 0, err))
         return err->code;
+    struct family *family = session_children(session);
+    for (struct child_record *record = NULL; (record = family_next_unflushed(family, record));) {
+        struct stream *stream = session_open(session, record->job, err);
+        if (!stream)
+            return err->code;
+        stream->fed_by_children = true;
+    }
     for (struct stream *stream = session->streams; stream; stream = stream->next) {
-        if ((stream->held.pushes == 0 && stream->doubt == DOUBT_NONE) ||
+        if ((stream->held.pushes == 0 && stream->doubt == DOUBT_NONE && !stream->fed_by_children) ||
             flush_job(session, stream->job, stream, err) == PARITY_OK)
             continue;
         if (session->link.fd < 0)

@@ -1,5 +1,6 @@
-libparity_sources = files('boundary.c', 'buffers.c', 'client.c', 'film.c', 'forks.c', 'jobs.c', 'link.c',
-  'payload.c', 'plane.c', 'push.c', 'questions.c', 'session.c', 'state_transfer.c', 'stream.c', 'sums.c', 'tiles.c')
+libparity_sources = files('boundary.c', 'buffers.c', 'client.c', 'family.c', 'film.c', 'forks.c', 'jobs.c',
+  'link.c', 'payload.c', 'plane.c', 'push.c', 'questions.c', 'session.c', 'state_transfer.c', 'stream.c', 'sums.c',
+  'tiles.c')
 
 libparity = both_libraries('parity', libparity_sources, base_client_sources, proto_sources,
   c_args: ['-O3', '-include', meson.current_source_dir() / 'private_symbols.h'],

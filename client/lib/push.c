@@ -51,7 +51,7 @@ static void note_interruption(struct session *session, struct stream *stream, st
     if (!is_new)
         return;
     if (!payload_is_finite(payload, request)) {
-        stream_note_refusal(stream, request, PARITY_ENONFINITE);
+        stream_note_refusal(stream, PARITY_ENONFINITE);
         return;
     }
     struct digest digest = {payload_digest(payload, request, true), payload_digest(payload, request, false)};
@@ -67,13 +67,17 @@ static int send_and_wait(struct session *session, struct stream *stream, struct 
     if (stream_reserve_stray(stream, err))
         return err->code;
     struct stray *stray = push->total_samples ? NULL : find_stray(stream, request, payload);
-    request->sequence = stray ? stray->sequence : ++stream->sequence;
+    bool is_new = !stray && !stream_is_rerunning(stream);
+    request->sequence = stray ? stray->sequence : stream_next_sequence(stream);
     int code = session_exchange(session, request, &payload->cargo, reply_record(&reply, OP_PUSH), err);
     push->refused = code && session->link.fd >= 0;
-    if (code && !push->refused)
-        note_interruption(session, stream, push, payload, !stray);
-    else if (code && !stray)
-        stream_note_refusal(stream, request, code);
+    /* A refused number may be another client's, under the same name. */
+    if (is_new && (!push->refused || code == PARITY_ENONFINITE))
+        stream->sequence = request->sequence;
+    if (push->refused)
+        stream_note_refusal(stream, code);
+    else if (code)
+        note_interruption(session, stream, push, payload, is_new);
     if (code)
         return code;
     if (stray) {
@@ -91,11 +95,11 @@ static int send_and_wait(struct session *session, struct stream *stream, struct 
 static int send_and_go(struct session *session, struct stream *stream, struct request *request,
                        const struct payload *payload, struct error *err)
 {
-    request->sequence = stream->sequence + 1;
+    request->sequence = stream_next_sequence(stream);
     struct flight flight = {OP_PUSH, stream, payload->shared, request->samples};
     if (session_launch(session, request, &payload->cargo, flight, err))
         return err->code;
-    stream->sequence++;
+    stream->sequence = request->sequence;
     stream_launch(stream, request->samples);
     return PARITY_OK;
 }
@@ -113,9 +117,13 @@ struct stream *push_begin(struct session *session, const struct outgoing *push, 
     struct stream *stream = session_open(session, push->request.job, err);
     if (!stream)
         return NULL;
+    if (session->made_in != fork_generation() && !stream->record &&
+        !(stream->record = family_join(session->family, stream->job, session->name, err)))
+        return NULL;
     /* These must know first whether the job is still the one that they dealt with. */
     bool remembers = push->total_samples || stream->stray_count ||
-                     stream->answer.verdict != PARITY_UNDECIDED || (stream->warmed && stream->held.pushes);
+                     stream->answer.verdict != PARITY_UNDECIDED || (stream->warmed && stream->held.pushes) ||
+                     (stream->named && !stream->proven);
     if ((remembers || stream->doubt != DOUBT_NONE) && session_settle(session, stream, err))
         return NULL;
     return report_trouble(stream, push, err) ? NULL : stream;

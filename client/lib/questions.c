@@ -88,7 +88,7 @@ int parity_decision(parity_client *client, const char *job, parity_verdict *verd
     int code = PARITY_OK;
     session_collect(&client->session, 0);
     struct stream *stream = session_find(&client->session, job);
-    /* Another client may have dropped the job since the verdict came. */
+    /* Since the verdict came, another client may have dropped or spoilt the job or its reference. */
     if (stream && stream->answer.verdict != PARITY_UNDECIDED)
         session_glance(&client->session, stream, CONFIRMATION_SECONDS);
     if (!stream || !stream->has_question) {

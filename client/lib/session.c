@@ -23,12 +23,24 @@ int session_init(struct session *session, const parity_options *options, struct 
 void session_finish(struct session *session)
 {
     link_finish(&session->link);
+    family_destroy(session->family);
     for (size_t i = 0; i < PUSHES_IN_FLIGHT; i++)
         buffer_finish(&session->buffers[i]);
     for (struct stream *stream = session->streams, *next; stream; stream = next) {
         next = stream->next;
         stream_destroy(stream);
     }
+}
+
+void session_expect_child(struct session *session)
+{
+    if (!session->family && session->made_in == fork_generation())
+        session->family = family_create();
+}
+
+struct family *session_children(const struct session *session)
+{
+    return session->made_in == fork_generation() ? session->family : NULL;
 }
 
 void session_leave_parent(struct session *session)
@@ -168,19 +180,19 @@ int job_request(struct request *request, enum operation op, const char *job, str
     return PARITY_OK;
 }
 
-static void source_request(const struct session *session, const struct stream *stream,
-                           struct request *request)
+static void source_request(struct request *request, const char *job, const char *source, const char *other)
 {
     request_init(request, OP_SOURCE);
-    copy_text(request->job, sizeof request->job, stream->job);
-    copy_text(request->source, sizeof request->source, session_source(session));
+    copy_text(request->job, sizeof request->job, job);
+    copy_text(request->source, sizeof request->source, source);
+    copy_text(request->other, sizeof request->other, other);
 }
 
 int session_settle(struct session *session, struct stream *stream, struct error *err)
 {
     struct request request;
     struct reply reply = {0};
-    source_request(session, stream, &request);
+    source_request(&request, stream->job, session_source(session), stream->question.ref);
     if (session_exchange(session, &request, NULL, reply_record(&reply, OP_SOURCE), err))
         return err->code;
     stream_settle(stream, &reply);
@@ -199,7 +211,7 @@ void session_glance(struct session *session, struct stream *stream, double secon
         session_connect(session, &ignored);
         session->link.timeout_ms = usual;
     } else if (session->flight_count == 0) {
-        source_request(session, stream, &request);
+        source_request(&request, stream->job, session_source(session), stream->question.ref);
         session_launch(session, &request, NULL, (struct flight){OP_SOURCE, stream}, &ignored);
         session_collect(session, deadline - clock_monotonic());
     }
@@ -222,6 +234,36 @@ static int settle_doubts(struct session *session, bool defer_refusals, struct er
 int session_settle_all(struct session *session, struct error *err)
 {
     return session_drain(session, 0, err) ? err->code : settle_doubts(session, true, err);
+}
+
+static int settle_child(struct session *session, struct child_record *record, struct error *err)
+{
+    struct request request;
+    struct reply kept = {0};
+    struct tally held = {record->pushes, record->samples};
+    source_request(&request, record->job, record->source, "");
+    if (session_exchange(session, &request, NULL, reply_record(&kept, OP_SOURCE), err))
+        return err->code;
+    if (kept.source_pushes >= held.pushes)
+        return PARITY_OK;
+    struct stream *stream = session_open(session, record->job, err);
+    if (!stream)
+        return err->code;
+    stream_note_loss(stream, (struct tally){held.pushes - kept.source_pushes,
+                                            held.samples - MIN(held.samples, kept.source_samples)});
+    /* So that it is reported once. A child that has pushed since knows better. */
+    if (atomic_compare_exchange_strong(&record->pushes, &held.pushes, kept.source_pushes))
+        record->samples = kept.source_samples;
+    return PARITY_OK;
+}
+
+static int settle_children(struct session *session, struct error *err)
+{
+    struct family *family = session_children(session);
+    for (struct child_record *record = NULL; (record = family_next_unflushed(family, record));)
+        if (settle_child(session, record, err) && session->link.fd < 0)
+            return err->code;
+    return PARITY_OK;
 }
 
 static int greet(struct session *session, struct error *err)
@@ -256,12 +298,5 @@ int session_connect(struct session *session, struct error *err)
         return err->code;
     session->counters.reconnects += session->has_connected;
     session->has_connected = true;
-    return settle_doubts(session, false, err);
-}
-
-void session_forget_reference(struct session *session, const char *job)
-{
-    for (struct stream *stream = session->streams; stream; stream = stream->next)
-        if (strcmp(stream->question.ref, job) == 0)
-            stream_forget_answer(stream);
+    return settle_doubts(session, false, err) ? err->code : settle_children(session, err);
 }

@@ -33,10 +33,15 @@ struct session {
     struct buffer buffers[PUSHES_IN_FLIGHT], *loan;
     bool sharing_refused; /* on this connection */
     parity_counters counters;
+    struct family *_Atomic family; /* NULL before the first fork */
 };
 
 int session_init(struct session *session, const parity_options *options, struct error *err);
 void session_finish(struct session *session);
+/* Before a fork, without the lock. */
+void session_expect_child(struct session *session);
+/* NULL unless this process made the client, and has forked since. */
+struct family *session_children(const struct session *session);
 /* In a forked child: lets go of what it shares with the parent. Async-signal-safe. */
 void session_leave_parent(struct session *session);
 /* And later starts afresh. If `torn`, a thread was changing it, so its memory is leaked. */
@@ -72,8 +77,6 @@ int session_settle(struct session *session, struct stream *stream, struct error 
 void session_glance(struct session *session, struct stream *stream, double seconds);
 /* Drains, and settles each stream in doubt. Refusals go to their streams. */
 int session_settle_all(struct session *session, struct error *err);
-/* The job was dropped or replaced by this client, which ends the answers that it was the reference for. */
-void session_forget_reference(struct session *session, const char *job);
 
 int job_request(struct request *request, enum operation op, const char *job, struct error *err);
 

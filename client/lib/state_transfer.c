@@ -98,7 +98,6 @@ static int load(struct session *session, void *context, struct error *err)
     struct stream *stream = session_find(session, transfer->request.job);
     if (stream)
         stream_note_replacement(stream);
-    session_forget_reference(session, transfer->request.job);
     return PARITY_OK;
 }
 

@@ -47,6 +47,17 @@ void stream_inherit(struct stream *stream, bool torn)
     stream_forget_answer(stream);
 }
 
+bool stream_is_rerunning(const struct stream *stream)
+{
+    return stream->named && stream->held.pushes + stream->in_flight.pushes < stream->source_pushes;
+}
+
+uint64_t stream_next_sequence(const struct stream *stream)
+{
+    return 1 + (stream_is_rerunning(stream) ? stream->held.pushes
+                                            : MAX(stream->sequence, stream->source_sequence));
+}
+
 int stream_reserve_stray(struct stream *stream, struct error *err)
 {
     if (stream->stray_count < stream->stray_capacity)
@@ -77,22 +88,34 @@ void stream_forget_answer(struct stream *stream)
     stream->answer = (struct answer){.verdict = PARITY_UNDECIDED};
 }
 
-static void start_over(struct stream *stream)
+static void publish(const struct stream *stream)
 {
-    stream->warmed = 0;
+    if (stream->record)
+        child_record_set(stream->record, stream->held.pushes, stream->held.samples);
+}
+
+static void forget_totals(struct stream *stream)
+{
     stream->totals.counted = stream->totals.inherited = false;
 }
 
 void stream_forget(struct stream *stream)
 {
-    start_over(stream);
+    forget_totals(stream);
     stream_forget_answer(stream);
     stream->held = stream->lost = (struct tally){0};
-    stream->stray_count = stream->refusals = stream->interrupted.sequence = 0;
+    stream->stray_count = stream->refusals = stream->interrupted.sequence = stream->source_pushes = 0;
+    stream->warmed = 0;
     stream->doubt = DOUBT_NONE;
-    stream->proven = stream->unconfirmed = stream->unflushed = false;
-    if (stream->named)
-        stream->sequence = 0;
+    stream->proven = stream->unconfirmed = stream->unflushed = stream->fed_by_children = false;
+    publish(stream);
+}
+
+void stream_note_loss(struct stream *stream, struct tally missing)
+{
+    tally_add(&stream->lost, missing);
+    stream->counters->lost_pushes += missing.pushes;
+    stream->counters->lost_samples += missing.samples;
 }
 
 /* Forgets the strays after that sequence number, and takes them out of `missing`: no call vouched for them.
@@ -108,6 +131,8 @@ static void forget_strays(struct stream *stream, uint64_t after, struct tally *m
 static void reconcile(struct stream *stream, const struct reply *reply, uint64_t newest)
 {
     struct tally kept = {reply->source_pushes, reply->source_samples}, missing = stream->held;
+    stream->source_sequence = reply->source_sequence;
+    stream->source_pushes = kept.pushes;
     tally_subtract(&missing, kept);
     if (missing.pushes == 0) {
         /* A loaded file can bring back pushes that were dropped. A rerun has yet to reach what lies ahead. */
@@ -124,19 +149,21 @@ static void reconcile(struct stream *stream, const struct reply *reply, uint64_t
     stream->held = kept;
     stream->proven = false;
     if (emptied)
-        start_over(stream);
+        forget_totals(stream);
+    /* A crash leaves the renderer warm, and cannot take what was flushed. */
+    if (emptied && (on_purpose || !stream->unflushed))
+        stream->warmed = 0;
     if (on_purpose)
         return;
-    tally_add(&stream->lost, missing);
+    stream_note_loss(stream, missing);
     stream->counters->pushes -= MIN(stream->counters->pushes, missing.pushes);
-    stream->counters->lost_pushes += missing.pushes;
-    stream->counters->lost_samples += missing.samples;
 }
 
 static void take_reply(struct stream *stream, const struct reply *reply)
 {
     stream->counters->duplicates += reply->duplicate != 0;
     reconcile(stream, reply, !reply->duplicate);
+    publish(stream);
     if (reply->has_answer && stream->answer.verdict == PARITY_UNDECIDED)
         stream->answer = reply->answer;
 }
@@ -155,11 +182,10 @@ void stream_land(struct stream *stream, uint64_t samples, const struct reply *re
     take_reply(stream, reply);
 }
 
-/* NaN fails every verdict from now on, so an earlier pass no longer stands. */
-static void distrust(struct stream *stream, int refusal)
+void stream_note_refusal(struct stream *stream, int code)
 {
     stream->proven = false;
-    if (refusal == PARITY_ENONFINITE)
+    if (code == PARITY_ENONFINITE) /* every verdict is now a fail */
         stream_forget_answer(stream);
 }
 
@@ -168,7 +194,7 @@ void stream_land_refused(struct stream *stream, uint64_t samples, const struct e
     struct error earlier;
     tally_subtract(&stream->in_flight, (struct tally){1, samples});
     stream->counters->pushes--;
-    distrust(stream, refusal->code);
+    stream_note_refusal(stream, refusal->code);
     /* Most of the daemon's messages start with the job's name already. */
     error_format(&earlier, refusal->code, "job '%s': ", stream->job);
     size_t named = strlen(earlier.message);
@@ -184,14 +210,6 @@ void stream_claim(struct stream *stream, struct stray *stray, const struct reply
     stream->counters->pushes++;
     stream->unflushed = true;
     take_reply(stream, reply);
-}
-
-void stream_note_refusal(struct stream *stream, const struct request *push, int code)
-{
-    distrust(stream, code);
-    /* A named run keeps its place, or enough new renders would get past the old ones that refuse them. */
-    if (stream->named && code != PARITY_ENONFINITE)
-        stream->sequence = push->sequence - 1;
 }
 
 void stream_note_reconnection(struct stream *stream)
@@ -234,8 +252,9 @@ void stream_settle(struct stream *stream, const struct reply *kept)
     reconcile(stream, kept, arrived);
     if (arrived)
         adopt_interrupted(stream);
-    if (stream->named && stream->in_flight.pushes == 0)
-        stream->sequence = MIN(stream->sequence, kept->source_sequence);
+    publish(stream);
+    if (kept->basis != stream->answer.basis && stream->answer.verdict != PARITY_UNDECIDED)
+        stream_forget_answer(stream);
     stream->interrupted.sequence = 0;
     stream->doubt = DOUBT_NONE;
     stream->unconfirmed = false;

@@ -12,6 +12,7 @@
 #ifndef PARITY_LIB_STREAM_H
 #define PARITY_LIB_STREAM_H
 
+#include "client/lib/family.h"
 #include "proto/messages.h"
 
 struct tally {
@@ -48,16 +49,18 @@ struct stream {
     struct stream *next;
     parity_counters *counters; /* the client's */
     char job[PARITY_NAME_MAX + 1];
-    bool named;       /* its source is: sequence numbers are then places in a run, which a rerun repeats */
+    bool named;       /* its source is, so this run may repeat an earlier one */
     bool proven;      /* the daemon took a push like `accepted`, and nothing has gone wrong since */
     bool unconfirmed; /* `held` includes pushes whose replies ended with their connection */
-    bool unflushed, has_question;
+    bool unflushed, fed_by_children, has_question;
     enum doubt doubt;
     uint32_t warmed;
 
-    uint64_t sequence;      /* the last one used up */
-    struct tally held;      /* what the daemon should have, strays included */
-    struct tally in_flight; /* beyond that */
+    uint64_t sequence;                       /* the last one used up */
+    struct tally held;                       /* what the daemon should have, strays included */
+    struct tally in_flight;                  /* beyond that */
+    uint64_t source_sequence, source_pushes; /* as the daemon last said */
+    struct child_record *record;             /* a forked child's copy of `held`, for its parent */
     struct request accepted;
     struct totals totals;
 
@@ -81,6 +84,10 @@ void stream_destroy(struct stream *stream);
  */
 void stream_inherit(struct stream *stream, bool torn);
 
+/* Whether the next push is one that an earlier run of a named source has made. Runs are matched by the pushes
+ * that counted, since each has its own errors and retries. */
+bool stream_is_rerunning(const struct stream *stream);
+uint64_t stream_next_sequence(const struct stream *stream);
 /* Makes sure that the next push can become a stray. */
 int stream_reserve_stray(struct stream *stream, struct error *err);
 
@@ -91,7 +98,7 @@ void stream_land_refused(struct stream *stream, uint64_t samples, const struct e
 /* The daemon has answered the stray's resend. */
 void stream_claim(struct stream *stream, struct stray *stray, const struct reply *reply);
 /* Of a push whose call waited for the reply, and returns the refusal itself. */
-void stream_note_refusal(struct stream *stream, const struct request *push, int code);
+void stream_note_refusal(struct stream *stream, int code);
 
 void stream_note_reconnection(struct stream *stream);
 void stream_note_replacement(struct stream *stream);
@@ -101,7 +108,8 @@ void stream_settle(struct stream *stream, const struct reply *kept);
 void stream_forget(struct stream *stream);
 void stream_forget_answer(struct stream *stream);
 
-/* Keeps an error for the job's next call. */
+/* Both are kept for the job's next call. */
+void stream_note_loss(struct stream *stream, struct tally missing);
 void stream_defer(struct stream *stream, const struct error *refusal);
 bool stream_has_trouble(const struct stream *stream);
 /* Returns, once, the trouble of one stream, or of all from that one on. What the message has no room for

@@ -2,13 +2,19 @@
  * daemon keeps no picture for each source. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "client/lib/push.h"
+
+static size_t totals_bytes(const struct request *request)
+{
+    return 6 * sizeof(double) * request->width * request->height;
+}
 
 /* Empty totals, for a job that holds none. */
 static int restart_totals(struct totals *totals, const struct request *request, struct error *err)
 {
-    size_t bytes = 6 * sizeof(double) * request->width * request->height;
+    size_t bytes = totals_bytes(request);
     free(totals->values);
     free(totals->interrupted);
     *totals = (struct totals){malloc(bytes), malloc(bytes), 0, request->width, request->height};
@@ -29,6 +35,17 @@ static int check_growth(const struct totals *totals, const struct request *reque
     return PARITY_OK;
 }
 
+static int check_unchanged(struct totals *totals, const struct outgoing *push, struct error *err)
+{
+    planes_widen(push->planes, NULL, totals->interrupted);
+    if (memcmp(totals->interrupted, totals->values, totals_bytes(&push->request)) == 0)
+        return PARITY_OK;
+    return error_set(err, PARITY_EINVAL,
+                     "job '%s': cumulative sums changed, but their count is still %" PRIu64
+                     "; give the samples so far, not those of the last pass",
+                     push->request.job, totals->samples);
+}
+
 /* The totals advance only when the daemon has said that it took their growth. */
 static int push_growth_action(struct session *session, void *context, struct error *err)
 {
@@ -46,7 +63,7 @@ static int push_growth_action(struct session *session, void *context, struct err
                         : restart_totals(totals, &push.request, err))
         return err->code;
     if (push.total_samples == totals->samples)
-        return PARITY_OK;
+        return check_unchanged(totals, &push, err);
 
     push.request.samples -= totals->samples;
     push.request.precision = PARITY_FLOAT64;

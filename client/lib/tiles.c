@@ -7,9 +7,18 @@
 #include "base/util.h"
 #include "client/lib/push.h"
 
+/* A call of parity_tiles_put. */
+struct put {
+    uint64_t number;
+    parity_rect tile;
+};
+
 struct assembly {
-    struct assembly *next_spare;
-    size_t missing; /* pixels not yet copied in */
+    struct assembly *next; /* among the spares, or the failed */
+    uint64_t number;
+    struct put reporter; /* that returned the failure of its push */
+    bool mended;         /* it has been pushed since */
+    size_t missing;      /* pixels not yet copied in */
     uint8_t *claimed;
     float pixels[];
 };
@@ -17,7 +26,7 @@ struct assembly {
 /* A thread inside parity_tiles_put. */
 struct visitor {
     LIST_ENTRY(visitor) entry;
-    uint64_t number;
+    struct put put;
     uint64_t failures; /* of the batches that it pushed */
     struct error first_failure;
 };
@@ -32,12 +41,7 @@ struct parity_tiles {
     uint64_t oldest; /* the next batch to push */
     struct assembly *open[LIMIT_OPEN_TILE_BATCHES], *spares;
     LIST_HEAD(, visitor) visitors;
-
-    struct {
-        struct assembly *assembly; /* NULL if there is none */
-        uint64_t number;
-        bool mended; /* it has been pushed since */
-    } failed;        /* the latest batch whose push failed */
+    struct assembly *failed; /* the latest batches whose pushes failed, newest first */
 };
 
 int parity_tiles_create(parity_client *client, const parity_batch *batch, parity_tiles **tiles)
@@ -67,7 +71,7 @@ static struct assembly *new_assembly(parity_tiles *tiles)
     size_t pixels = (size_t)tiles->push.request.width * tiles->push.request.height;
     struct assembly *assembly = tiles->spares;
     if (assembly)
-        tiles->spares = assembly->next_spare;
+        tiles->spares = assembly->next;
     else if (!(assembly = malloc(sizeof *assembly + pixels * (3 * sizeof(float) + 1))))
         return NULL;
     assembly->missing = pixels;
@@ -77,9 +81,7 @@ static struct assembly *new_assembly(parity_tiles *tiles)
 
 static void keep_as_spare(parity_tiles *tiles, struct assembly *assembly)
 {
-    if (!assembly)
-        return;
-    assembly->next_spare = tiles->spares;
+    assembly->next = tiles->spares;
     tiles->spares = assembly;
 }
 
@@ -115,10 +117,23 @@ static int claim(parity_tiles *tiles, uint64_t number, parity_rect tile, struct 
     return PARITY_OK;
 }
 
-/* One thread pushes at a time, without the lock, so that the others can go on delivering tiles. */
-static void push_assembly(parity_tiles *tiles, struct assembly *assembly, uint64_t number,
-                          struct visitor *visitor)
+static void keep_as_failed(parity_tiles *tiles, struct assembly *assembly)
 {
+    size_t bytes = push_bytes(&tiles->push.request), kept = 1;
+    assembly->next = tiles->failed;
+    tiles->failed = assembly;
+    for (; assembly->next && kept < LIMIT_OPEN_TILE_BATCHES && (kept + 1) * bytes <= LIMIT_FAILED_TILE_BYTES;
+         kept++)
+        assembly = assembly->next;
+    if (assembly->next)
+        keep_as_spare(tiles, assembly->next);
+    assembly->next = NULL;
+}
+
+/* One thread pushes at a time, without the lock, so that the others can go on delivering tiles. */
+static int push_assembly(parity_tiles *tiles, struct assembly *assembly, struct visitor *visitor)
+{
+    uint64_t number = assembly->number;
     struct error *err = thread_error();
     struct outgoing push = tiles->push;
     if (push.request.pair_index >= 0)
@@ -131,19 +146,12 @@ static void push_assembly(parity_tiles *tiles, struct assembly *assembly, uint64
     pthread_mutex_lock(&tiles->lock);
     tiles->pushing = false;
     pthread_cond_broadcast(&tiles->changed);
-    if (assembly == tiles->failed.assembly) {
-        tiles->failed.mended = code == PARITY_OK;
-    } else if (code && code != PARITY_ENONFINITE) {
-        keep_as_spare(tiles, tiles->failed.assembly);
-        tiles->failed.assembly = assembly;
-        tiles->failed.number = number;
-        tiles->failed.mended = false;
-    } else {
-        keep_as_spare(tiles, assembly);
-    }
+    assembly->mended = code == PARITY_OK;
+    assembly->reporter = visitor->put;
     if (code && visitor->failures++ == 0)
         error_format(&visitor->first_failure, code, "batch %" PRIu64 " %s: %s", number,
                      push.interrupted ? "may not have arrived" : "was dropped", err->message);
+    return code;
 }
 
 /* False if it is unfinished, or another thread is pushing. */
@@ -153,7 +161,9 @@ static bool push_oldest(parity_tiles *tiles, struct visitor *visitor)
     if (tiles->pushing || !assembly || assembly->missing)
         return false;
     *place = NULL;
-    push_assembly(tiles, assembly, tiles->oldest++, visitor);
+    assembly->number = tiles->oldest++;
+    int code = push_assembly(tiles, assembly, visitor);
+    (code && code != PARITY_ENONFINITE ? keep_as_failed : keep_as_spare)(tiles, assembly);
     return true;
 }
 
@@ -161,7 +171,7 @@ static bool oldest_may_move(const parity_tiles *tiles)
 {
     for (const struct visitor *visitor = LIST_FIRST(&tiles->visitors); visitor;
          visitor = LIST_NEXT(visitor, entry))
-        if (!is_too_far_ahead(tiles, visitor->number))
+        if (!is_too_far_ahead(tiles, visitor->put.number))
             return true;
     return tiles->pushing;
 }
@@ -169,7 +179,7 @@ static bool oldest_may_move(const parity_tiles *tiles)
 /* A slow daemon holds the renderer back. Only a batch that nobody is finishing makes a tile too early. */
 static void wait_for_room(parity_tiles *tiles, struct visitor *visitor)
 {
-    while (is_too_far_ahead(tiles, visitor->number)) {
+    while (is_too_far_ahead(tiles, visitor->put.number)) {
         if (push_oldest(tiles, visitor))
             continue;
         if (!oldest_may_move(tiles))
@@ -183,34 +193,51 @@ static float *row_of(const parity_tiles *tiles, struct assembly *assembly, parit
     return assembly->pixels + 3 * ((size_t)(tile.y + row) * tiles->push.request.width + tile.x);
 }
 
-static bool repeats_failed(const parity_tiles *tiles, uint64_t number, parity_rect tile,
-                           const struct plane *plane)
+/* Whether the put repeats a tile of that failed batch, or the call that reported it. */
+static bool repeats(const parity_tiles *tiles, struct assembly *failed, const struct put *put,
+                    const struct plane *plane)
 {
-    bool same = tiles->failed.assembly && tiles->failed.number == number;
-    for (uint32_t row = 0; same && row < tile.height; row++) {
-        const float *kept = row_of(tiles, tiles->failed.assembly, tile, row), *given = plane_row(plane, row);
-        for (size_t i = 0; i < 3 * (size_t)tile.width; i++)
+    if (failed->number != put->number)
+        return memcmp(&failed->reporter, put, sizeof *put) == 0;
+    bool same = true;
+    for (uint32_t row = 0; same && row < put->tile.height; row++) {
+        const float *kept = row_of(tiles, failed, put->tile, row), *given = plane_row(plane, row);
+        for (size_t i = 0; i < 3 * (size_t)put->tile.width; i++)
             same &= kept[i] == given[i / 3 * plane->layout.channels + i % 3];
     }
     return same;
 }
 
-/* Needs the lock, but copies without it. A tile of the batch that failed asks for its push again. */
-static int take_tile(parity_tiles *tiles, struct visitor *visitor, parity_rect tile,
-                     const struct plane *plane, struct error *err)
+/* Pushes again, oldest first, the failed batches that the put repeats. False if there are none. */
+static bool push_again(parity_tiles *tiles, struct visitor *visitor, const struct plane *plane)
+{
+    for (bool any = false;;) {
+        struct assembly *oldest = NULL;
+        for (struct assembly *failed = tiles->failed; failed; failed = failed->next) {
+            if (repeats(tiles, failed, &visitor->put, plane)) {
+                any = true;
+                oldest = failed->mended ? oldest : failed;
+            }
+        }
+        if (!oldest || visitor->failures)
+            return any;
+        if (tiles->pushing)
+            pthread_cond_wait(&tiles->changed, &tiles->lock);
+        else
+            push_assembly(tiles, oldest, visitor);
+    }
+}
+
+/* Needs the lock, but copies without it. */
+static int take_tile(parity_tiles *tiles, struct visitor *visitor, const struct plane *plane,
+                     struct error *err)
 {
     struct assembly *assembly = NULL;
-    while (repeats_failed(tiles, visitor->number, tile, plane)) {
-        if (tiles->pushing) {
-            pthread_cond_wait(&tiles->changed, &tiles->lock);
-            continue;
-        }
-        if (!tiles->failed.mended)
-            push_assembly(tiles, tiles->failed.assembly, visitor->number, visitor);
+    parity_rect tile = visitor->put.tile;
+    if (push_again(tiles, visitor, plane))
         return PARITY_OK;
-    }
     wait_for_room(tiles, visitor);
-    if (claim(tiles, visitor->number, tile, &assembly, err))
+    if (claim(tiles, visitor->put.number, tile, &assembly, err))
         return err->code;
     pthread_mutex_unlock(&tiles->lock);
     for (uint32_t row = 0; row < tile.height; row++)
@@ -257,16 +284,28 @@ int parity_tiles_put(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t 
                          layout->width, layout->height, x, y, width, height);
     parity_rect tile = {x, tiles->bottom_up ? height - y - layout->height : y, layout->width, layout->height};
 
-    struct visitor visitor = {.number = number};
+    struct visitor visitor = {.put = {number, tile}};
     struct error own = {0};
     pthread_mutex_lock(&tiles->lock);
     LIST_INSERT_HEAD(&tiles->visitors, &visitor, entry);
-    take_tile(tiles, &visitor, tile, &plane, &own);
+    take_tile(tiles, &visitor, &plane, &own);
     push_finished(tiles, &visitor);
+    /* A tile that was not taken is no repeat when it comes again. */
+    for (struct assembly *failed = tiles->failed; own.code && failed; failed = failed->next)
+        if (memcmp(&failed->reporter, &visitor.put, sizeof visitor.put) == 0)
+            failed->reporter = (struct put){0};
     LIST_REMOVE(&visitor, entry);
     pthread_cond_broadcast(&tiles->changed);
     pthread_mutex_unlock(&tiles->lock);
     return report_failures(&visitor, &own, err);
+}
+
+static void free_list(struct assembly *assembly)
+{
+    for (struct assembly *next; assembly; assembly = next) {
+        next = assembly->next;
+        free(assembly);
+    }
 }
 
 int parity_tiles_destroy(parity_tiles *tiles)
@@ -274,7 +313,6 @@ int parity_tiles_destroy(parity_tiles *tiles)
     /* In a forked child the batches are the parent's, and one of its threads may have been changing them. */
     if (!tiles || tiles->made_in != fork_generation())
         return PARITY_OK;
-    keep_as_spare(tiles, tiles->failed.assembly);
     int code = PARITY_OK;
     for (size_t i = 0; i < LIMIT_OPEN_TILE_BATCHES; i++) {
         if (tiles->open[i])
@@ -283,10 +321,8 @@ int parity_tiles_destroy(parity_tiles *tiles)
                              tiles->oldest);
         free(tiles->open[i]);
     }
-    for (struct assembly *spare = tiles->spares, *next; spare; spare = next) {
-        next = spare->next_spare;
-        free(spare);
-    }
+    free_list(tiles->spares);
+    free_list(tiles->failed);
     pthread_cond_destroy(&tiles->changed);
     pthread_mutex_destroy(&tiles->lock);
     free(tiles);

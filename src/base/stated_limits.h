@@ -10,10 +10,12 @@
 #define LIMIT_SPP (UINT64_C(1) << 40)     /* samples per pixel in one push */
 #define LIMIT_SAMPLES (UINT64_C(1) << 53) /* in a job: weights stay exact in a double */
 #define LIMIT_SOURCE_NAME 63
-#define LIMIT_SOURCES 100000u            /* in a job */
-#define LIMIT_ARCHIVED_FRAMES (1u << 20) /* that a job can check a named source's rerun against */
-#define LIMIT_PAIR_INDEX (1u << 17)      /* one past the last */
-#define LIMIT_OPEN_TILE_BATCHES 64u      /* unfinished at once */
+#define LIMIT_SOURCES 100000u                       /* in a job */
+#define LIMIT_ARCHIVED_FRAMES (1u << 20)            /* that a job can check a named source's rerun against */
+#define LIMIT_PAIR_INDEX (1u << 17)                 /* one past the last */
+#define LIMIT_OPEN_TILE_BATCHES 64u                 /* unfinished at once */
+#define LIMIT_FAILED_TILE_BYTES ((size_t)256 << 20) /* of batches kept to be pushed again */
+#define LIMIT_CHILD_RECORDS 100000u                 /* a client's forked children, each once for each job */
 #define LIMIT_JOBS 10000u
 #define LIMIT_CONNECTIONS 1000u
 #define LIMIT_REQUEST_BYTES 4096u /* a request's msgpack map */

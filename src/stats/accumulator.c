@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "base/names.h"
 #include "base/pages.h"
@@ -222,4 +223,13 @@ void accumulator_status(const struct accumulator *accumulator, parity_status *st
         .idle_seconds = NAN,
         .running_averages = looks_like_running_averages(accumulator),
     };
+}
+
+/* The first milestone is never thinned out, and holds the time and the mean of the first push. */
+uint64_t accumulator_identity(const struct accumulator *accumulator)
+{
+    const struct ledger *ledger = &accumulator->ledger;
+    return XXH3_64bits_withSeed(ledger->milestones,
+                                MIN(ledger->milestone_count, 1) * sizeof *ledger->milestones,
+                                accumulator->incidents.nonfinite || accumulator->incidents.torn);
 }

@@ -88,6 +88,9 @@ void accumulator_add_milestone(struct accumulator *accumulator, const struct wei
 /* All but the job's name and idle time. */
 void accumulator_status(const struct accumulator *accumulator, parity_status *status);
 
+/* Stays the same as pushes are added, and through a file. It changes with the first that spoils the job. */
+uint64_t accumulator_identity(const struct accumulator *accumulator);
+
 /* Adds other's pushes to into, or changes nothing. A source or pair index in both is refused. */
 int accumulator_merge(struct accumulator *into, const struct accumulator *other, struct error *err);
 

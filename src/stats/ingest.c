@@ -213,6 +213,20 @@ static uint64_t scanned_fingerprint(const struct pass *pass)
     return XXH3_64bits(accumulator->scanned[pass->count], 3 * accumulator->grid.blocks * sizeof(double));
 }
 
+/* A job keeps no push's own weight, only what the source's add up to and the least of all. */
+static int check_same_labels(const struct accumulator *accumulator, const struct push *push,
+                             struct error *err)
+{
+    struct source source = ledger_source(&accumulator->ledger, push->source);
+    uint64_t least = accumulator->weights.least, others = (source.pushes - MIN(source.pushes, 1)) * least;
+    bool weighs_alike = push->samples >= least && push->samples + others <= source.samples;
+    bool paired_alike = push->pair_index < 0 || accumulator->pairs;
+    if (weighs_alike && paired_alike)
+        return PARITY_OK;
+    return error_set(err, PARITY_EEXIST, "source '%s' has already sent these pixels %s; drop the job first",
+                     push->source, weighs_alike ? "without a pair index" : "with another sample count");
+}
+
 /* A source name that is used again for new renders would otherwise drop them, and leave the old ones to pass.
  */
 static int check_resend(struct pass *pass, const struct push *push, struct thread_pool *pool,
@@ -223,13 +237,14 @@ static int check_resend(struct pass *pass, const struct push *push, struct threa
     if (!push->verify_resend)
         return PARITY_OK;
     if (check_same_size("the job", &accumulator->grid, "this push", push->width, push->height, err) ||
-        check_same_kind("the job", accumulator->kind, "this push", push->kind, err))
+        check_same_kind("the job", accumulator->kind, "this push", push->kind, err) ||
+        check_same_colour("the job", &accumulator->colour, "this push", &push->colour, err))
         return err->code;
     if (scan_push(pass, push, pool)) {
         uint64_t fingerprint = scanned_fingerprint(pass);
         if (ledger_has_fingerprint(ledger, fingerprint) ||
             ledger_has_archived(ledger, fingerprint, push->sequence - 1))
-            return PARITY_OK;
+            return check_same_labels(accumulator, push, err);
     } else if (accumulator->incidents.nonfinite > 0) {
         return error_set(err, PARITY_ENONFINITE,
                          "this batch has NaN or Inf, and is left out as it was before");

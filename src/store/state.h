@@ -26,7 +26,7 @@ struct state_outline {
 
 int state_peek(struct state_place place, struct state_outline *outline, struct error *err);
 /* Verifies the checksum in constant memory. */
-int state_scan(struct state_place place, parity_status *status, struct error *err);
+int state_scan(struct state_place place, parity_status *status, uint64_t *identity, struct error *err);
 /* The same, for what the job has from one source: all zero if nothing. */
 int state_find_source(struct state_place place, const char *name, struct source *source, struct error *err);
 int state_read(struct state_place place, struct accumulator **accumulator, struct error *err);

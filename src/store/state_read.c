@@ -232,12 +232,14 @@ static int scan_records(struct state_place place, struct accumulator *records, s
     return PARITY_OK;
 }
 
-int state_scan(struct state_place place, parity_status *status, struct error *err)
+int state_scan(struct state_place place, parity_status *status, uint64_t *identity, struct error *err)
 {
     struct accumulator records = {0};
     int code = scan_records(place, &records, err);
-    if (!code)
+    if (!code) {
         accumulator_status(&records, status);
+        *identity = accumulator_identity(&records);
+    }
     ledger_finish(&records.ledger);
     return code;
 }

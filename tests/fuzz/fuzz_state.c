@@ -70,7 +70,8 @@ static void use(struct state_place file)
     struct state_outline outline;
     struct accumulator *loaded = NULL, *other = NULL;
     parity_status status;
-    bool peeked = !state_peek(file, &outline, &err), scanned = !state_scan(file, &status, &err);
+    bool peeked = !state_peek(file, &outline, &err),
+         scanned = !state_scan(file, &status, &(uint64_t){0}, &err);
     if (state_read(file, &loaded, &err))
         return;
     REQUIRE(peeked && scanned && accumulator_bytes(loaded) <= outline.memory);

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from support.binding import PACKAGE_PATH, client_fixture, needs_library, parity  # noqa: F401
-from support.daemons import frozen
+from support.daemons import frozen, restart
 from support.product import run, wait_until
 
 pytestmark = needs_library
@@ -55,6 +55,23 @@ def test_a_pools_workers_push_through_the_client_that_they_inherit(client):
     render(30)
     status = client.status("job")
     assert (status.batches, status.mean[0], client.counters().reconnects) == (31, pytest.approx(15), 0)
+
+
+def test_a_parents_flush_covers_its_workers_and_it_hears_of_their_losses_once(daemon, client):
+    inherited["client"] = client
+    with FORK.Pool(3) as pool:
+        pool.map(render, range(10), chunksize=1)
+        client.flush()
+        pool.map(render, range(10, 17), chunksize=1)
+    assert restart(daemon).json("status", "job")["batches"] == 10
+    with pytest.raises(parity.LostError, match="job 'job' lost 7 pushes"):
+        client.flush()
+    restart(daemon)
+    client.flush()
+    in_child(lambda: render(1))
+    restart(daemon)
+    with pytest.raises(parity.LostError, match="lost 1 push "):
+        client.close()
 
 
 def test_a_child_that_closes_takes_none_of_its_parents_replies(daemon, client):

@@ -1,5 +1,6 @@
 """libparity's account of its pushes, one kind of trouble at a time. test_push_model.py mixes them."""
 
+import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -179,6 +180,7 @@ ENDS_OF_A_PASS = {
     "a drop after a restart": lambda daemon, client: (client.flush(), restart(daemon).ctl("drop", "job")),
     "a crash": lambda daemon, client: restart(daemon),
     "NaN": push_nan,
+    "another's NaN": lambda daemon, client: push_nan(daemon, parity.connect(daemon.socket)),
 }
 
 
@@ -194,15 +196,89 @@ def test_a_pass_ends_with_the_frames_that_earned_it(daemon, client, end):
     assert push_until_decided(client, 2) == "fail"
 
 
-def test_a_verdict_stands_while_the_daemon_cannot_confirm_it_and_ends_with_its_reference(daemon, client):
-    for frame in noisy_frames(1, 8, shape=(8, 8, 3)):
-        client.push("ref", 1 + (frame - frame.mean()) / 100)
+@pytest.mark.parametrize("end", ["drop", "refill", "NaN"])
+def test_a_verdict_stands_through_a_pause_and_a_restart_but_ends_with_its_reference(daemon, client, end):
+    def fill(seed):
+        with parity.connect(daemon.socket) as other:
+            for frame in noisy_frames(seed, 8, shape=(8, 8, 3)):
+                other.push("ref", 1 + (frame - frame.mean()) / 100)
+
+    fill(1)
     client.attach("job", ref="ref")
     assert push_until_decided(client, 2) == "fail"
     with frozen(daemon):
         assert client.decision("job") == client.decision("job") == "fail"
-    client.drop("ref")
-    assert client.decision("job") == "undecided" and client.counters().reconnects == 0
+    assert client.counters().reconnects == 0
+    fill(3)
+    daemon.stop()
+    daemon.start()
+    client.sync()
+    assert client.decision("job") == "fail"
+    if end == "NaN":
+        with parity.connect(daemon.socket) as other, pytest.raises(parity.NonFiniteError):
+            other.push("ref", flat(np.nan, 8))
+    else:
+        daemon.ctl("drop", "ref")
+    if end == "refill":
+        fill(4)
+    wait_until(lambda: client.decision("job") == "undecided")
+
+
+def test_a_crash_does_not_clear_a_job_of_its_nan(daemon, client):
+    client.push("job", flat(1, 8))
+    client.flush()
+    push_nan(daemon, client)
+    assert restart(daemon).json("status", "job")["nonfinite"] == 1
+
+
+def test_a_crash_costs_no_second_warm_up(daemon):
+    with parity.connect(daemon.socket, warmup=2) as client:
+        for value in (9, 9, 1):
+            client.push("job", flat(value))
+        restart(daemon)
+        with pytest.raises(parity.LostError):
+            client.sync()
+        client.push("job", flat(2))
+    assert figures(daemon, "job") == (1, 1, 2)
+
+
+@pytest.mark.parametrize("mean", [2, np.nan])
+def test_totals_that_change_under_the_same_count_are_refused(client, mean):
+    push_totals(client, 4)
+    push_totals(client, 4)
+    with pytest.raises(parity.InvalidError, match="still 4"):
+        push_totals(client, 4, mean)
+
+
+@pytest.mark.parametrize("tries", [(1, 2), (2, 1), (3, 3)])
+def test_runs_of_a_named_source_match_whatever_each_had_to_retry(daemon, tries):
+    for attempts in tries:
+        with parity.connect(daemon.socket, source="ci") as client:
+            client.push("job", flat(1, 8))
+            for _ in range(attempts):
+                push_nan(daemon, client)
+            client.push("job", flat(2, 8))
+            client.push("job", flat(3, 8))
+    assert figures(daemon, "job") == (3, 3, 2)
+
+
+@pytest.mark.parametrize("labels", [{"spp": 8}, {"spp": 2}, {"spp": 4, "pair_index": 0}])
+def test_a_rerun_with_other_labels_is_refused(daemon, labels):
+    with parity.connect(daemon.socket, source="ci") as client:
+        client.push("job", flat(1), spp=4)
+        client.push("job", flat(2), spp=4)
+    with parity.connect(daemon.socket, source="ci") as client, pytest.raises(parity.ExistsError):
+        client.push("job", flat(1), **labels)
+
+
+def test_two_live_clients_cannot_mix_their_renders_under_one_name(daemon):
+    with parity.connect(daemon.socket, source="ci") as a, parity.connect(daemon.socket, source="ci") as b:
+        for value in range(4):
+            a.push("job", flat(value))
+            a.sync()
+            with pytest.raises(parity.ExistsError):
+                b.push("job", flat(9))
+    assert figures(daemon, "job") == (4, 4, 1.5)
 
 
 def test_a_loss_is_told_to_its_own_job_and_a_sync_tells_of_every_job(daemon, client):
@@ -325,3 +401,27 @@ def test_reporting_a_loss_costs_no_batch_of_tiles(daemon, client):
     with pytest.raises(parity.LostError, match="lost 1 push "):
         client.flush()
     assert figures(restart(daemon), "job") == (1, 1, 2)
+
+
+def test_threads_that_repeat_each_failed_put_lose_no_batch(daemon):
+    places, failures = [(n, y) for n in range(100) for y in (0, 4)], []
+
+    def put(place):
+        while True:
+            try:
+                return tiles.put(place[0], 0, place[1], flat(place[0], 8)[:4])
+            except (parity.TimedOutError, parity.LimitError) as error:
+                failures.append(error)
+
+    client = wait_until(lambda: connect_or_none(daemon, timeout=0.2, synchronous=True))
+    with client, client.tiles("job", 8, 8) as tiles, ThreadPoolExecutor(4) as threads:
+        with frozen(daemon):
+            puts = threads.map(put, places)
+            wait_until(lambda: sum(isinstance(error, parity.TimedOutError) for error in failures) >= 6)
+        list(puts)
+    assert figures(daemon, "job") == (100, 100, 49.5)
+
+
+def connect_or_none(daemon, **options):
+    with contextlib.suppress(parity.TimedOutError):
+        return parity.connect(daemon.socket, **options)

@@ -22,7 +22,6 @@ class JobModel:
         self.unsynced = set()  # of those, the ones that may still be on their way
         self.flushed = set()  # and the ones that nothing but a drop may take
         self.possible = set()  # a call was interrupted: counted at most once
-        self.foreign = set()  # pushed by a child, which is not there to hear of a loss
         self.unvouched = set()  # on a film or in running totals, awaiting a call that returns OK
         self.reported = self.missing = 0  # samples
         self.spare = 0  # samples that may be reported although no call vouches for them any more
@@ -48,9 +47,9 @@ class JobModel:
         else:
             self.spare += self.marks
             self.possible |= self.unsynced
-        self.vouched, self.unsynced, self.flushed, self.foreign = set(), set(), set(), set()
+        self.vouched, self.unsynced, self.flushed = set(), set(), set()
 
-    def observe(self, totals, on_disk):
+    def observe(self, totals):
         """Checks the job when no push is on its way, and gives the marks that have gone missing."""
         counts = np.rint(totals).astype(int).ravel()
         np.testing.assert_allclose(
@@ -58,12 +57,9 @@ class JobModel:
         )
         assert set(counts) <= {0, 1}, f"{self.name} counts {np.flatnonzero(counts > 1)} more than once"
         held = set(np.flatnonzero(counts).tolist())
-        unexpected = held - self.vouched - self.possible - self.foreign - self.unvouched
+        unexpected = held - self.vouched - self.possible - self.unvouched
         assert not unexpected, f"{self.name} holds {unexpected}, which were refused or dropped"
         assert self.flushed <= held, f"{self.name} lost {self.flushed - held}, which were flushed"
-        assert on_disk or self.foreign <= held, (
-            f"{self.name} lacks {self.foreign - held}, which a child pushed"
-        )
         gone = self.vouched - held
         self.missing += len(gone)
         self.vouched, self.unsynced = self.vouched & held, set()

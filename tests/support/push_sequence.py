@@ -173,7 +173,7 @@ class Sequence:
         for each in [job] if job else self.jobs.values():
             each.spare += not job and "unknown job" in str(error)  # it may count among the refusals
             if not error and (job or each.vouched):
-                self.observe(each, self.stored(each), on_disk=True)
+                self.observe(each, self.stored(each))
                 each.balance()
                 each.flushed = set(each.vouched)
 
@@ -197,7 +197,7 @@ class Sequence:
         self.log.append(f"  {mark} {outcome=}")
         assert outcome in (0, 1, 2) or (outcome == 3 and self.options["source"])
         if mark is not None and outcome in (0, 1):
-            (job.possible if outcome else job.foreign).add(mark)
+            job.possible.add(mark) if outcome else job.vouch({mark})
             self.seen["pushed by a child"] += not outcome
 
     def be_child(self, job, mark):
@@ -243,9 +243,6 @@ class Sequence:
         self.other.close()
         self.free_memory()
         for job in self.jobs.values():
-            if not orderly:
-                job.possible |= job.foreign
-                job.foreign = set()
             totals = self.stored(job)
             self.observe(job, totals)
             if job.name == "totals" and not totals.any():
@@ -316,8 +313,8 @@ class Sequence:
                     return job.picture([])
                 assert refused.code == "memory", refused  # the hogs have yet to go
 
-    def observe(self, job, totals, on_disk=False):
-        gone = job.observe(totals, on_disk)
+    def observe(self, job, totals):
+        gone = job.observe(totals)
         self.seen["missing"] += len(gone)
         if job.name not in ("film", "totals"):
             self.to_retry += [(job, mark) for mark in gone]

@@ -39,7 +39,7 @@ static int look_for_saved(struct shard *shard, struct error *err)
     if (state_open(shard->path, &place, err))
         return err->code;
     struct error damage;
-    int code = state_scan(place, &shard->status, &damage);
+    int code = state_scan(place, &shard->status, &(uint64_t){0}, &damage);
     close(place.fd);
     if (code && code != PARITY_EFORMAT)
         return error_set(err, code, "%s: %s", shard->path, damage.message);

@@ -19,8 +19,8 @@ class Tiles(Handle):
     def put(self, number: int, x: int, y: int, tile: ArrayLike) -> None:
         """Copies in the tile whose top left is (x, y) of batch `number`, counted from 0.
 
-        Each batch is pushed, in order, when its last pixel arrives. If that fails, putting one of its
-        tiles again repeats the push, which still counts once.
+        Each batch is pushed, in order, when its last pixel arrives. If that fails, repeating this put
+        pushes it again, and it still counts once.
         """
         plane = batch_plane(tile)
         place = unsigned("number", number, 64), unsigned("x", x), unsigned("y", y)

@@ -206,7 +206,7 @@ class Client(Handle):
     def decision(self, job: str) -> Verdict:
         """The first pass or fail that a push's reply has brought, else undecided.
 
-        It waits only to confirm that a verdict's job still exists, for a quarter of a second at most.
+        It waits only to confirm that a verdict's jobs still stand, for a quarter of a second at most.
         """
         verdict = ctypes.c_int()
         library().parity_decision(self._handle, text(job), verdict)
