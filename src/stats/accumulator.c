@@ -12,8 +12,8 @@
 /* The tiles come first in one allocation, and the arrays after them. */
 static size_t storage_bytes(const struct grid *grid)
 {
-    size_t doubles =
-        3 * ((3 + FOLD_TOGETHER) * grid->cells + 3 * grid->blocks) + TRAIL_STEPS * trail_room(grid);
+    size_t doubles = 3 * ((3 + FOLD_TOGETHER) * grid->cells + 3 * grid->blocks) +
+                     (TRAIL_STEPS + ANCHORS) * trail_room(grid);
     return grid->blocks * sizeof(struct tile) + doubles * sizeof(double) +
            FOLD_TOGETHER * sizeof(struct band_report) * grid->levels[0].rows;
 }
@@ -28,6 +28,8 @@ static void lay_out(struct accumulator *accumulator)
     next += 3 * block_values;
     for (size_t i = 0; i < TRAIL_STEPS; i++, next += trail_room(&accumulator->grid))
         accumulator->trail.probes[i] = next;
+    for (size_t i = 0; i < ANCHORS; i++, next += trail_room(&accumulator->grid))
+        accumulator->anchors.probes[i] = next;
     struct band_report *bands = (struct band_report *)(next + FOLD_TOGETHER * cell_values);
     for (size_t i = 0; i < FOLD_TOGETHER; i++) {
         accumulator->scanned[i] = next + i * cell_values;

@@ -39,6 +39,7 @@ struct accumulator {
     char first_nonfinite[128]; /* the first refusal's count and place, as text */
     struct ledger ledger;
     struct trail trail;
+    struct anchors anchors;
     struct pairs *pairs; /* NULL until a push has an index */
 
     struct tile *tiles;

@@ -291,6 +291,21 @@ static size_t take_probes(const struct push *push, const struct grid *grid, cons
     return of_cells + of_pixels;
 }
 
+static void look_for_running_averages(struct accumulator *accumulator, const struct push *push,
+                                      const struct source *source, const double *sums)
+{
+    bool follows = trail_follows(&accumulator->trail, source, accumulator->ledger.source_count),
+         listens = anchors_listen(&accumulator->anchors);
+    if (!follows && !listens)
+        return;
+    double probes[TRAIL_PROBES];
+    size_t count = take_probes(push, &accumulator->grid, sums, probes);
+    if (follows)
+        trail_add(&accumulator->trail, probes, count, push->samples);
+    if (listens)
+        anchors_add(&accumulator->anchors, probes, count);
+}
+
 /* Checks the push and does its bookkeeping. Its pixels are folded later, which cannot fail. */
 static int admit(struct pass *pass, const struct push *push, struct thread_pool *pool, struct error *err)
 {
@@ -319,12 +334,10 @@ static int admit(struct pass *pass, const struct push *push, struct thread_pool 
     if (push->pair_index >= 0)
         pairs_add(accumulator->pairs, (uint32_t)push->pair_index, push->samples, sums, grid->blocks);
 
-    if (!ledger_add_fingerprint(&accumulator->ledger, scanned_fingerprint(pass))) {
+    if (ledger_add_fingerprint(&accumulator->ledger, scanned_fingerprint(pass)))
+        look_for_running_averages(accumulator, push, source, sums);
+    else
         accumulator->incidents.repeated++;
-    } else if (trail_follows(&accumulator->trail, source, accumulator->ledger.source_count)) {
-        double probes[TRAIL_PROBES];
-        trail_add(&accumulator->trail, probes, take_probes(push, grid, sums, probes), push->samples);
-    }
     accumulator->incidents.lossy += push->lossy;
     accumulator->half |= push->half;
     /* One sample has no variance to lose. */

@@ -16,6 +16,16 @@
 #define CURVE_SPREAD 1.3
 #define SCATTER_CAP 30 /* times the median */
 #define WALK_ODDS 1e4
+#define PUSHES_FOR_ECHO 130 /* the second pass of up to 128 renders */
+#define BOTH_ECHOED                                                                                          \
+    3 /* every frame leans to the less noisy of two unequal anchors, so one proves nothing                   \
+       */
+#define ECHO_ERRORS 5
+#define LEAST_ECHO 0.2
+#define MOST_ECHO 0.55
+#define EARLY_STRETCHES 4
+#define LATE_STRETCHES 3
+#define FALLEN 0.7
 
 bool trail_follows(struct trail *trail, const struct source *source, size_t source_count)
 {
@@ -109,6 +119,59 @@ void trail_add(struct trail *trail, const double *probes, size_t count, uint64_t
         vote(trail);
 }
 
+bool anchors_listen(const struct anchors *anchors)
+{
+    return anchors->echoed != BOTH_ECHOED && anchors->frames < PUSHES_FOR_ECHO;
+}
+
+/* An independent frame is as likely to lean towards either anchor, probe by probe. The second average of an
+ * anchor's render is half that anchor, and leans its way at two probes in three. */
+void anchors_add(struct anchors *anchors, const double *probes, size_t count)
+{
+    if (anchors->frames++ < ANCHORS) {
+        memcpy(anchors->probes[anchors->frames - 1], probes, count * sizeof *probes);
+        return;
+    }
+    const double *first = anchors->probes[0], *second = anchors->probes[1];
+    int towards_first = 0, towards_second = 0;
+    for (size_t i = 0; i < count; i++) {
+        double lean = (2 * probes[i] - first[i] - second[i]) * (first[i] - second[i]);
+        towards_first += lean > 0;
+        towards_second += lean < 0;
+    }
+    double leaning = towards_first + towards_second, excess = fabs((double)towards_first - towards_second);
+    if (excess > MAX(ECHO_ERRORS * sqrt(leaning), LEAST_ECHO * leaning) && excess < MOST_ECHO * leaning)
+        anchors->echoed |= towards_first > towards_second ? 1 : 2;
+}
+
+static double m2_at(const struct milestone *milestone)
+{
+    return milestone->pushes < 2 ? 0
+                                 : milestone->noise * milestone->noise * (double)(milestone->pushes - 1) *
+                                       (double)milestone->samples;
+}
+
+/* The variance of one of the pushes that lead up to milestone i, whatever their weights. */
+static double variance_before(const struct ledger *ledger, size_t i)
+{
+    const struct milestone *to = &ledger->milestones[i], *from = to - 1;
+    return (m2_at(to) - m2_at(from)) / ((double)to->samples - (double)from->samples);
+}
+
+/* Batches that share a low-discrepancy sequence echo each other too, but do not grow smoother. */
+static bool frames_grow_smoother(const struct ledger *ledger)
+{
+    size_t count = ledger->milestone_count;
+    double early[EARLY_STRETCHES], late = 0;
+    if (count <= EARLY_STRETCHES + LATE_STRETCHES)
+        return false;
+    for (size_t i = 0; i < EARLY_STRETCHES; i++)
+        early[i] = variance_before(ledger, 1 + i);
+    for (size_t i = count - LATE_STRETCHES; i < count; i++)
+        late = fmax(late, variance_before(ledger, i));
+    return late < FALLEN * median(early, EARLY_STRETCHES);
+}
+
 /* Equal batches each add as much to a pixel's M2. After k running averages it is in proportion to
  * (1 + 1/k) (1 + 1/2 + ... + 1/k) - 2. */
 static bool noise_follows_the_curve(const struct ledger *ledger)
@@ -119,7 +182,7 @@ static bool noise_follows_the_curve(const struct ledger *ledger)
         const struct milestone *then = &ledger->milestones[i];
         while (terms < then->pushes)
             harmonic += 1 / (double)++terms;
-        double k = (double)then->pushes, m2 = then->noise * then->noise * (k - 1) * (double)then->samples;
+        double k = (double)then->pushes, m2 = m2_at(then);
         double curve = (1 + 1 / k) * harmonic - 2, ratio = (m2 - m2_before) / (curve - curve_before);
         least = MIN(least, ratio);
         most = MAX(most, ratio);
@@ -189,12 +252,13 @@ static bool brightness_walks(const struct ledger *ledger)
     return over_scatter > WALK_ODDS && over_drift > 1;
 }
 
-/* For a job that was stored without a trail, or that has too few independent pixels for one. */
+/* For a job that was stored without a trail, has too few independent pixels for one, or mixes renders. */
 static bool history_shows_it(const struct accumulator *job)
 {
     const struct weights *weights = &job->weights;
     bool equal_batches = job->kind == PARITY_BATCHES && weights->least * weights->count == weights->total;
-    return (equal_batches && noise_follows_the_curve(&job->ledger)) || brightness_walks(&job->ledger);
+    return (equal_batches && noise_follows_the_curve(&job->ledger)) || brightness_walks(&job->ledger) ||
+           (job->anchors.echoed == BOTH_ECHOED && frames_grow_smoother(&job->ledger));
 }
 
 bool looks_like_running_averages(const struct accumulator *job)

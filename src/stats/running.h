@@ -12,6 +12,7 @@
 
 #define TRAIL_PROBES ((size_t)512)
 #define TRAIL_STEPS 3
+#define ANCHORS 2
 
 /* Products of three successive steps from push to push, summed over probes. */
 struct step_products {
@@ -38,6 +39,13 @@ struct trail {
     double *probes[TRAIL_STEPS]; /* a ring */
 };
 
+/* The job's first two pushes, at the same probes, whoever sent them. Only `echoed` is stored with the job. */
+struct anchors {
+    uint32_t frames;
+    uint32_t echoed; /* a bit for each, once a later push has held part of its noise */
+    double *probes[ANCHORS];
+};
+
 /* No fewer than the probes that a picture has. */
 static inline size_t trail_room(const struct grid *grid)
 {
@@ -49,6 +57,10 @@ static inline size_t trail_room(const struct grid *grid)
 bool trail_follows(struct trail *trail, const struct source *source, size_t source_count);
 /* A probe is any fixed sum of a push's pixels. */
 void trail_add(struct trail *trail, const double *probes, size_t count, uint64_t weight);
+
+/* For several renders whose frames take turns, which no trail can follow. */
+bool anchors_listen(const struct anchors *anchors);
+void anchors_add(struct anchors *anchors, const double *probes, size_t count);
 
 struct accumulator;
 bool looks_like_running_averages(const struct accumulator *job);

@@ -37,8 +37,8 @@ struct state_header {
     /* Release 0.1.0 takes the rest for the end of that text: it writes zeros, and ignores what it reads. */
     uint32_t half;
     uint32_t wants_archive, archived;
-    uint32_t longest_trail;
-    uint32_t unused[4];
+    uint32_t longest_trail, echoed;
+    uint32_t unused[3];
 };
 
 struct state_pair_group {

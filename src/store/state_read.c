@@ -104,6 +104,7 @@ static int read_records(struct state_stream *stream, const struct state_header *
         return stream->err->code;
     accumulator->sealed = header->sealed != 0;
     accumulator->trail.longest = header->longest_trail;
+    accumulator->anchors.echoed = header->echoed;
     accumulator->half = header->half != 0;
     accumulator->colour = header->colour;
     accumulator->weights = header->weights;

@@ -20,6 +20,7 @@ static struct state_header header_of(const struct accumulator *accumulator)
         .incidents = accumulator->incidents,
         .half = accumulator->half,
         .longest_trail = accumulator->trail.longest,
+        .echoed = accumulator->anchors.echoed,
         .wants_archive = ledger->archive.wanted,
     };
     memcpy(header.first_nonfinite, accumulator->first_nonfinite, sizeof header.first_nonfinite);

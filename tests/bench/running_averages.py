@@ -17,6 +17,7 @@ from support.state_file import without_trail
 
 PUSHES = 32
 LOOKS = (4, 8, 16, 32)
+RENDERS = (2, 8)  # whose running averages take turns
 CROPS = {
     "": np.s_[:, :],
     "16x16": np.s_[32:48, 40:56],
@@ -55,12 +56,17 @@ def looks(client, frames, weights, scratch):
     return said, stored
 
 
+def in_turns(batches, renders):
+    """The running averages of that many renders, pass by pass."""
+    return np.array([batches[k % renders : k + 1 : renders].mean(0) for k in range(len(batches))])
+
+
 def measure(client, draw, rng, trials, scratch):
     equal, growing = [4] * PUSHES, [4 * (k + 1) for k in range(PUSHES)]
-    counts = {crop: np.zeros(4 + len(LOOKS), int) for crop in CROPS}
+    counts = {crop: np.zeros(4 + len(LOOKS) + len(RENDERS), int) for crop in CROPS}
     for trial in range(trials):
         batches, heavier = np.array(draw(rng, equal)), np.array(draw(rng, growing))
-        averages = batches.cumsum(0) / np.arange(1, len(batches) + 1)[:, None, None, None]
+        averages = in_turns(batches, 1)
         for name, crop in CROPS.items():
             part = (slice(None), *crop)
             honest = [
@@ -68,7 +74,9 @@ def measure(client, draw, rng, trials, scratch):
             ]
             said, stored = looks(client, averages[part], growing if trial % 2 else equal, scratch)
             found = [said[min(look, len(said)) - 1] for look in LOOKS]
-            counts[name] += [*map(any, honest), *found, stored and not trial % 2, stored and trial % 2]
+            mixed = [looks(client, in_turns(batches, n)[part], equal, scratch)[0][-1] for n in RENDERS]
+            by_history = stored and not trial % 2, stored and trial % 2
+            counts[name] += [*map(any, honest), *found, *by_history, *mixed]
     return counts
 
 
@@ -84,6 +92,7 @@ def main():
     print(
         f"push {LOOKS}; and from the history alone at the end (equal, growing labels: half the trials each)"
     )
+    print(f"and, of {RENDERS} renders in turns, at the end")
     with (
         tempfile.TemporaryDirectory() as folder,
         Daemon(folder, "--no-state") as daemon,

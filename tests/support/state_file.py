@@ -16,8 +16,8 @@ HEADER = [
     ("reciprocals", "<f8"),
     *[(name, "<u8") for name in ("nonfinite", "torn", "repeated", "lossy", "cancelled")],
     ("first_nonfinite", "S128"),
-    *[(name, "<u4") for name in ("half", "wants_archive", "R", "longest_trail")],
-    ("unused", "<u4", 4),
+    *[(name, "<u4") for name in ("half", "wants_archive", "R", "longest_trail", "echoed")],
+    ("unused", "<u4", 3),
 ]
 SOURCE = [("name", "S64"), ("seq", "<u8"), ("pushes", "<u8"), ("samples", "<u8")]
 MILESTONE = [
@@ -75,7 +75,7 @@ def with_version(data, version):
 
 def without_trail(data):
     """As release 0.1.0 would have written it."""
-    return with_checksum(data[:308] + bytes(4) + data[312:-8])
+    return with_checksum(data[:308] + bytes(8) + data[316:-8])
 
 
 def flip(data, offset):
