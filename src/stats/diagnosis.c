@@ -10,6 +10,7 @@
 #define FIREFLY_SKEWNESS 0.5
 #define STANDARD_ERRORS 4 /* past a threshold, so that chance raises no warning */
 #define FLAT 1e-4         /* relative differences below this are a renderer's rounding */
+#define BLOCKS_TO_SHOW_NOISE 4
 #define CANCELLED_SHARE 1e-3
 #define CONCENTRATED 3
 #define UNSHARED 0.15 /* correlations of paired batches */
@@ -107,7 +108,8 @@ void warn_of_rounding(double share, parity_result *result)
 static bool is_plainly_noise_free(const struct accumulator *side)
 {
     const double *means = side->cells.mean;
-    bool flat = side->incidents.repeated + 1 == side->weights.count;
+    bool flat =
+        side->grid.blocks >= BLOCKS_TO_SHOW_NOISE || side->incidents.repeated + 1 == side->weights.count;
     for (size_t i = 3; flat && i < 3 * side->grid.blocks; i++)
         flat = fabs(means[i] - means[i % 3]) <= FLAT * fabs(means[i % 3]);
     return flat;

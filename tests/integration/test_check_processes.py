@@ -25,12 +25,15 @@ void steps(char *self, char *step)
     for (; *step; step++) {
         char *rest[] = {self, step + 1, 0}, *once[] = {self, "w", 0};
         pid_t child;
+        int ready[2];
         pthread_t thread;
         switch (*step) {
         case 'w': work(0); break;
         case 'f': if (!fork()) _exit(0); break;
         case 'F': if (!fork()) { work(0); _exit(0); } break;
         case 'X': if (!fork()) { work(0); execv(self, once); } break;
+        case 'k': pipe(ready); if (!(child = fork())) { work(0); write(ready[1], step, 1); pause(); }
+                  read(ready[0], ready, 1); kill(child, SIGKILL); break;
         case 'g': if (fork()) { wait(0); return; } break;
         case 'v': if (!vfork()) _exit(0); break;
         case 'V': if (!vfork()) execv(self, once); break;
@@ -81,7 +84,9 @@ def test_so_does_each_of_a_whole_program(suite, keys, flags):
     assert found == pytest.approx({steps: WORK.get(steps, 2) * found["w"] for steps in found}, rel=0.03)
 
 
-@pytest.mark.parametrize(("steps", "message"), [("wr", "count twice"), ("wR", "unfinished")])
+@pytest.mark.parametrize(
+    ("steps", "message"), [("wr", "count twice"), ("wR", "unfinished"), ("wk", "killed")]
+)
 def test_what_cannot_be_counted_is_an_error(suite, steps, message):
     write(suite, [steps])
     assert message in suite.case("--update", expect=2)["summary"]

@@ -207,3 +207,30 @@ def test_it_outlasts_a_restart(daemon, tmp_path):
     daemon.kill()
     daemon.start()
     assert said(daemon.ctl("status", "job"))
+
+
+@needs_library
+@pytest.mark.parametrize("renders", [2, 4, 16])
+@pytest.mark.parametrize("clients", ["one", "each its own"])
+def test_the_running_averages_of_several_renders_in_turns(daemon, client, tmp_path, renders, clients):
+    batches = np.array(noisy_frames(renders, 48))
+    senders = [client if clients == "one" else parity.connect(daemon.socket) for _ in range(renders)]
+    for k in range(len(batches)):
+        senders[k % renders].push("job", batches[k % renders : k + 1 : renders].mean(0))
+        senders[k % renders].sync()
+    client.save("job", tmp_path / "job.parity")
+    assert client.status("job").running_averages
+    assert ctl_json("status", tmp_path / "job.parity")["running_averages"]
+
+
+def test_a_suite_does_not_bless_them_as_its_reference(suite):
+    write_batches(suite.folder / "made", averages(noisy_frames(1, 32)))
+    suite.write("[a]\ngate = compare\ncommand = cp made/* {output}\n")
+    assert WORDS in suite.case("--update", expect=2)["summary"]
+    assert not (suite.folder / "references/a.parity").exists()
+
+
+@needs_library
+def test_a_renderer_that_learns_is_not_taken_for_several_running_averages(client):
+    frames = [noisy_frames(k, 1, spp=4 * (k + 1))[0] for k in range(32)]
+    assert not any(looks(client, frames, [1] * 32)) and not any(looks(client, frames, range(4, 200, 4)))

@@ -100,6 +100,12 @@ def test_a_noise_free_scene_repeats_honestly(judge):
     assert judge([np.ones((8, 8, 3))] * 4)["warnings"] == []
 
 
+def test_a_flat_picture_may_repeat_though_one_frame_lost_a_sample(judge):
+    frames = np.ones((16, 32, 48, 3), np.float32)
+    frames[5, 7, 9] = 15 / 16
+    assert "repeated" not in judge(noisy_frames(1, 16), frames)["warning_codes"]
+
+
 def test_one_noisy_frame_on_both_sides_does_not_pass_quietly(judge):
     result = judge(noisy_frames(1, 1) * 4, noisy_frames(1, 1) * 4)
     assert (result["verdict"], result["warning_codes"]) == ("pass", ["repeated"] * 2)

@@ -34,6 +34,7 @@ enum occasion {
     UNFINISHED,
     OF_A_SHELL,
     AT_FORK,
+    AFTER_FORK,
     AT_EXEC,
     AT_EXIT
 };
@@ -95,6 +96,8 @@ int callgrind_init(struct callgrind *callgrind, const struct callgrind_scope *sc
               "--command-line-only=yes");
     for (size_t i = 0; i < COUNT_OF(forks_and_execs); i++)
         words_add(&words, arena, arena_format(arena, "--dump-before=%s", forks_and_execs[i]));
+    /* So that a child leaves a part even if it is killed, and cannot go uncounted. */
+    WORDS_ADD(&words, arena, "--dump-after=fork", "--dump-after=_Fork");
     for (char **function = scope->functions; *function; function++)
         words_add(&words, arena, arena_format(arena, "--toggle-collect=%s", *function));
 
@@ -149,6 +152,8 @@ static enum occasion add_profile(struct tally *tally, FILE *file)
             occasion = OF_A_SHELL;
         else if ((rest = after(line, "desc: Trigger: --dump-before=")))
             occasion = strstr(rest, "exec") ? AT_EXEC : AT_FORK;
+        else if (after(line, "desc: Trigger: --dump-after="))
+            occasion = AFTER_FORK;
         else
             whole = after(line, "totals:") != NULL;
         callee_cost = after(line, "calls=") != NULL;

@@ -12,8 +12,8 @@
 
 #define TOOLCHAIN_BYTES 256
 #define OLD_BASELINE_NOTE                                                                                    \
-    "  note       it forks or execs, which parity's first release miscounted; --update a baseline that "     \
-    "old\n"
+    "  note       it forks or execs, which parity's first release miscounted; that matters only for "        \
+    "a baseline made with it\n"
 
 struct instruction_settings {
     const char *functions, *objects;

@@ -228,6 +228,8 @@ static bool reference_is_fit(struct trial *trial)
     if (status.nonfinite && !alone.allow_nonfinite)
         return case_conclude(trial->run, CASE_FAIL, "not blessed: %" PRIu64 " of its batches had NaN or Inf",
                              status.nonfinite);
+    if (status.running_averages)
+        return case_conclude(trial->run, CASE_ERROR, "not blessed: its batches " RUNNING_AVERAGES_ADVICE);
     alone.test = alone.ref;
     alone.ref = NULL;
     alone.paired = false;
