@@ -148,8 +148,8 @@ static int adopt(struct server *server, const char *name, struct error *err)
 {
     char path[PATH_MAX];
     struct state_place place;
-    struct state_outline outline;
-    parity_status status;
+    struct state_outline outline = {0};
+    parity_status status = {0};
     uint64_t identity = 0;
     state_directory_path(server, name, path);
     if (state_open(path, &place, err))

@@ -46,6 +46,7 @@ static void push_black(struct accumulator *accumulator, int64_t pair_index)
                         .kind = accumulator->kind,
                         .samples = 2,
                         .pair_index = pair_index,
+                        .verify_resend = pair_index % 2 == 0,
                         .values = black,
                         .squares = black};
     struct push_outcome outcome;
@@ -57,8 +58,8 @@ static void check_round_trip(const struct accumulator *accumulator, uint64_t byt
 {
     struct error err;
     struct accumulator *again = NULL;
-    struct state_place copy = {.memory = malloc(bytes), .bytes = bytes};
-    REQUIRE(state_bytes(accumulator) == bytes);
+    struct state_place copy = {.memory = malloc(bytes), .bytes = bytes, .archive = true};
+    REQUIRE(state_bytes(accumulator) + accumulator->ledger.archive.count * sizeof(uint64_t) == bytes);
     REQUIRE(!state_write(accumulator, copy, &err) && !state_read(copy, &again, &err));
     accumulator_destroy(again);
     free(copy.memory);
