@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
@@ -101,6 +102,9 @@ static void prepare_process(const struct config *config)
     /* Both become errors of the write that caused them. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+
+    /* With a heap for each worker, what one frees the others cannot use, and together they pass the limit. */
+    mallopt(M_ARENA_MAX, 1);
 
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
