@@ -16,7 +16,7 @@ common_args = ['-D_GNU_SOURCE', '-DPARITY_VERSION="@0@"'.format(meson.project_ve
 add_project_arguments(common_args, '-Wmissing-prototypes', '-Wno-missing-field-initializers', language: 'c')
 add_project_arguments(common_args, language: 'cpp')
 
-includes = include_directories('.', 'src', 'client/include')
+includes = include_directories('.', 'src')
 libm = cc.find_library('m', required: false)
 threads = dependency('threads')
 msgpack = dependency('msgpack-c', 'msgpack')

@@ -3,6 +3,7 @@
 #define PARITY_CTL_CTL_H
 
 #include "cli/options.h"
+#include "parity.h"
 #include "report/json.h"
 
 enum exit_status {

@@ -13,6 +13,7 @@
 
 #include "base/clock.h"
 #include "base/util.h"
+#include "parity.h"
 
 #define START_SECONDS 30
 #define DIRECTORY_NAME "/parity-XXXXXX"

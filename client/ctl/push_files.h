@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "client/ctl/alike.h"
+#include "parity.h"
 #include "stats/accumulator.h"
 
 struct file_settings {

@@ -3,6 +3,7 @@
 #define PARITY_LIB_BOUNDARY_H
 
 #include "base/error.h"
+#include "parity.h"
 
 /* The calling thread's error, which every public call fills. */
 struct error *thread_error(void);

@@ -4,7 +4,7 @@ libparity_sources = files('boundary.c', 'buffers.c', 'client.c', 'family.c', 'fi
 
 libparity = both_libraries('parity', libparity_sources, base_client_sources, proto_sources,
   c_args: ['-O3', '-include', meson.current_source_dir() / 'private_symbols.h'],
-  include_directories: includes,
+  include_directories: [includes, '../include'],
   dependencies: [msgpack, threads, libm],
   gnu_symbol_visibility: 'hidden',
   version: '0.1.0',
@@ -17,6 +17,6 @@ libparity_dep = declare_dependency(link_with: libparity.get_static_lib(),
 meson.override_dependency('parity', libparity_dep)
 
 if not meson.is_subproject()
-  install_headers('../include/parity.h')
+  install_headers('../include/parity.h', '../../src/base/parity_types.h')
   import('pkgconfig').generate(libparity, description: 'Streams renderer output to parityd and asks for verdicts')
 endif

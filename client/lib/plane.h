@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/error.h"
+#include "parity.h"
 
 struct plane {
     const void *pixels;

@@ -13,6 +13,7 @@
 #define PARITY_LIB_STREAM_H
 
 #include "client/lib/family.h"
+#include "parity.h"
 #include "proto/messages.h"
 
 struct tally {

@@ -2,7 +2,7 @@
 #ifndef PARITY_BASE_ERROR_H
 #define PARITY_BASE_ERROR_H
 
-#include "parity.h"
+#include "base/parity_types.h"
 
 struct error {
     int code;

@@ -23,7 +23,7 @@
 #include <vector>
 
 #include "image/exr_header.h"
-#include "parity.h"
+#include "base/parity_types.h"
 
 extern "C" {
 #include "base/atomic_file.h"

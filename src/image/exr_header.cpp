@@ -10,7 +10,7 @@
 #include <memory>
 #include <string>
 
-#include "parity.h"
+#include "base/parity_types.h"
 
 extern "C" {
 #include "base/names.h"

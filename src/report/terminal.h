@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "parity.h"
+#include "base/parity_types.h"
 
 /* Escape sequences; all empty off a terminal, or when NO_COLOR is set. */
 struct palette {

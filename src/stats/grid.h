@@ -4,8 +4,8 @@
 #ifndef PARITY_STATS_GRID_H
 #define PARITY_STATS_GRID_H
 
+#include "base/parity_types.h"
 #include "base/util.h"
-#include "parity.h"
 
 #define BLOCK_SIDE 8
 

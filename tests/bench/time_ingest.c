@@ -17,6 +17,7 @@
 #include "base/clock.h"
 #include "base/pages.h"
 #include "base/util.h"
+#include "parity.h"
 
 #define MOST_CLIENTS 64
 #define SOURCE_FRAMES 3 /* taken in turn, like the library's buffers, so that none stays in cache */

@@ -4,11 +4,11 @@ import re
 import struct
 
 import pytest
-from support.product import LIBPARITY, ROOT, run
+from support.product import LIBPARITY, ROOT, public_header, run
 
 INCLUDE = ROOT / "client/include"
 PINNED = ROOT / "tests/data/abi.txt"
-HEADER = re.sub(r"/\*.*?\*/", "", (INCLUDE / "parity.h").read_text(), flags=re.DOTALL)
+HEADER = public_header()
 PROTOTYPES = [" ".join(text.split()) for text in re.findall(r"^PARITY_API ([^;]+);", HEADER, re.MULTILINE)]
 FUNCTIONS = {re.search(r"(\w+)\(", prototype)[1] for prototype in PROTOTYPES}
 

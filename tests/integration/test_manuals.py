@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 from support.farms import RENDER
-from support.product import BUILD, PARITYCTL, PARITYD, ROOT, ctl, run
+from support.product import BUILD, PARITYCTL, PARITYD, ROOT, ctl, public_header, run
 
 COMPLETIONS = ROOT / "completions"
 
@@ -36,7 +36,7 @@ def test_every_command_and_flag_is_in_its_section_of_the_man_page():
 
 def test_the_librarys_page_names_only_what_the_header_has():
     named = set(re.findall(r"\bparity_\w+", man_page("libparity.3").replace("\\fB", " ")))
-    assert named and named <= set(re.findall(r"\w+", (ROOT / "client/include/parity.h").read_text()))
+    assert named and named <= set(re.findall(r"\w+", public_header()))
 
 
 SHELLS = {

@@ -4,11 +4,11 @@ import ctypes
 import re
 
 from support.binding import PACKAGE_PATH, needs_library, parity
-from support.product import ROOT, run
+from support.product import ROOT, public_header, run
 
 abi = parity._abi
 INCLUDE = ROOT / "client/include"
-HEADER = re.sub(r"/\*.*?\*/", "", (INCLUDE / "parity.h").read_text(), flags=re.S)
+HEADER = public_header()
 C_TYPES = {
     ctypes.c_double: "double",
     ctypes.c_uint32: "uint32_t",

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -100,3 +101,9 @@ class Daemon:
 
     def __exit__(self, *exception):
         self.stop()
+
+
+def public_header():
+    """parity.h with the types that it includes, and without comments."""
+    text = "".join((ROOT / "client/include" / name).read_text() for name in ("parity_types.h", "parity.h"))
+    return re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL)

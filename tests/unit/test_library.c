@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "client/ctl/private_daemon.h"
+#include "parity.h"
 #include "tests/unit/jobs.h"
 
 #define TILE_THREADS 4

@@ -1,0 +1,1 @@
+../../src/base/parity_types.h

@@ -1,0 +1,174 @@
+/* The types that libparity, parityd and parityctl share. Programs include parity.h, which has the calls and
+ * the rules by which these structs grow. */
+#ifndef PARITY_TYPES_H
+#define PARITY_TYPES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum parity_error {
+    PARITY_OK = 0,
+    PARITY_EINVAL = 1,     /* a bad argument or option */
+    PARITY_ENOMEM = 2,     /* out of memory, or past the daemon's memory limit */
+    PARITY_ECONNECT = 3,   /* no daemon, or it went away */
+    PARITY_ETIMEOUT = 4,   /* the daemon did not answer in time */
+    PARITY_EPROTOCOL = 5,  /* a malformed or unknown message */
+    PARITY_ENOJOB = 6,     /* no job has that name */
+    PARITY_EMISMATCH = 7,  /* sizes, kinds or colour spaces differ */
+    PARITY_ENONFINITE = 8, /* a push held NaN or Inf */
+    PARITY_ETOOFEW = 9,    /* too few batches or samples to estimate the noise */
+    PARITY_ESEALED = 10,   /* the job takes no more pushes */
+    PARITY_EEXIST = 11,    /* the job, source or batch index is already there */
+    PARITY_ELIMIT = 12,    /* past a stated limit */
+    PARITY_EIO = 13,       /* a file could not be read or written */
+    PARITY_EFORMAT = 14,   /* a file is damaged, or of the wrong type */
+    PARITY_EVERSION = 15,  /* a file or peer is newer than this build */
+    PARITY_ELOST = 16,     /* the daemon no longer has some earlier, unflushed pushes */
+} parity_error;
+
+/* ---- Jobs ---- */
+
+#define PARITY_NAME_MAX 128 /* a job's name: A-Z a-z 0-9 _ . - and first a letter or digit */
+
+typedef enum parity_precision {
+    PARITY_FLOAT32 = 0,
+    PARITY_FLOAT64 = 1,
+} parity_precision;
+
+typedef enum parity_kind {
+    PARITY_BATCHES = 0,
+    PARITY_SUMS = 1,
+} parity_kind;
+
+typedef struct parity_status {
+    size_t size;
+    char job[PARITY_NAME_MAX + 8];
+    uint32_t width, height;
+    uint32_t kind; /* a parity_kind */
+    uint32_t sealed;
+    uint64_t batches;   /* pushes applied */
+    uint64_t samples;   /* per pixel */
+    uint64_t sources;   /* clients that have pushed */
+    uint64_t nonfinite; /* pushes refused for NaN or Inf */
+    uint64_t repeated;  /* pushes equal to an earlier one */
+    uint64_t torn;      /* pushes whose shared buffer changed while it was being read */
+    double mean[3];
+    double noise;              /* a pixel's RMS standard error over the picture's mean; NaN until known */
+    double convergence;        /* noise falls as samples to this power, ideally -0.5; NaN until known */
+    double rate;               /* recent samples per pixel a second; NaN until known */
+    double last_push;          /* seconds since 1970; NaN if none */
+    double idle_seconds;       /* since then */
+    uint64_t reloads;          /* times that the daemon, short of memory, evicted it and read it back */
+    uint32_t running_averages; /* nonzero: the pushes look like running averages, so noise is understated */
+} parity_status;
+
+/* ---- Questions ---- */
+
+/* Equal to parityctl's exit statuses. */
+typedef enum parity_verdict {
+    PARITY_PASS = 0,
+    PARITY_FAIL = 1,
+    PARITY_UNDECIDED = 3,
+} parity_verdict;
+
+typedef enum parity_method {
+    PARITY_BLOCK = 0,
+    PARITY_SEQUENTIAL = 1,
+} parity_method;
+
+typedef struct parity_rect {
+    uint32_t x, y, width, height;
+} parity_rect;
+
+typedef struct parity_question {
+    size_t size;
+    const char *ref; /* NULL: a furnace test against `expected` */
+    const char *test;
+    double expected[3];
+    uint32_t method;          /* a parity_method */
+    uint32_t allow_nonfinite; /* nonzero: judge a job even though it had NaN or Inf pushes refused */
+
+    uint32_t block;  /* block method: a block's side, in pixels */
+    uint32_t finest; /* sequential: the smallest cell side that a pass must cover */
+    double z;        /* block: the largest z that passes */
+    double max_fail; /* block: the share of blocks that may fail a comparison */
+    double floor;    /* block: the least relative noise assumed */
+
+    double tolerance;     /* sequential: overall; 0: 0.01, or 0.001 for a furnace (more for halves) */
+    double alpha;         /* sequential: the false-alarm budget */
+    double max_sample;    /* sequential: the largest value that one sample can have; 0: unknown */
+    uint32_t independent; /* sequential: nonzero declares that pixels share no randomness */
+    uint32_t paired;      /* sequential: nonzero tests the differences of batches of equal pair_index */
+
+    parity_rect region;  /* judge only this part; all zero: the whole picture */
+    const uint8_t *mask; /* judge only pixels whose byte is nonzero; NULL: all */
+    uint32_t mask_width, mask_height;
+} parity_question;
+#define PARITY_QUESTION_INIT                                                                                 \
+    {                                                                                                        \
+        sizeof(parity_question), NULL, NULL, {1, 1, 1}, PARITY_BLOCK, 0, 8, 8, 4.5, 0.01, 1e-4, 0, 0.01, 0,  \
+            0, 0, {0, 0, 0, 0}, NULL, 0, 0                                                                   \
+    }
+
+#define PARITY_SCALES_MAX 16
+#define PARITY_REGIONS_MAX 16
+#define PARITY_WARNINGS_MAX 16
+
+/* What the sequential method knows at one cell size. All are relative to the cell's brightness. */
+typedef struct parity_scale {
+    uint32_t cell;    /* side, in pixels */
+    uint32_t differ;  /* cells that differ */
+    double bound;     /* no cell's difference is larger than this */
+    double tolerance; /* what a pass allows a full cell */
+    double visible;   /* the smallest difference that a typical cell would show */
+    double excess;    /* the largest bound over tolerance of any cell; a pass needs 1 or less */
+} parity_scale;
+
+typedef struct parity_region {
+    parity_rect rect;
+    double difference; /* relative, at its clearest block or cell */
+    uint32_t channel;
+    uint32_t cell; /* the side of the blocks or cells that showed it */
+} parity_region;
+
+/* A value that is unknown, or that the method does not give, is NaN; such a count is 0. */
+typedef struct parity_result {
+    size_t size;
+    uint32_t verdict; /* a parity_verdict */
+    uint32_t method;  /* a parity_method */
+    uint32_t furnace; /* nonzero for a furnace test */
+    uint32_t paired;
+    char summary[512]; /* the verdict's reason, as a sentence */
+    uint32_t width, height;
+    uint64_t pixels; /* judged */
+    uint64_t ref_batches, ref_samples, test_batches, test_samples;
+    double ref_mean[3], test_mean[3]; /* over the pixels judged */
+
+    /* The whole picture's (test - ref) / |ref| for each channel, and its bounds. */
+    double difference[3], lower[3], upper[3];
+    /* The smallest relative differences that would show: overall, and in a typical block or finest cell. */
+    double visible_image, visible_block;
+
+    /* The block method. */
+    uint64_t blocks, failed, allowed;
+    double image_z, worst_z;
+    int32_t worst_bx, worst_by, worst_channel;
+    uint32_t block;
+
+    /* The sequential method. Work is what a pass would still take, for the test side. */
+    double tolerance;
+    double work_factor; /* total samples needed over samples so far */
+    double batches_needed, seconds_needed;
+    uint64_t pairs; /* batches matched */
+
+    uint32_t scale_count, region_count, warning_count;
+    uint32_t regions_omitted;
+    parity_scale scales[PARITY_SCALES_MAX];    /* finest first */
+    parity_region regions[PARITY_REGIONS_MAX]; /* clearest first */
+    char warning_codes[PARITY_WARNINGS_MAX][24];
+    char warnings[PARITY_WARNINGS_MAX][400];
+    /* Each region's own relative difference in its channel, over the pixels judged in its rect. */
+    double region_overall[PARITY_REGIONS_MAX];
+} parity_result;
+
+#endif
