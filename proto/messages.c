@@ -1,19 +1,7 @@
 #include "proto/messages.h"
 
-#include "base/util.h"
+#include "proto/fields.h"
 
-/* Each table defines STRUCT as the struct that it describes. */
-#define MEMBER(member) (((STRUCT *)0)->member)
-#define ONE(key_, type_, member)                                                                             \
-    .key = (key_), .type = (type_), .offset = offsetof(STRUCT, member), .size = sizeof MEMBER(member)
-#define ARRAY(key_, type_, member)                                                                           \
-    .key = (key_), .type = (type_), .offset = offsetof(STRUCT, member), .size = sizeof MEMBER(member)[0],    \
-    .capacity = COUNT_OF(MEMBER(member))
-#define FIXED(key_, member) ARRAY(key_, FIELD_REAL, member), .shape = SHAPE_FIXED
-#define COUNTED_BY(member) .shape = SHAPE_COUNTED, .count_offset = offsetof(STRUCT, member)
-#define PRESENT_IF(member) .shape = SHAPE_OPTIONAL, .count_offset = offsetof(STRUCT, member)
-/* A map made of further members of the same struct. */
-#define GROUP(key_, fields_) .key = (key_), .type = FIELD_MAP, .fields = (fields_)
 #define FOR(op) (1u << OP_##op)
 
 static const char *const operations[NAMES_MAX] = {
@@ -24,44 +12,6 @@ static const char *const operations[NAMES_MAX] = {
 };
 static const char *const kinds[NAMES_MAX] = {[PARITY_BATCHES] = "batch", [PARITY_SUMS] = "sums"};
 static const char *const precisions[NAMES_MAX] = {[PARITY_FLOAT32] = "f32", [PARITY_FLOAT64] = "f64"};
-static const char *const methods[NAMES_MAX] = {[PARITY_BLOCK] = "block", [PARITY_SEQUENTIAL] = "sequential"};
-static const char *const verdicts[NAMES_MAX] = {
-    [PARITY_PASS] = "pass", [PARITY_FAIL] = "fail", [PARITY_UNDECIDED] = "undecided"};
-
-#define STRUCT parity_rect
-static const struct field rect_fields[] = {
-    {ONE("x", FIELD_UNSIGNED, x)},
-    {ONE("y", FIELD_UNSIGNED, y)},
-    {ONE("width", FIELD_UNSIGNED, width)},
-    {ONE("height", FIELD_UNSIGNED, height)},
-    {NULL},
-};
-#undef STRUCT
-
-#define STRUCT struct wire_question
-static const struct field question_fields[] = {
-    {ONE("ref", FIELD_TEXT, ref)},
-    {ONE("test", FIELD_TEXT, test)},
-    {FIXED("expected", options.expected)},
-    {ONE("method", FIELD_NAME, options.method), .names = methods},
-    {ONE("allow_nonfinite", FIELD_FLAG, options.allow_nonfinite)},
-    {ONE("block", FIELD_UNSIGNED, options.block)},
-    {ONE("z", FIELD_REAL, options.z)},
-    {ONE("max_fail", FIELD_REAL, options.max_fail)},
-    {ONE("floor", FIELD_REAL, options.floor)},
-    {ONE("tolerance", FIELD_REAL, options.tolerance)},
-    {ONE("alpha", FIELD_REAL, options.alpha)},
-    {ONE("finest", FIELD_UNSIGNED, options.finest)},
-    {ONE("max_sample", FIELD_REAL, options.max_sample)},
-    {ONE("independent", FIELD_FLAG, options.independent)},
-    {ONE("paired", FIELD_FLAG, options.paired)},
-    {ONE("region", FIELD_MAP, options.region), .fields = rect_fields},
-    {ONE("mask_width", FIELD_UNSIGNED, options.mask_width)},
-    {ONE("mask_height", FIELD_UNSIGNED, options.mask_height)},
-    {NULL},
-};
-#undef STRUCT
-
 #define STRUCT struct request
 static const struct field request_fields[] = {
     {ONE("op", FIELD_NAME, op), .names = operations},
@@ -147,7 +97,7 @@ static const struct field source_fields[] = {
     {NULL},
 };
 static const struct field answer_fields[] = {
-    {ONE("verdict", FIELD_NAME, answer.verdict), .names = verdicts},
+    {ONE("verdict", FIELD_NAME, answer.verdict), .names = verdict_names},
     {ONE("error", FIELD_TEXT, answer.error)},
     {ONE("message", FIELD_TEXT, answer.message)},
     {ONE("basis", FIELD_UNSIGNED, answer.basis)},
@@ -217,114 +167,4 @@ static const struct field page_fields[] = {
 struct record page_record(const struct job_page *page)
 {
     return (struct record){page_fields, page, 0};
-}
-
-#define STRUCT parity_scale
-static const struct field scale_fields[] = {
-    {ONE("cell", FIELD_UNSIGNED, cell)},
-    {ONE("differ", FIELD_UNSIGNED, differ)},
-    {ONE("bound", FIELD_REAL, bound)},
-    {ONE("tolerance", FIELD_REAL, tolerance)},
-    {ONE("visible", FIELD_REAL, visible)},
-    {ONE("excess", FIELD_REAL, excess)},
-    {NULL},
-};
-#undef STRUCT
-
-#define STRUCT parity_region
-static const struct field region_fields[] = {
-    {ONE("x", FIELD_UNSIGNED, rect.x)},          {ONE("y", FIELD_UNSIGNED, rect.y)},
-    {ONE("width", FIELD_UNSIGNED, rect.width)},  {ONE("height", FIELD_UNSIGNED, rect.height)},
-    {ONE("difference", FIELD_REAL, difference)}, {ONE("channel", FIELD_UNSIGNED, channel)},
-    {ONE("cell", FIELD_UNSIGNED, cell)},         {NULL},
-};
-#undef STRUCT
-
-#define STRUCT parity_result
-#define BLOCK 1u
-#define SEQUENTIAL 2u
-#define FURNACE 4u
-static const struct field region_overall_fields[] = {
-    {ONE("overall", FIELD_REAL, region_overall[0])},
-    {NULL},
-};
-static const struct field worst_fields[] = {
-    {ONE("z", FIELD_REAL, worst_z)},
-    {ONE("bx", FIELD_SIGNED, worst_bx)},
-    {ONE("by", FIELD_SIGNED, worst_by)},
-    {ONE("channel", FIELD_SIGNED, worst_channel)},
-    {NULL},
-};
-static const struct field image_fields[] = {
-    {FIXED("ref", ref_mean)},
-    {FIXED("test", test_mean)},
-    {ONE("z", FIELD_REAL, image_z), .variants = BLOCK},
-    {NULL},
-};
-static const struct field difference_fields[] = {
-    {FIXED("relative", difference)},
-    {FIXED("lower", lower)},
-    {FIXED("upper", upper)},
-    {NULL},
-};
-static const struct field visible_fields[] = {
-    {ONE("image", FIELD_REAL, visible_image)},
-    {ONE("block", FIELD_REAL, visible_block)},
-    {NULL},
-};
-static const struct field work_fields[] = {
-    {ONE("factor", FIELD_REAL, work_factor)},
-    {ONE("batches", FIELD_REAL, batches_needed)},
-    {ONE("seconds", FIELD_REAL, seconds_needed)},
-    {NULL},
-};
-static const struct field batch_fields[] = {
-    {ONE("ref", FIELD_UNSIGNED, ref_batches)},
-    {ONE("test", FIELD_UNSIGNED, test_batches)},
-    {NULL},
-};
-static const struct field sample_fields[] = {
-    {ONE("ref", FIELD_UNSIGNED, ref_samples)},
-    {ONE("test", FIELD_UNSIGNED, test_samples)},
-    {NULL},
-};
-static const struct field result_fields[] = {
-    {ONE("verdict", FIELD_NAME, verdict), .names = verdicts},
-    {ONE("summary", FIELD_TEXT, summary)},
-    {ONE("method", FIELD_NAME, method), .names = methods},
-    {ONE("furnace", FIELD_FLAG, furnace)},
-    {ONE("width", FIELD_UNSIGNED, width)},
-    {ONE("height", FIELD_UNSIGNED, height)},
-    {ONE("pixels", FIELD_UNSIGNED, pixels)},
-    {GROUP("batches", batch_fields)},
-    {GROUP("samples", sample_fields)},
-    {FIXED("mean", test_mean), .variants = FURNACE},
-    {GROUP("image", image_fields)},
-    {GROUP("difference", difference_fields)},
-    {GROUP("visible", visible_fields)},
-    {ONE("block", FIELD_UNSIGNED, block), .variants = BLOCK},
-    {ONE("blocks", FIELD_UNSIGNED, blocks), .variants = BLOCK},
-    {ONE("failed", FIELD_UNSIGNED, failed), .variants = BLOCK},
-    {ONE("allowed", FIELD_UNSIGNED, allowed), .variants = BLOCK},
-    {GROUP("worst", worst_fields), .variants = BLOCK},
-    {ONE("tolerance", FIELD_REAL, tolerance), .variants = SEQUENTIAL},
-    {ONE("paired", FIELD_FLAG, paired), .variants = SEQUENTIAL},
-    {ONE("pairs", FIELD_UNSIGNED, pairs), .variants = SEQUENTIAL},
-    {ARRAY("scales", FIELD_MAP, scales), COUNTED_BY(scale_count), .fields = scale_fields,
-     .variants = SEQUENTIAL},
-    {GROUP("work", work_fields), .variants = SEQUENTIAL},
-    {ARRAY("regions", FIELD_MAP, regions), COUNTED_BY(region_count), .fields = region_fields,
-     .beside = region_overall_fields},
-    {ONE("regions_omitted", FIELD_UNSIGNED, regions_omitted)},
-    {ARRAY("warnings", FIELD_TEXT, warnings), COUNTED_BY(warning_count)},
-    {ARRAY("warning_codes", FIELD_TEXT, warning_codes), COUNTED_BY(warning_count)},
-    {NULL},
-};
-#undef STRUCT
-
-struct record result_record(const parity_result *result)
-{
-    unsigned variant =
-        (result->method == PARITY_BLOCK ? BLOCK : SEQUENTIAL) | (result->furnace ? FURNACE : 0);
-    return (struct record){result_fields, result, variant};
 }

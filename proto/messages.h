@@ -1,10 +1,11 @@
-/* The requests and replies of PROTOCOL.md, as structs. The tables of a status and of a result also give
- * parityctl's JSON, so the two always have the same keys. */
+/* The requests and replies of PROTOCOL.md, as structs. The table of a status also gives parityctl's JSON, so
+ * the two always have the same keys. */
 #ifndef PARITY_PROTO_MESSAGES_H
 #define PARITY_PROTO_MESSAGES_H
 
 #include "base/stated_limits.h"
-#include "proto/codec.h"
+#include "proto/question.h"
+#include "proto/result.h"
 
 enum operation {
     OP_NONE,
@@ -24,12 +25,6 @@ enum operation {
     OP_DROP,
     OP_DASHBOARD,
     OP_COUNT,
-};
-
-struct wire_question {
-    char ref[PARITY_NAME_MAX + 1]; /* empty for a furnace */
-    char test[PARITY_NAME_MAX + 1];
-    parity_question options; /* its pointers do not travel */
 };
 
 struct request {
@@ -89,6 +84,5 @@ struct record reply_head_record(const struct reply_head *head);
 struct record reply_record(const struct reply *reply, enum operation op);
 struct record status_record(const parity_status *status);
 struct record page_record(const struct job_page *page);
-struct record result_record(const parity_result *result);
 
 #endif
