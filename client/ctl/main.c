@@ -2,7 +2,7 @@
 
 #include "base/util.h"
 #include "client/ctl/ctl.h"
-#include "client/ctl/signals.h"
+#include "client/ctl/launch/signals.h"
 #include "report/json.h"
 #include "report/notes.h"
 #include "report/terminal.h"

@@ -14,19 +14,19 @@ ctl_sources = files(
   'map.c',
   'merge.c',
   'operand.c',
-  'private_daemon.c',
   'push.c',
   'push_files.c',
   'question.c',
   'save.c',
   'seal.c',
-  'signals.c',
   'status.c',
   'version.c',
   'watch.c',
   'watch_view.c',
 )
 
+subdir('launch')
+ctl_sources += launch_sources
 subdir('check')
 ctl_sources += check_sources
 subdir('farm')

@@ -2,7 +2,7 @@ harness_lib = static_library('harness', 'harness.c', dependencies: [base, check]
 harness = declare_dependency(link_with: harness_lib, dependencies: [base, check])
 
 jobs = declare_dependency(sources: 'jobs.c', dependencies: stats)
-private_daemon = declare_dependency(sources: '../../client/ctl/private_daemon.c', dependencies: libparity_dep)
+private_daemon = declare_dependency(sources: '../../client/ctl/launch/private_daemon.c', dependencies: libparity_dep)
 
 # test_NAME.c, and what it links with.
 unit_tests = {

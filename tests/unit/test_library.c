@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "client/ctl/private_daemon.h"
+#include "client/ctl/launch/private_daemon.h"
 #include "parity.h"
 #include "tests/unit/jobs.h"
 

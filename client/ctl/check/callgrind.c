@@ -18,8 +18,8 @@
 
 #include "base/atomic_file.h"
 #include "base/util.h"
-#include "client/ctl/check/files.h"
-#include "client/ctl/check/words.h"
+#include "client/ctl/launch/files.h"
+#include "client/ctl/launch/words.h"
 
 #define PROFILE_PREFIX "callgrind.out."
 

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "base/error.h"
-#include "client/ctl/check/arena.h"
+#include "client/ctl/launch/arena.h"
 
 /* Each is a NULL-terminated list of patterns with * and ?, and takes in everything when it is empty. */
 struct callgrind_scope {

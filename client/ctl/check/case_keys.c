@@ -4,7 +4,7 @@
 
 #include "base/util.h"
 #include "client/ctl/check/gate.h"
-#include "client/ctl/check/shell_script.h"
+#include "client/ctl/launch/shell_script.h"
 
 #define DEFAULT_TIMEOUT 600
 #define KEY_BYTES 40

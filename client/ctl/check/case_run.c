@@ -6,8 +6,8 @@
 #include "base/util.h"
 #include "client/ctl/check/progress.h"
 #include "client/ctl/check/records.h"
-#include "client/ctl/check/shell_script.h"
-#include "client/ctl/check/words.h"
+#include "client/ctl/launch/shell_script.h"
+#include "client/ctl/launch/words.h"
 
 #define SHELL_SIGNAL_BASE 128
 

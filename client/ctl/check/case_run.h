@@ -3,9 +3,9 @@
 #ifndef PARITY_CHECK_CASE_RUN_H
 #define PARITY_CHECK_CASE_RUN_H
 
-#include "client/ctl/check/files.h"
-#include "client/ctl/check/process.h"
 #include "client/ctl/check/suite.h"
+#include "client/ctl/launch/files.h"
+#include "client/ctl/launch/process.h"
 #include "report/suite_report.h"
 
 #define POLL_MILLISECONDS 50

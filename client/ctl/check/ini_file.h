@@ -3,7 +3,7 @@
 #define PARITY_CHECK_INI_FILE_H
 
 #include "base/error.h"
-#include "client/ctl/check/arena.h"
+#include "client/ctl/launch/arena.h"
 
 struct ini_setting {
     struct ini_setting *next;

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/util.h"
-#include "client/ctl/check/arena.h"
+#include "client/ctl/launch/arena.h"
 #include "report/escape.h"
 #include "report/terminal.h"
 

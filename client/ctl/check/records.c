@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/util.h"
-#include "client/ctl/check/files.h"
+#include "client/ctl/launch/files.h"
 
 #define RECORD_VERSION 1
 #define WARMUP_SUFFIX ".warmup.json"

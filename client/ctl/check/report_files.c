@@ -5,7 +5,7 @@
 
 #include "base/atomic_file.h"
 #include "base/util.h"
-#include "client/ctl/check/files.h"
+#include "client/ctl/launch/files.h"
 
 static const struct {
     const char *flag, *opening;

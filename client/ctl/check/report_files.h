@@ -3,7 +3,7 @@
 #define PARITY_CHECK_REPORT_FILES_H
 
 #include "base/error.h"
-#include "client/ctl/check/arena.h"
+#include "client/ctl/launch/arena.h"
 #include "report/suite_report.h"
 
 enum report_form {

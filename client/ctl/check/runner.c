@@ -10,7 +10,7 @@
 #include "base/util.h"
 #include "client/ctl/check/gate.h"
 #include "client/ctl/check/progress.h"
-#include "client/ctl/private_daemon.h"
+#include "client/ctl/launch/private_daemon.h"
 
 #define WIDEST_ALIGNED_NAME 40
 

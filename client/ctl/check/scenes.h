@@ -3,7 +3,7 @@
 #define PARITY_CHECK_SCENES_H
 
 #include "base/error.h"
-#include "client/ctl/check/arena.h"
+#include "client/ctl/launch/arena.h"
 
 struct scene {
     const char *path; /* never starts with a dash, which a command would take for an option */

@@ -5,9 +5,9 @@
 
 #include "base/util.h"
 #include "client/ctl/check/case_keys.h"
-#include "client/ctl/check/files.h"
 #include "client/ctl/check/gate.h"
 #include "client/ctl/check/scenes.h"
+#include "client/ctl/launch/files.h"
 
 struct loading {
     struct suite *suite;

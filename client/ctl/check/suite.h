@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "client/ctl/check/placeholders.h"
+#include "client/ctl/launch/placeholders.h"
 
 /* Seeds stay below this, and a reference's seed lies this far from its test's. Renderers often add the
  * batch's number to their seed, so nearby seeds would share batches. Both fit in a signed 32-bit integer. */

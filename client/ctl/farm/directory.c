@@ -8,7 +8,7 @@
 
 #include "base/atomic_file.h"
 #include "base/clock.h"
-#include "client/ctl/check/files.h"
+#include "client/ctl/launch/files.h"
 #include "store/state.h"
 
 #define SHARD_PREFIX "shard-"

@@ -7,7 +7,7 @@
 
 #include "base/stated_limits.h"
 #include "cli/options.h"
-#include "client/ctl/check/arena.h"
+#include "client/ctl/launch/arena.h"
 
 #define MERGED_FILE "merged.parity"
 #define MERGE_LOG "merge.log"

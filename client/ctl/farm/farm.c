@@ -9,13 +9,13 @@
 #include <unistd.h>
 
 #include "base/util.h"
-#include "client/ctl/check/files.h"
-#include "client/ctl/check/process.h"
 #include "client/ctl/farm/jobs_file.h"
 #include "client/ctl/farm/outcome.h"
 #include "client/ctl/farm/submission.h"
 #include "client/ctl/farm/waiting.h"
 #include "client/ctl/judge.h"
+#include "client/ctl/launch/files.h"
+#include "client/ctl/launch/process.h"
 #include "client/ctl/map.h"
 #include "client/ctl/operand.h"
 #include "client/ctl/question.h"

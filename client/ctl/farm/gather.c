@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "client/ctl/check/files.h"
 #include "client/ctl/farm/outcome.h"
+#include "client/ctl/launch/files.h"
 #include "report/terminal.h"
 #include "store/state.h"
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/util.h"
-#include "client/ctl/check/files.h"
+#include "client/ctl/launch/files.h"
 #include "report/json.h"
 #include "report/terminal.h"
 

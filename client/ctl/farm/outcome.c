@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/util.h"
-#include "client/ctl/check/files.h"
+#include "client/ctl/launch/files.h"
 #include "report/escape.h"
 
 #define SHARDS_NAMED 10 /* in text; JSON has them all */

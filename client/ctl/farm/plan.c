@@ -8,8 +8,8 @@
 
 #include "base/atomic_file.h"
 #include "base/names.h"
-#include "client/ctl/check/files.h"
-#include "client/ctl/check/words.h"
+#include "client/ctl/launch/files.h"
+#include "client/ctl/launch/words.h"
 #include "report/json.h"
 
 #define PLAN_FILE "plan.json"

@@ -10,11 +10,11 @@
 #include "base/atomic_file.h"
 #include "base/clock.h"
 #include "base/util.h"
-#include "client/ctl/check/files.h"
-#include "client/ctl/check/process.h"
 #include "client/ctl/ctl.h"
 #include "client/ctl/farm/plan.h"
-#include "client/ctl/private_daemon.h"
+#include "client/ctl/launch/files.h"
+#include "client/ctl/launch/private_daemon.h"
+#include "client/ctl/launch/process.h"
 #include "store/state.h"
 
 #define NO_INDEX UINT32_MAX

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/stated_limits.h"
-#include "client/ctl/check/words.h"
+#include "client/ctl/launch/words.h"
 
 /* Slurm's default MaxArraySize allows no task index past 1000, so a larger farm is several arrays. */
 #define ARRAY_TASKS 1000u

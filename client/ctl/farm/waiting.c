@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "base/util.h"
-#include "client/ctl/check/process.h"
 #include "client/ctl/farm/jobs_file.h"
+#include "client/ctl/launch/process.h"
 #include "report/result.h"
 
 #define SHORTEST_PAUSE_SECONDS 0.25

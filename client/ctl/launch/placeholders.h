@@ -1,9 +1,9 @@
-/* What a case tells its command: {scene} in the suite file, or $PARITY_SCENE in the environment. */
-#ifndef PARITY_CHECK_PLACEHOLDERS_H
-#define PARITY_CHECK_PLACEHOLDERS_H
+/* What a command is told: {scene} in its line, or $PARITY_SCENE in the environment. */
+#ifndef PARITY_LAUNCH_PLACEHOLDERS_H
+#define PARITY_LAUNCH_PLACEHOLDERS_H
 
 #include "base/error.h"
-#include "client/ctl/check/arena.h"
+#include "client/ctl/launch/arena.h"
 
 enum placeholder {
     PLACE_NAME,

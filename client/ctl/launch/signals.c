@@ -1,4 +1,4 @@
-#include "client/ctl/signals.h"
+#include "client/ctl/launch/signals.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 /* Follows the quoting and nesting of POSIX's Shell Command Language, sections 2.2, 2.3 and 2.6. A command is
  * one line, so it has no here-documents. */
-#include "client/ctl/check/shell_script.h"
+#include "client/ctl/launch/shell_script.h"
 
 #include <ctype.h>
 #include <stdbool.h>

@@ -1,9 +1,9 @@
-/* A suite's command as a script for /bin/sh. Each placeholder becomes a reference to its variable, quoted to
+/* A user's command as a script for /bin/sh. Each placeholder becomes a reference to its variable, quoted to
  * suit its place, so no file's name can be taken for shell syntax. */
-#ifndef PARITY_CHECK_SHELL_SCRIPT_H
-#define PARITY_CHECK_SHELL_SCRIPT_H
+#ifndef PARITY_LAUNCH_SHELL_SCRIPT_H
+#define PARITY_LAUNCH_SHELL_SCRIPT_H
 
-#include "client/ctl/check/placeholders.h"
+#include "client/ctl/launch/placeholders.h"
 
 int shell_script(const struct placeholders *known, const char *command, struct arena *arena,
                  const char **script, struct error *err);

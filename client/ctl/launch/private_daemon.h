@@ -1,6 +1,6 @@
 /* A parityd for one command's own use. It keeps nothing on disk, and stops if its starter dies. */
-#ifndef PARITY_CTL_PRIVATE_DAEMON_H
-#define PARITY_CTL_PRIVATE_DAEMON_H
+#ifndef PARITY_LAUNCH_PRIVATE_DAEMON_H
+#define PARITY_LAUNCH_PRIVATE_DAEMON_H
 
 #include <sys/types.h>
 

@@ -1,4 +1,4 @@
-#include "client/ctl/check/placeholders.h"
+#include "client/ctl/launch/placeholders.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "client/ctl/check/words.h"
+#include "client/ctl/launch/words.h"
 
 #include <string.h>
 

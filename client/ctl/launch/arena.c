@@ -1,4 +1,4 @@
-#include "client/ctl/check/arena.h"
+#include "client/ctl/launch/arena.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "client/ctl/private_daemon.h"
+#include "client/ctl/launch/private_daemon.h"
 
 #include <errno.h>
 #include <fcntl.h>

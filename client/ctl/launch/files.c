@@ -1,4 +1,4 @@
-#include "client/ctl/check/files.h"
+#include "client/ctl/launch/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* A growing command line. It starts as {0}, and lives in its arena. */
-#ifndef PARITY_CHECK_WORDS_H
-#define PARITY_CHECK_WORDS_H
+#ifndef PARITY_LAUNCH_WORDS_H
+#define PARITY_LAUNCH_WORDS_H
 
-#include "client/ctl/check/arena.h"
+#include "client/ctl/launch/arena.h"
 
 struct words {
     char **items; /* ends in NULL, once it has any */

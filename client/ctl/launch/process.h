@@ -1,6 +1,6 @@
 /* A user's command, in a process group of its own, so that all it starts can be stopped with it. */
-#ifndef PARITY_CHECK_PROCESS_H
-#define PARITY_CHECK_PROCESS_H
+#ifndef PARITY_LAUNCH_PROCESS_H
+#define PARITY_LAUNCH_PROCESS_H
 
 #include <stdbool.h>
 #include <sys/types.h>

@@ -1,4 +1,4 @@
-#include "client/ctl/check/process.h"
+#include "client/ctl/launch/process.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Small objects that are freed together. An arena belongs to one thread at a time, and starts as {0}.
  * Running out of memory for one ends the program. */
-#ifndef PARITY_CHECK_ARENA_H
-#define PARITY_CHECK_ARENA_H
+#ifndef PARITY_LAUNCH_ARENA_H
+#define PARITY_LAUNCH_ARENA_H
 
 #include <stdarg.h>
 #include <stddef.h>

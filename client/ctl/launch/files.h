@@ -1,13 +1,13 @@
-/* What running a suite asks of the file system. */
-#ifndef PARITY_CHECK_FILES_H
-#define PARITY_CHECK_FILES_H
+/* What launching commands, and keeping their work, asks of the file system. */
+#ifndef PARITY_LAUNCH_FILES_H
+#define PARITY_LAUNCH_FILES_H
 
 #include <jansson.h>
 #include <stdbool.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
-#include "client/ctl/check/arena.h"
+#include "client/ctl/launch/arena.h"
 
 /* The absolute path, with links and dots resolved as far as it exists. NULL for NULL. */
 const char *canonical_path(const char *path, struct arena *arena);

@@ -1,0 +1,10 @@
+launch_sources = files(
+  'arena.c',
+  'files.c',
+  'placeholders.c',
+  'private_daemon.c',
+  'process.c',
+  'shell_script.c',
+  'signals.c',
+  'words.c',
+)
