@@ -1,4 +1,4 @@
-# libparity compiles these again, under private names.
+# libparity compiles these again, and hides their names.
 base_client_sources = files('atomic_file.c', 'clock.c', 'error.c', 'names.c')
 
 base_lib = static_library('base', base_client_sources, 'figures.c', 'pages.c', 'thread_pool.c',

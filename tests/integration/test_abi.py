@@ -51,5 +51,4 @@ def test_the_shared_library_exports_the_headers_functions_and_nothing_else():
 
 
 def test_the_static_library_defines_only_its_own_names():
-    names = defined_names("--extern-only", LIBPARITY.with_suffix(".a"))
-    assert {name for name in names if not name.startswith("parity_private_")} == FUNCTIONS
+    assert defined_names("--extern-only", LIBPARITY.with_suffix(".a")) == FUNCTIONS
