@@ -4,6 +4,7 @@
 
 #include "base/util.h"
 #include "client/ctl/check/gate.h"
+#include "client/ctl/launch/seeds.h"
 #include "client/ctl/launch/shell_script.h"
 
 #define DEFAULT_TIMEOUT 600
@@ -20,13 +21,6 @@ int option_gate(const char *text, void *target, struct error *err)
         }
     }
     return error_set(err, PARITY_EINVAL, "expected golden, compare, furnace or instructions, not '%s'", text);
-}
-
-int option_seed(const char *text, void *target, struct error *err)
-{
-    if (option_u32(text, target, err) || *(uint32_t *)target >= SEED_SPAN)
-        return error_set(err, PARITY_EINVAL, "expected a whole number below %u, not '%s'", SEED_SPAN, text);
-    return PARITY_OK;
 }
 
 /* An empty value takes back what [defaults] or the scene's section said. */
@@ -50,7 +44,7 @@ static struct key_tables begin_case(struct suite_case *item, const struct gate *
         {"scenes", "", option_text, arena_allocate(arena, sizeof(const char *))},
         {"timeout", "", option_positive, &item->timeout},
         {"warmup", "", option_u32, &item->warmup},
-        {"seed", "", option_seed, &item->seed},
+        {"seed", "", option_test_seed, &item->seed},
         {"skip", "", option_reason, &item->skip},
         {NULL},
     };

@@ -6,6 +6,7 @@
 #include "client/ctl/check/suite.h"
 #include "client/ctl/launch/files.h"
 #include "client/ctl/launch/process.h"
+#include "client/ctl/launch/signals.h"
 #include "report/suite_report.h"
 
 #define POLL_MILLISECONDS 50

@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 #include "client/ctl/check/runner.h"
 #include "client/ctl/check/selection.h"
 #include "client/ctl/ctl.h"
+#include "client/ctl/launch/seeds.h"
 #include "report/escape.h"
 #include "report/json.h"
 #include "report/terminal.h"
@@ -47,7 +47,7 @@ static int parse(struct ctl *ctl, struct request *request, struct arena *arena)
         {"jobs", "N", option_count, &request->run.jobs, "cases to run at once (default: 1)"},
         {"timeout", "S", option_positive, &request->timeout,
          "seconds for each case, whatever the suite says"},
-        {"seed", "N", option_seed, &request->seed, "other noise for the compare and furnace cases"},
+        {"seed", "N", option_test_seed, &request->seed, "other noise for the compare and furnace cases"},
         {"work-dir", "DIR", option_text, &request->run.work_dir,
          "where failed cases' files stay (default: $TMPDIR)"},
         {NULL},
@@ -158,12 +158,8 @@ static enum exit_status run_check(struct ctl *ctl)
     suite_run_finish(&run);
     arena_finish(&suite.arena);
     arena_finish(&arena);
-    if (interruption()) {
-        /* Dying of the signal tells a calling script to stop too. */
-        fputs("parityctl: interrupted; the commands have been stopped\n", stderr);
-        signal(interruption(), SIG_DFL);
-        raise(interruption());
-    }
+    if (interruption())
+        interruption_obey("interrupted; the commands have been stopped");
     return status;
 }
 

@@ -5,6 +5,7 @@
 #include "base/util.h"
 #include "client/ctl/check/gate.h"
 #include "client/ctl/check/sides.h"
+#include "client/ctl/launch/seeds.h"
 #include "client/ctl/map.h"
 #include "client/ctl/operand.h"
 #include "client/ctl/question.h"
@@ -125,7 +126,7 @@ static bool start_reference(struct trial *trial)
     const char *own = trial->settings->reference_command;
     return side_start(&trial->reference, own ? "reference-command" : "command", own ? own : item->command,
                       !own && item->output ? item->output : case_file(trial->run, "reference"),
-                      item->seed + (trial->asked.question.paired ? 0 : SEED_SPAN));
+                      seed_of_reference(item->seed, trial->asked.question.paired));
 }
 
 static bool start_commands(struct trial *trial)

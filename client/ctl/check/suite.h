@@ -6,10 +6,6 @@
 
 #include "client/ctl/launch/placeholders.h"
 
-/* Seeds stay below this, and a reference's seed lies this far from its test's. Renderers often add the
- * batch's number to their seed, so nearby seeds would share batches. Both fit in a signed 32-bit integer. */
-#define SEED_SPAN 1000000000u
-
 struct suite_case {
     const char *name, *section;
     const char *scene, *stem; /* NULL unless a glob found it */
@@ -38,8 +34,5 @@ int suite_read(const char *path, struct suite *suite, struct error *err);
 /* What its paths may use, and what its commands may. The second lacks what only a run can know. */
 struct placeholders case_names(const struct suite_case *item);
 struct placeholders case_placeholders(const struct suite_case *item, struct arena *arena);
-
-/* An option_parser. */
-int option_seed(const char *text, void *target, struct error *err);
 
 #endif

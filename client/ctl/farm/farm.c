@@ -15,7 +15,7 @@
 #include "client/ctl/farm/waiting.h"
 #include "client/ctl/judge.h"
 #include "client/ctl/launch/files.h"
-#include "client/ctl/launch/process.h"
+#include "client/ctl/launch/signals.h"
 #include "client/ctl/map.h"
 #include "client/ctl/operand.h"
 #include "client/ctl/question.h"
@@ -285,11 +285,8 @@ static enum exit_status run(struct ctl *ctl)
     question_settings_finish(&farm.settings);
     arena_finish(&farm.directory.arena);
     if (interruption() && ctl->err.code) {
-        /* Dying of the signal tells a calling script to stop too. */
         progress_clear();
-        fprintf(stderr, "parityctl: %s\n", ctl->err.message);
-        signal(interruption(), SIG_DFL);
-        raise(interruption());
+        interruption_obey(ctl->err.message);
     }
     return status;
 }

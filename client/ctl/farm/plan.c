@@ -14,8 +14,6 @@
 
 #define PLAN_FILE "plan.json"
 #define PLAN_FORMAT 1
-#define SEED_MASK 0x7fffffffu   /* renderers keep a seed in an int */
-#define SEED_STRIDE 1327217885u /* odd, and 2^31 over the golden ratio */
 
 static int option_seed(const char *text, void *target, struct error *err)
 {
@@ -126,11 +124,4 @@ int plan_replace(struct plan *plan, struct directory *directory, struct error *e
     if (write_plan(plan, directory_file(directory, PLAN_FILE), &directory->arena, err))
         return err->code;
     return plan_check(plan, directory, err);
-}
-
-/* An odd stride repeats no seed. A golden one keeps any number of them far apart (Knuth's multiplicative
- * hashing), so shards share no frame even if a renderer adds a batch's number to its seed. */
-uint32_t plan_shard_seed(const struct plan *plan, uint32_t shard)
-{
-    return ((uint32_t)XXH3_64bits(&plan->seed, sizeof plan->seed) + shard * SEED_STRIDE) & SEED_MASK;
 }

@@ -24,7 +24,4 @@ int plan_settle(struct plan *plan, struct directory *directory, struct error *er
 /* Records the plan whatever was there. For a directory that has no shards and no tasks. */
 int plan_replace(struct plan *plan, struct directory *directory, struct error *err);
 
-/* A shard's PARITY_SEED: below 2^31, and different for each shard. */
-uint32_t plan_shard_seed(const struct plan *plan, uint32_t shard);
-
 #endif

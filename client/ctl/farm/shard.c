@@ -14,7 +14,8 @@
 #include "client/ctl/farm/plan.h"
 #include "client/ctl/launch/files.h"
 #include "client/ctl/launch/private_daemon.h"
-#include "client/ctl/launch/process.h"
+#include "client/ctl/launch/seeds.h"
+#include "client/ctl/launch/signals.h"
 #include "store/state.h"
 
 #define NO_INDEX UINT32_MAX
@@ -59,7 +60,7 @@ static void set_environment(struct shard *shard, const char *socket)
     setenv("PARITY_JOB", shard->job, true);
     setenv("PARITY_SHARD", arena_format(arena, "%u", shard->index), true);
     setenv("PARITY_SHARDS", arena_format(arena, "%u", shard->directory.shards), true);
-    setenv("PARITY_SEED", arena_format(arena, "%u", plan_shard_seed(&shard->plan, shard->index)), true);
+    setenv("PARITY_SEED", arena_format(arena, "%u", seed_in_series(shard->plan.seed, shard->index)), true);
 }
 
 static int check_not_stopped(struct error *err)
@@ -182,10 +183,11 @@ static enum exit_status run_shard(struct ctl *ctl, struct shard *shard)
         look_for_saved(shard, err) || (!shard->already_saved && render(ctl, shard)))
         return EXIT_ERROR;
 
-    json_t *object = json_pack(
-        "{sIsosIsIsIsb}", "shard", (json_int_t)shard->index, "path", json_text(shard->path), "seed",
-        (json_int_t)plan_shard_seed(&shard->plan, shard->index), "batches", (json_int_t)shard->status.batches,
-        "samples", (json_int_t)shard->status.samples, "rendered", !shard->already_saved);
+    json_t *object =
+        json_pack("{sIsosIsIsIsb}", "shard", (json_int_t)shard->index, "path", json_text(shard->path), "seed",
+                  (json_int_t)seed_in_series(shard->plan.seed, shard->index), "batches",
+                  (json_int_t)shard->status.batches, "samples", (json_int_t)shard->status.samples, "rendered",
+                  !shard->already_saved);
     return ctl_done(ctl, object, "shard %u %s %s: %" PRIu64 " spp", shard->index,
                     shard->already_saved ? "was already saved as" : "is saved as", shard->path,
                     shard->status.samples);

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/util.h"
 #include "client/ctl/farm/jobs_file.h"
-#include "client/ctl/launch/process.h"
+#include "client/ctl/launch/signals.h"
 #include "report/result.h"
 
 #define SHORTEST_PAUSE_SECONDS 0.25

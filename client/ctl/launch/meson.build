@@ -4,6 +4,7 @@ launch_sources = files(
   'placeholders.c',
   'private_daemon.c',
   'process.c',
+  'seeds.c',
   'shell_script.c',
   'signals.c',
   'words.c',

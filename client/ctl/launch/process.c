@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdatomic.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,32 +12,6 @@
 #include "base/util.h"
 
 #define SECONDS_TO_OBEY_SIGTERM 2.0
-
-static atomic_int caught_signal;
-
-static void note_signal(int number)
-{
-    caught_signal = number;
-}
-
-void interruption_catch(void)
-{
-    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
-    for (size_t i = 0; i < COUNT_OF(signals); i++) {
-        struct sigaction before;
-        sigaction(signals[i], NULL, &before);
-        if (before.sa_handler != SIG_IGN) /* as under nohup */
-            sigaction(signals[i], &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART},
-                      NULL);
-    }
-    /* If this were inherited as ignored, exit statuses would be thrown away. */
-    signal(SIGCHLD, SIG_DFL);
-}
-
-int interruption(void)
-{
-    return caught_signal;
-}
 
 int process_start(struct process *process, char *const *argv, char *const *environment, struct error *err)
 {

@@ -17,11 +17,6 @@ struct process {
     char output[LIMIT_COMMAND_OUTPUT + 1]; /* the end of what it has printed */
 };
 
-/* Makes Ctrl-C and the like set a flag, so that commands can be stopped before parityctl ends. */
-void interruption_catch(void);
-/* The signal that came, or 0. */
-int interruption(void);
-
 /* argv[0] is looked up in PATH. stdin is empty. After success, process_stop must follow. */
 int process_start(struct process *process, char *const *argv, char *const *environment, struct error *err);
 /* Collects output for up to that long, and returns process->ended. */
