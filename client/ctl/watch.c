@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/names.h"
 #include "base/util.h"
+#include "client/ctl/launch/inquiry.h"
 #include "client/ctl/operand.h"
 #include "client/ctl/question.h"
 #include "client/ctl/watch_view.h"
@@ -24,6 +25,10 @@ struct watch {
     bool has_question;
     char loaded_ref[RANDOM_NAME_BYTES + 16]; /* the temporary job of a reference that is a path */
     double timeout, started, status_at, idle_then;
+    uint64_t token; /* of the last change */
+    bool has_looked, changed;
+    enum exit_status status;
+    struct inquiry inquiry;
     struct watched watched;
     struct watch_view view;
 };
@@ -81,23 +86,14 @@ static int prepare(struct watch *watch)
     return watched->ref && operand_is_path(watched->ref) ? load_reference(watch) : PARITY_OK;
 }
 
-static int refresh(struct watch *watch)
+static int refresh_status(struct watch *watch)
 {
     struct watched *watched = &watch->watched;
-    parity_client *client = watch->ctl->client;
     watched->status.size = sizeof watched->status;
-    watched->result.size = sizeof watched->result;
-    watched->has_result = false;
-    int code = parity_get_status(client, watched->test, &watched->status);
-    watched->missing = code == PARITY_ENOJOB ? watched->test : NULL;
     watch->status_at = clock_monotonic();
+    int code = parity_get_status(watch->ctl->client, watched->test, &watched->status);
+    watched->missing = code == PARITY_ENOJOB ? watched->test : NULL;
     watch->idle_then = watched->status.idle_seconds;
-    if (code == PARITY_OK && watch->has_question) {
-        code = parity_ask(client, &watch->settings.question, &watched->result);
-        watched->has_result = code == PARITY_OK;
-        if (code == PARITY_ENOJOB && !watch->loaded_ref[0])
-            watched->missing = watched->ref ? watched->ref : watched->test;
-    }
     return watched->missing ? PARITY_OK : library_error(code, &watch->ctl->err);
 }
 
@@ -117,7 +113,7 @@ static enum exit_status decide(struct watch *watch)
     struct watched *watched = &watch->watched;
     const parity_status *status = &watched->status;
     bool alone = !watch->has_question && !watched->missing;
-    if (watched->has_result && watched->result.verdict != PARITY_UNDECIDED) {
+    if (watch->inquiry.decided) {
         watched->ending = "verdict";
         return (enum exit_status)watched->result.verdict;
     }
@@ -165,32 +161,52 @@ static int await_change(const struct watch *watch, uint32_t timeout_ms, uint64_t
     return library_error(code, &watch->ctl->err);
 }
 
+static enum news await_batches(void *context)
+{
+    struct watch *watch = context;
+    uint64_t before = watch->token;
+    watch->status = EXIT_ERROR; /* until the review */
+    if (await_change(watch, watch->has_looked ? wait_ms(watch) : 0, &watch->token))
+        return NEWS_END;
+    watch->changed = !watch->has_looked || watch->token != before;
+    watch->has_looked = true;
+    if (watch->changed && refresh_status(watch))
+        return NEWS_END;
+    return watch->changed && !watch->watched.missing ? NEWS_BATCHES : NEWS_NONE;
+}
+
+static bool review(void *context)
+{
+    struct watch *watch = context;
+    struct watched *watched = &watch->watched;
+    if (!watched->missing && watch->inquiry.code == PARITY_ENOJOB) {
+        if (watch->loaded_ref[0])
+            return !library_error(PARITY_ENOJOB, &watch->ctl->err);
+        watched->missing = watched->ref ? watched->ref : watched->test;
+    }
+    double now = clock_monotonic();
+    bool was_stalled = watched->stalled;
+    watched->has_result = watch->has_question && !watched->missing && !watch->inquiry.code;
+    watched->elapsed = now - watch->started;
+    watched->status.idle_seconds = watch->idle_then + (now - watch->status_at);
+    watched->stalled = seconds_until_stall(watched) <= 0;
+    watch->status = decide(watch);
+    if (watch->changed || watch->view.live || watched->ending || watched->stalled != was_stalled)
+        watch_view_show(&watch->view, watched);
+    /* A question holds its jobs, so leave at least half their time to the renderers. */
+    if (watch->changed && !watched->ending)
+        usleep((useconds_t)(1e6 * MAX(LEAST_PAUSE_SECONDS, now - watch->status_at)));
+    return !watched->ending;
+}
+
 static enum exit_status follow(struct watch *watch)
 {
-    struct watched *watched = &watch->watched;
-    uint64_t token = 0;
     watch->started = clock_monotonic();
-    for (bool first = true;; first = false) {
-        uint64_t before = token;
-        if (await_change(watch, first ? 0 : wait_ms(watch), &token))
-            return EXIT_ERROR;
-        bool changed = first || token != before, was_stalled = watched->stalled;
-        double asked_at = clock_monotonic();
-        if (changed && refresh(watch))
-            return EXIT_ERROR;
-        double now = clock_monotonic();
-        watched->elapsed = now - watch->started;
-        watched->status.idle_seconds = watch->idle_then + (now - watch->status_at);
-        watched->stalled = seconds_until_stall(watched) <= 0;
-        enum exit_status status = decide(watch);
-        if (changed || watch->view.live || watched->ending || watched->stalled != was_stalled)
-            watch_view_show(&watch->view, watched);
-        if (watched->ending)
-            return status;
-        /* A question holds its jobs, so leave at least half their time to the renderers. */
-        if (changed)
-            usleep((useconds_t)(1e6 * MAX(LEAST_PAUSE_SECONDS, now - asked_at)));
-    }
+    watch->inquiry =
+        (struct inquiry){watch->ctl->client,     watch->has_question ? &watch->settings.question : NULL,
+                         &watch->watched.result, .context = watch,
+                         await_batches,          review};
+    return inquiry_follow(&watch->inquiry, &watch->ctl->err) ? EXIT_ERROR : watch->status;
 }
 
 static enum exit_status run(struct ctl *ctl)

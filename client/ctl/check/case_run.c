@@ -1,15 +1,9 @@
 #include "client/ctl/check/case_run.h"
 
-#include <signal.h>
-
 #include "base/clock.h"
 #include "base/util.h"
 #include "client/ctl/check/progress.h"
 #include "client/ctl/check/records.h"
-#include "client/ctl/launch/shell_script.h"
-#include "client/ctl/launch/words.h"
-
-#define SHELL_SIGNAL_BASE 128
 
 bool case_conclude(struct case_run *run, enum case_status status, const char *format, ...)
 {
@@ -99,7 +93,7 @@ bool case_may_go_on(struct case_run *run, const char *note)
                          note ? ", with " : "", note ? note : "");
 }
 
-struct launch *launch_create(struct case_run *run, const char *key, const char *line, const char *output)
+struct launch *case_command(struct case_run *run, const char *key, const char *line, const char *output)
 {
     struct launch *launch = arena_allocate(&run->arena, sizeof *launch);
     launch->key = key;
@@ -109,61 +103,22 @@ struct launch *launch_create(struct case_run *run, const char *key, const char *
     return launch;
 }
 
-bool launch_start(struct case_run *run, struct launch *launch)
+bool case_finish_command(struct case_run *run, struct launch *launch)
 {
-    struct error err;
-    const char *script, *output = launch->known.values[PLACE_OUTPUT];
-    if (shell_script(&launch->known, launch->line, &run->arena, &script, &err) ||
-        make_parent_folders(output, &err))
-        return case_error(run, &err);
-    if (launch->keeps_stdout)
-        script = arena_format(&run->arena, "exec >\"$PARITY_OUTPUT\"; %s", script);
-    launch->before = snapshot_take(output, &run->arena);
-
-    struct words command = {0}, environment = {0};
-    words_add_list(&command, &run->arena, launch->launcher);
-    WORDS_ADD(&command, &run->arena, "/bin/sh", "-c", script);
-    if (launch->variable)
-        words_add(&environment, &run->arena, launch->variable);
-    words_add_list(&environment, &run->arena, placeholders_environment(&launch->known, &run->arena));
-    if (process_start(&launch->process, command.items, environment.items, &err))
-        return case_conclude(run, CASE_ERROR, "%s; is it installed?", err.message);
-    return true;
-}
-
-bool launch_finish(struct case_run *run, struct launch *launch)
-{
-    struct process *process = &launch->process;
-    if (!process->group)
+    if (!launch_is_running(launch))
         return true;
-    process_poll(process, 0);
-    process_stop(process);
     if (run->report.command_count < CASE_COMMANDS_MAX)
         run->report.commands[run->report.command_count++] =
-            (struct command_report){launch->key, launch->line, process->output};
-
-    int relayed = process->exit_status - SHELL_SIGNAL_BASE;
-    int signal = relayed > 0 && relayed <= SIGSYS ? relayed : process->signal;
-    if (signal)
-        return case_conclude(run, CASE_FAIL, "the %s died of signal %d (%s)", launch->key, signal,
-                             strsignal(signal));
-    return process->exit_status == 0 ||
-           case_conclude(run, CASE_FAIL, "the %s exited with status %d", launch->key, process->exit_status);
+            (struct command_report){launch->key, launch->line, launch->process.output};
+    struct error err;
+    return !launch_finish(launch, &err) || case_conclude(run, CASE_FAIL, "%s", err.message);
 }
 
-bool launch_run(struct case_run *run, struct launch *launch)
+bool case_run_command(struct case_run *run, struct launch *launch)
 {
-    bool going = launch_start(run, launch);
+    struct error err;
+    bool going = !launch_start(launch, &run->arena, &err) || case_error(run, &err);
     while (going && !process_poll(&launch->process, POLL_MILLISECONDS))
         going = case_may_go_on(run, NULL);
-    return launch_finish(run, launch) && going;
-}
-
-bool launch_wrote(struct case_run *run, const struct launch *launch, const char *path)
-{
-    if (is_missing(path))
-        return case_conclude(run, CASE_FAIL, "the %s wrote no picture at %s", launch->key,
-                             run->item->output ? path : "{output}");
-    return !is_stale(&launch->before, path) ||
-           case_conclude(run, CASE_FAIL, "%s is stale: the %s left it as it was", path, launch->key);
+    return case_finish_command(run, launch) && going;
 }

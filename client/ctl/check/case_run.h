@@ -4,12 +4,9 @@
 #define PARITY_CHECK_CASE_RUN_H
 
 #include "client/ctl/check/suite.h"
-#include "client/ctl/launch/files.h"
-#include "client/ctl/launch/process.h"
+#include "client/ctl/launch/launch.h"
 #include "client/ctl/launch/signals.h"
 #include "report/suite_report.h"
-
-#define POLL_MILLISECONDS 50
 
 struct case_run {
     const struct suite_case *item;
@@ -45,25 +42,12 @@ void case_bless(struct case_run *run, const char *fresh, const char *change);
 
 const char *case_file(struct case_run *run, const char *name);
 
-struct launch {
-    const char *key, *line; /* in the suite file */
-    struct placeholders known;
-    char **launcher;        /* words to put before the shell; may be NULL */
-    char *variable;         /* NAME=VALUE for the launcher; may be NULL */
-    bool keeps_stdout;      /* in its output file, not in the report */
-    struct snapshot before; /* of its output */
-    struct process process;
-};
-
 /* A command that is to write at `output`. The case's arena owns it. */
-struct launch *launch_create(struct case_run *run, const char *key, const char *line, const char *output);
-bool launch_start(struct case_run *run, struct launch *launch);
-/* Stops it, and records its output. One that had ended by itself, but badly, fails the case. */
-bool launch_finish(struct case_run *run, struct launch *launch);
+struct launch *case_command(struct case_run *run, const char *key, const char *line, const char *output);
+/* Stops it if it is running, and records its output. One that had ended badly fails the case. */
+bool case_finish_command(struct case_run *run, struct launch *launch);
 /* Starts it, waits for it, and finishes it. */
-bool launch_run(struct case_run *run, struct launch *launch);
-/* Whether the command wrote this file, rather than left it from before. */
-bool launch_wrote(struct case_run *run, const struct launch *launch, const char *path);
+bool case_run_command(struct case_run *run, struct launch *launch);
 
 /* Call often while waiting. Shows the note, and returns false once the case's time is up. */
 bool case_may_go_on(struct case_run *run, const char *note);

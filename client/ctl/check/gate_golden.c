@@ -120,8 +120,16 @@ static void run_case(struct case_run *run)
     const char *actual =
         item->output ? item->output
                      : case_file(run, arena_format(&run->arena, "actual%s", extension_of(item->stored)));
-    struct launch *launch = launch_create(run, "command", item->command, actual);
-    if ((launch_run(run, launch) || case_was_cut_short(run)) && launch_wrote(run, launch, actual))
+    struct launch *launch = case_command(run, "command", item->command, actual);
+    if (!case_run_command(run, launch) && !case_was_cut_short(run))
+        return;
+    struct error err;
+    if (is_missing(actual))
+        case_conclude(run, CASE_FAIL, "the command wrote no picture at %s",
+                      item->output ? actual : "{output}");
+    else if (launch_check_fresh(launch, actual, &err))
+        case_conclude(run, CASE_FAIL, "%s", err.message);
+    else
         (run->blesses ? bless : check)(run, actual);
 }
 

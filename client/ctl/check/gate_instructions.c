@@ -87,9 +87,9 @@ static bool find_toolchain(struct case_run *run, char key[TOOLCHAIN_BYTES])
     if (!settings->toolchain_command)
         return true;
     const char *printed = case_file(run, "toolchain");
-    struct launch *launch = launch_create(run, "toolchain-command", settings->toolchain_command, printed);
+    struct launch *launch = case_command(run, "toolchain-command", settings->toolchain_command, printed);
     launch->keeps_stdout = true;
-    return launch_run(run, launch) &&
+    return case_run_command(run, launch) &&
            (append_words(printed, key) ||
             case_conclude(run, CASE_ERROR,
                           "the toolchain-command must print a name of 1 to %d bytes on stdout",
@@ -103,10 +103,10 @@ static bool count_instructions(struct case_run *run, struct instruction_count *c
     struct error err;
     if (callgrind_init(&callgrind, &settings->scope, run->folder, &run->arena, &err))
         return case_error(run, &err);
-    struct launch *launch = launch_create(run, "command", run->item->command, case_file(run, "output"));
+    struct launch *launch = case_command(run, "command", run->item->command, case_file(run, "output"));
     launch->launcher = callgrind.launcher;
     launch->variable = callgrind.variable;
-    bool counted = launch_run(run, launch) &&
+    bool counted = case_run_command(run, launch) &&
                    (!callgrind_count(&callgrind, &run->arena, count, &err) || case_error(run, &err));
     callgrind_finish(&callgrind);
     return counted;

@@ -4,7 +4,8 @@
 
 #include "base/util.h"
 #include "client/ctl/check/gate.h"
-#include "client/ctl/check/sides.h"
+#include "client/ctl/launch/feed.h"
+#include "client/ctl/launch/inquiry.h"
 #include "client/ctl/launch/seeds.h"
 #include "client/ctl/map.h"
 #include "client/ctl/operand.h"
@@ -24,9 +25,9 @@ struct trial {
     const struct statistical_settings *settings;
     parity_client *client;
     struct question_settings asked;
-    struct side reference, test;
+    struct feed reference, test;
     parity_result result;
-    bool decided; /* while the commands ran */
+    struct inquiry inquiry; /* while the commands run */
 };
 
 static struct gate_keys begin(struct suite_case *item, struct arena *arena, bool compares)
@@ -89,44 +90,58 @@ static bool is_answered(struct trial *trial, int code)
     return succeeds(trial, code);
 }
 
-/* The sequential method's guarantees hold however often it is asked; the block method's do not. */
-static bool look(struct trial *trial)
+/* Waits a moment. Finishes the command once it has ended, or has streamed enough. */
+static bool poll_feed(struct trial *trial, struct feed *feed)
 {
-    if (trial->asked.question.method != PARITY_SEQUENTIAL || trial->run->blesses)
+    if (!launch_is_running(feed->launch))
         return true;
-    int code = ask(trial, &trial->asked.question);
-    trial->decided = !code && trial->result.verdict != PARITY_UNDECIDED;
-    return code == PARITY_ENOJOB || code == PARITY_ETOOFEW || is_answered(trial, code);
+    uint64_t most = trial->settings->max_batches;
+    bool ended = process_poll(&feed->launch->process, POLL_MILLISECONDS);
+    struct error err;
+    if (feed_count(feed, &err) && err.code != PARITY_ENOJOB)
+        return case_error(trial->run, &err);
+    return ended || (most && feed->batches >= most) ? case_finish_command(trial->run, feed->launch) : true;
 }
 
-static bool watch_commands(struct trial *trial)
+static enum news await_batches(void *context)
 {
-    struct side *reference = &trial->reference, *test = &trial->test;
-    uint64_t max_batches = trial->settings->max_batches, seen = 0;
-    for (;;) {
-        if (!side_poll(reference, max_batches) || !side_poll(test, max_batches))
-            return false;
-        if (!side_is_running(reference) && !side_is_running(test))
-            return true;
-        if (reference->batches + test->batches > seen && !look(trial))
-            return false;
-        if (trial->decided)
-            return true;
-        seen = reference->batches + test->batches;
-        char note[48];
-        snprintf(note, sizeof note, "%" PRIu64 " batches", (test->launch ? test : reference)->batches);
-        if (!case_may_go_on(trial->run, seen ? note : NULL))
-            return false;
-    }
+    struct trial *trial = context;
+    struct feed *reference = &trial->reference, *test = &trial->test;
+    uint64_t before = reference->batches + test->batches;
+    if (!poll_feed(trial, reference) || !poll_feed(trial, test) ||
+        (!launch_is_running(reference->launch) && !launch_is_running(test->launch)))
+        return NEWS_END;
+    return reference->batches + test->batches > before ? NEWS_BATCHES : NEWS_NONE;
+}
+
+static bool has_time_left(void *context)
+{
+    struct trial *trial = context;
+    char note[48];
+    snprintf(note, sizeof note, "%" PRIu64 " batches",
+             (trial->test.launch ? trial->test : trial->reference).batches);
+    return trial->inquiry.decided ||
+           case_may_go_on(trial->run, trial->reference.batches + trial->test.batches ? note : NULL);
+}
+
+static bool start(struct trial *trial, struct feed *feed, struct launch *launch, uint32_t seed)
+{
+    struct arena *arena = &trial->run->arena;
+    struct error err;
+    return (!feed_attach(feed, launch, seed, arena, &err) && !launch_start(launch, arena, &err)) ||
+           case_error(trial->run, &err);
 }
 
 static bool start_reference(struct trial *trial)
 {
-    const struct suite_case *item = trial->run->item;
+    struct case_run *run = trial->run;
+    const struct suite_case *item = run->item;
     const char *own = trial->settings->reference_command;
-    return side_start(&trial->reference, own ? "reference-command" : "command", own ? own : item->command,
-                      !own && item->output ? item->output : case_file(trial->run, "reference"),
-                      seed_of_reference(item->seed, trial->asked.question.paired));
+    struct launch *launch =
+        case_command(run, own ? "reference-command" : "command", own ? own : item->command,
+                     !own && item->output ? item->output : case_file(run, "reference"));
+    return start(trial, &trial->reference, launch,
+                 seed_of_reference(item->seed, trial->asked.question.paired));
 }
 
 static bool start_commands(struct trial *trial)
@@ -140,22 +155,37 @@ static bool start_commands(struct trial *trial)
         return false;
     if (!item->stored && trial->settings->reference_command && !start_reference(trial))
         return false;
-    return side_start(&trial->test, "command", item->command,
-                      item->output ? item->output : case_file(run, "test"), item->seed);
+    const char *output = item->output ? item->output : case_file(run, "test");
+    return start(trial, &trial->test, case_command(run, "command", item->command, output), item->seed);
+}
+
+static bool collect(struct trial *trial, struct feed *feed, const struct file_settings *files)
+{
+    struct error err;
+    int code = feed_collect(feed, files, case_was_cut_short(trial->run), &err);
+    bool its_fault = code == PARITY_ENOJOB || code == PARITY_EFORMAT || code == PARITY_EMISMATCH;
+    return !code || case_conclude(trial->run, its_fault ? CASE_FAIL : CASE_ERROR, "%s", err.message);
 }
 
 /* Returns whether there are batches to judge. */
 static bool render(struct trial *trial)
 {
-    bool well = start_commands(trial) && watch_commands(trial);
-    well = side_finish(&trial->reference) && well;
-    well = side_finish(&trial->test) && well;
+    struct case_run *run = trial->run;
+    struct error err;
+    trial->inquiry = (struct inquiry){trial->client,  run->blesses ? NULL : &trial->asked.question,
+                                      &trial->result, .context = trial,
+                                      await_batches,  has_time_left};
+    if (start_commands(trial))
+        is_answered(trial, inquiry_follow(&trial->inquiry, &err));
+    case_finish_command(run, trial->reference.launch);
+    case_finish_command(run, trial->test.launch);
+    bool well = !run->report.summary && !interruption();
     struct model model = {0};
     struct file_settings files = trial->settings->files;
     files.notes = trial->run->report.notes;
     files.model = &model;
-    return (well || case_was_cut_short(trial->run)) && side_collect(&trial->reference, &files) &&
-           side_collect(&trial->test, &files);
+    return (well || case_was_cut_short(trial->run)) && collect(trial, &trial->reference, &files) &&
+           collect(trial, &trial->test, &files);
 }
 
 static const char *reference_name(const struct trial *trial)
@@ -208,7 +238,7 @@ static void judge(struct trial *trial)
 {
     static const enum case_status statuses[] = {
         [PARITY_PASS] = CASE_PASS, [PARITY_FAIL] = CASE_FAIL, [PARITY_UNDECIDED] = CASE_UNDECIDED};
-    if (!trial->decided && !is_answered(trial, ask(trial, &trial->asked.question)))
+    if (!trial->inquiry.decided && !is_answered(trial, ask(trial, &trial->asked.question)))
         return;
     const parity_result *result = &trial->result;
     record_result(trial);
@@ -273,12 +303,19 @@ static void bless(struct trial *trial)
         case_bless(trial->run, fresh, describe_change(trial));
 }
 
+static struct feed feed_for(struct trial *trial, const char *role)
+{
+    struct case_run *run = trial->run;
+    return (struct feed){trial->client, run->socket,
+                         arena_format(&run->arena, "%s-%zu", role, run->number + 1)};
+}
+
 static void run_trial(struct trial *trial)
 {
     struct case_run *run = trial->run;
     struct error err;
-    trial->reference = side_create(run, trial->client, "reference");
-    trial->test = side_create(run, trial->client, "test");
+    trial->reference = feed_for(trial, "reference");
+    trial->test = feed_for(trial, "test");
     const char *reference = run->item->gate == &gate_compare ? trial->reference.job : NULL;
     if (question_settings_complete(&trial->asked, reference, trial->test.job, &err))
         case_error(run, &err);

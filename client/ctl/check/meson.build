@@ -13,7 +13,6 @@ check_sources = files(
   'runner.c',
   'scenes.c',
   'selection.c',
-  'sides.c',
   'suite.c',
 )
 inih = dependency('inih')

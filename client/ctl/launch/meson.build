@@ -1,6 +1,9 @@
 launch_sources = files(
   'arena.c',
+  'feed.c',
   'files.c',
+  'inquiry.c',
+  'launch.c',
   'placeholders.c',
   'private_daemon.c',
   'process.c',

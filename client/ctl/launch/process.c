@@ -35,7 +35,7 @@ int process_start(struct process *process, char *const *argv, char *const *envir
     close(ends[1]);
     if (failure) {
         close(ends[0]);
-        return error_set(err, PARITY_EIO, "cannot run %s: %s", argv[0], strerror(failure));
+        return error_set(err, PARITY_EIO, "cannot run %s: %s; is it installed?", argv[0], strerror(failure));
     }
     *process = (struct process){.group = first, .pipe = ends[0]};
     return PARITY_OK;

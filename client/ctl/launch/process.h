@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "base/stated_limits.h"
 
+#define POLL_MILLISECONDS 50
+
 struct process {
     pid_t group; /* its first process's id; 0 before start and after stop */
     int pipe;    /* from its stdout and stderr; -1 once they are closed */
