@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +13,7 @@
 #include "client/ctl/farm/plan.h"
 #include "client/ctl/launch/files.h"
 #include "client/ctl/launch/private_daemon.h"
+#include "client/ctl/launch/process.h"
 #include "client/ctl/launch/seeds.h"
 #include "client/ctl/launch/signals.h"
 #include "store/state.h"
@@ -90,12 +90,8 @@ static int await_exit(pid_t child)
 static int run_command(char *const *command, bool json, struct error *err)
 {
     pid_t child;
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    if (json)
-        posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-    int failure = posix_spawnp(&child, command[0], &files, NULL, command, environ);
-    posix_spawn_file_actions_destroy(&files);
+    int failure = spawn_program(&child, command, environ,
+                                (struct spawning){json ? STDERR_FILENO : STDOUT_FILENO, STDERR_FILENO});
     if (failure)
         return error_set(err, PARITY_EIO, "cannot run %s: %s", command[0], strerror(failure));
 

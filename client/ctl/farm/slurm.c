@@ -2,13 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/util.h"
+#include "client/ctl/launch/process.h"
 
 struct printed {
     char *output, *complaints;
@@ -45,20 +45,11 @@ static int run_tool(char *const *command, const struct slurm_jobs *jobs, struct 
                     struct arena *arena, struct error *err)
 {
     int output = memfd_create("output", MFD_CLOEXEC), complaints = memfd_create("complaints", MFD_CLOEXEC);
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, complaints, STDERR_FILENO);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    /* Out of Ctrl-C's reach: an sbatch killed before it prints its id leaves a job that nobody cancels. */
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
     pid_t child;
     int status = 0;
-    int failure =
-        posix_spawnp(&child, command[0], &files, &attributes, command, tool_environment(jobs, arena));
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
+    /* An sbatch that Ctrl-C killed before it printed its id would leave a job that nobody cancels. */
+    int failure = spawn_program(&child, command, tool_environment(jobs, arena),
+                                (struct spawning){output, complaints, .detached = true});
     if (!failure)
         waitpid(child, &status, 0);
     *printed = (struct printed){take_text(output, arena), take_text(complaints, arena)};

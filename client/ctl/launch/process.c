@@ -13,25 +13,35 @@
 
 #define SECONDS_TO_OBEY_SIGTERM 2.0
 
+int spawn_program(pid_t *child, char *const *argv, char *const *environment, struct spawning how)
+{
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_init(&files);
+    posix_spawnattr_init(&attributes);
+    if (how.output != STDOUT_FILENO)
+        posix_spawn_file_actions_adddup2(&files, how.output, STDOUT_FILENO);
+    if (how.errors != STDERR_FILENO)
+        posix_spawn_file_actions_adddup2(&files, how.errors, STDERR_FILENO);
+    if (how.detached) {
+        posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+        /* A session too: a background group that touched the terminal would be suspended. */
+        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    }
+    int failure = posix_spawnp(child, argv[0], &files, &attributes, argv, environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    return failure;
+}
+
 int process_start(struct process *process, char *const *argv, char *const *environment, struct error *err)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return error_set(err, PARITY_EIO, "cannot run %s: %s", argv[0], strerror(errno));
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&files, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, ends[1], STDERR_FILENO);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    /* A session too: a background group that touched the terminal would be suspended. */
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-
     pid_t first;
-    int failure = posix_spawnp(&first, argv[0], &files, &attributes, argv, environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
+    int failure =
+        spawn_program(&first, argv, environment, (struct spawning){ends[1], ends[1], .detached = true});
     close(ends[1]);
     if (failure) {
         close(ends[0]);

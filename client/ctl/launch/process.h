@@ -10,6 +10,14 @@
 
 #define POLL_MILLISECONDS 50
 
+struct spawning {
+    int output, errors; /* the descriptors for its stdout and stderr */
+    bool detached;      /* with no input, and out of Ctrl-C's reach */
+};
+
+/* argv[0] is looked up in PATH. Returns 0 or an errno. */
+int spawn_program(pid_t *child, char *const *argv, char *const *environment, struct spawning how);
+
 struct process {
     pid_t group; /* its first process's id; 0 before start and after stop */
     int pipe;    /* from its stdout and stderr; -1 once they are closed */
@@ -19,7 +27,7 @@ struct process {
     char output[LIMIT_COMMAND_OUTPUT + 1]; /* the end of what it has printed */
 };
 
-/* argv[0] is looked up in PATH. stdin is empty. After success, process_stop must follow. */
+/* Detached. After success, process_stop must follow. */
 int process_start(struct process *process, char *const *argv, char *const *environment, struct error *err);
 /* Collects output for up to that long, and returns process->ended. */
 bool process_poll(struct process *process, int milliseconds);
