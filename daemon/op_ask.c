@@ -119,7 +119,7 @@ static int run_picture(struct task *task, struct error *err)
     size_t row = 3 * (size_t)call->reply.width;
     double *mean = task->scratch->memory, *variance = mean + row * call->reply.height;
     for (uint32_t y = 0; y < call->reply.height; y++)
-        accumulator_estimate_row(accumulator, y, mean + y * row, variance + y * row);
+        plane_estimate_row(accumulator->planes, y, mean + y * row, variance + y * row);
     return call_encode(call, reply_record(&call->reply, OP_PICTURE), task->scratch_bytes, err);
 }
 

@@ -22,7 +22,7 @@ int push_check(struct call *call, struct error *err)
         return error_set(err, PARITY_EINVAL, "'buffer' must be from 0 to %u", LIMIT_SHARED_BUFFERS - 1);
     if (check_payload(call, request->buffer >= 0 ? 0 : push_bytes(request), err))
         return err->code;
-    size_t bytes = accumulator_bytes_for(request->width, request->height) + call->payload_bytes;
+    size_t bytes = accumulator_bytes_for(request->width, request->height, NULL) + call->payload_bytes;
     if (bytes > server->config.memory_limit) {
         memory_refusal(server, bytes, err);
         return error_prefix(err, "job '%s' at %ux%u", request->job, request->width, request->height);
@@ -46,7 +46,7 @@ static int plan_push(struct task *task, struct error *err)
     if (job->exists && check_same_size("the job", &size, "this push", push->width, push->height, err))
         return error_prefix(err, "job '%s'", job->status.job);
     task->growth = push_growth(job->accumulator, push) +
-                   (job->exists ? 0 : accumulator_bytes_for(push->width, push->height));
+                   (job->exists ? 0 : accumulator_bytes_for(push->width, push->height, NULL));
     return PARITY_OK;
 }
 
@@ -62,7 +62,7 @@ static int run_pushes(struct task *task, struct error *err)
         pushes[i] = calls[i]->push;
     }
     if (!job->accumulator &&
-        accumulator_create(pushes->width, pushes->height, pushes->kind, &job->accumulator, err))
+        accumulator_create(pushes->width, pushes->height, pushes->kind, NULL, &job->accumulator, err))
         return err->code;
 
     accumulator_push(job->accumulator, pushes, count, task->server->threads, outcomes);

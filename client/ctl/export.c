@@ -13,7 +13,7 @@ static int write_estimate(const struct accumulator *accumulator, const struct co
     bool has_variance = observation_count(accumulator->kind, &accumulator->weights) >= 2;
     int code = row && planes ? PARITY_OK : error_no_memory(err);
     for (size_t y = 0; row && planes && y < grid->height; y++) {
-        accumulator_estimate_row(accumulator, (uint32_t)y, row, row + row_values);
+        plane_estimate_row(accumulator->planes, (uint32_t)y, row, row + row_values);
         for (size_t i = 0; i < row_values; i++) {
             planes[y * row_values + i] = (float)row[i];
             planes[values + y * row_values + i] = (float)row[row_values + i];

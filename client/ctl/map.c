@@ -13,7 +13,7 @@ static void shrink_into(float *picture, const struct accumulator *side, uint32_t
     const struct grid *grid = &side->grid;
     struct level squares = level_of_side(grid->width, grid->height, shrink);
     for (uint32_t y = 0; y < grid->height; y++) {
-        accumulator_get_row(side, y, row, NULL);
+        plane_get_row(side->planes, y, row, NULL);
         for (uint32_t x = 0; x < grid->width; x++) {
             float *square = picture + 3 * cell_at(&squares, x / shrink, y / shrink);
             double share = 1 / cell_pixels(grid, &squares, x / shrink, y / shrink);

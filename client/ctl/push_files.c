@@ -260,7 +260,7 @@ static int accumulate_item(struct accumulator **accumulator, struct item *item, 
     struct push_outcome outcome;
     push->source = source;
     push->time = NAN; /* how fast files are read says nothing of the renderer */
-    if (!*accumulator && accumulator_create(push->width, push->height, push->kind, accumulator, err))
+    if (!*accumulator && accumulator_create(push->width, push->height, push->kind, NULL, accumulator, err))
         return err->code;
     accumulator_push(*accumulator, push, 1, NULL, &outcome);
     if (outcome.err.code == PARITY_ENONFINITE) {

@@ -45,7 +45,7 @@ static int take(const struct task *task, const parity_question *question, float 
     double *mean = workspace, *m2 = mean + 3 * (size_t)status.width;
     double scale = variance_scale(accumulator->kind, &accumulator->weights) / 3;
     for (uint32_t y = 0; y < status.height; y += shown.side) {
-        accumulator_get_row(accumulator, y, mean, m2);
+        plane_get_row(accumulator->planes, y, mean, m2);
         for (size_t x = 0; x < status.width; x += shown.side, pixel += VALUES) {
             for (size_t c = 0; c < 3; c++)
                 pixel[c] = (float)mean[3 * x + c];

@@ -54,8 +54,8 @@ static int take(const struct task *task, const parity_question *question, float 
     const struct level *blocks = query.test->grid.levels;
     size_t values = 3 * query.test->grid.blocks;
     for (size_t i = 0; i < values; i++) {
-        double ref = query.ref ? query.ref->cells.mean[i] : question->expected[i % 3];
-        double test = query.test->cells.mean[i];
+        double ref = query.ref ? query.ref->planes->cells.mean[i] : question->expected[i % 3];
+        double test = query.test->planes->cells.mean[i];
         floats[values + i] = (float)((test - ref) / difference_unit(ref, test));
     }
     *head = json_pack("{sososisisi}", "result", result_json(&result), "past", past_json(&query), "columns",

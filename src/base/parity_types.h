@@ -30,6 +30,11 @@ typedef enum parity_error {
 
 #define PARITY_NAME_MAX 128 /* a job's name: A-Z a-z 0-9 _ . - and first a letter or digit */
 
+/* A layer is a named group of channels, such as a pass, an alpha or the bands of a spectrum. */
+#define PARITY_CHANNELS_MAX 256    /* in all of a job's layers */
+#define PARITY_LAYER_NAME_MAX 63   /* bytes */
+#define PARITY_CHANNEL_NAME_MAX 31 /* bytes */
+
 typedef enum parity_precision {
     PARITY_FLOAT32 = 0,
     PARITY_FLOAT64 = 1,

@@ -9,51 +9,80 @@
 
 #define CHROMATICITY_TOLERANCE 1e-3f /* writers round the same primaries differently */
 
-/* The tiles come first in one allocation, and the arrays after them. */
-static size_t storage_bytes(const struct grid *grid)
+/* The planes come first in one allocation, and the probes after them. */
+static size_t storage_bytes(const struct grid *grid, size_t planes)
 {
-    size_t doubles = 3 * ((3 + FOLD_TOGETHER) * grid->cells + 3 * grid->blocks) +
-                     (TRAIL_STEPS + ANCHORS) * trail_room(grid);
-    return grid->blocks * sizeof(struct tile) + doubles * sizeof(double) +
-           FOLD_TOGETHER * sizeof(struct band_report) * grid->levels[0].rows;
+    return planes * plane_bytes(grid) + (TRAIL_STEPS + ANCHORS) * trail_room(grid) * sizeof(double);
 }
 
-static void lay_out(struct accumulator *accumulator)
+/* The accumulator, its list of planes, and its layers unless they are plain. */
+static size_t record_bytes(const struct layers *layers)
 {
-    size_t cell_values = 3 * accumulator->grid.cells, block_values = 3 * accumulator->grid.blocks;
-    double *next = (double *)(accumulator->tiles + accumulator->grid.blocks);
-    accumulator->cells = (struct moments){next, next + cell_values, next + 2 * cell_values};
-    next += 3 * cell_values;
-    accumulator->blocks = (struct block_sums){next, next + block_values, next + 2 * block_values};
-    next += 3 * block_values;
-    for (size_t i = 0; i < TRAIL_STEPS; i++, next += trail_room(&accumulator->grid))
-        accumulator->trail.probes[i] = next;
-    for (size_t i = 0; i < ANCHORS; i++, next += trail_room(&accumulator->grid))
-        accumulator->anchors.probes[i] = next;
-    struct band_report *bands = (struct band_report *)(next + FOLD_TOGETHER * cell_values);
-    for (size_t i = 0; i < FOLD_TOGETHER; i++) {
-        accumulator->scanned[i] = next + i * cell_values;
-        accumulator->bands[i] = bands + i * accumulator->grid.levels[0].rows;
+    return sizeof(struct accumulator) + layers_planes(layers) * sizeof(struct plane) +
+           (layers_are_plain(layers) ? 0 : sizeof *layers);
+}
+
+static void copy_layer(struct layers *into, const struct layers *from, uint32_t index)
+{
+    uint32_t names = from->name_count ? from->items[index].channels : 0;
+    memcpy(into->channel_names + into->name_count, from->channel_names + channels_before(from, index),
+           names * sizeof *into->channel_names);
+    into->name_count += names;
+    into->items[into->count++] = from->items[index];
+}
+
+static const struct layers *with_main_first(struct layers *copy, const struct layers *layers)
+{
+    uint32_t main = layers_main(layers);
+    copy_layer(copy, layers, main);
+    for (uint32_t i = 0; i < layers->count; i++)
+        if (i != main)
+            copy_layer(copy, layers, i);
+    return copy;
+}
+
+static void lay_out(struct accumulator *accumulator, char *storage)
+{
+    const struct grid *grid = &accumulator->grid;
+    struct plane *plane = accumulator->planes;
+    for (uint32_t index = 0; index < accumulator->layers->count; index++) {
+        const struct layer *layer = &accumulator->layers->items[index];
+        for (uint32_t first = 0; first < layer->channels; first += PLANE_CHANNELS, plane++) {
+            *plane = (struct plane){accumulator, index, first, plane_width(layer, first)};
+            plane_lay_out(plane, grid, storage);
+            storage += plane_bytes(grid);
+        }
     }
+    double *next = (double *)storage;
+    for (size_t i = 0; i < TRAIL_STEPS; i++, next += trail_room(grid))
+        accumulator->trail.probes[i] = next;
+    for (size_t i = 0; i < ANCHORS; i++, next += trail_room(grid))
+        accumulator->anchors.probes[i] = next;
 }
 
-int accumulator_create(uint32_t width, uint32_t height, parity_kind kind, struct accumulator **accumulator,
-                       struct error *err)
+int accumulator_create(uint32_t width, uint32_t height, parity_kind kind, const struct layers *layers,
+                       struct accumulator **accumulator, struct error *err)
 {
-    if (check_picture_size(width, height, err))
+    layers = layers_or_plain(layers);
+    if (check_picture_size(width, height, err) || layers_check(layers, err))
         return err->code;
-    struct accumulator *made = calloc(1, sizeof *made);
+    struct accumulator *made = calloc(1, record_bytes(layers));
     if (!made)
         return error_no_memory(err);
     grid_init(&made->grid, width, height);
     made->kind = kind;
     made->kernels = kernels_default();
-    made->tiles = pages_allocate(storage_bytes(&made->grid));
-    if (!made->tiles) {
+    made->plane_count = layers_planes(layers);
+    made->layers = layers_are_plain(layers)
+                       ? &plain_layers
+                       : with_main_first((struct layers *)(made->planes + made->plane_count), layers);
+    char *storage = pages_allocate(storage_bytes(&made->grid, made->plane_count));
+    if (!storage) {
         free(made);
-        return error_set(err, PARITY_ENOMEM, "out of memory for a picture of %ux%u", width, height);
+        return error_set(err, PARITY_ENOMEM, "out of memory for a picture of %ux%u with %u channels", width,
+                         height, layers_channels(layers));
     }
-    lay_out(made);
+    lay_out(made, storage);
     *accumulator = made;
     return PARITY_OK;
 }
@@ -62,23 +91,33 @@ void accumulator_destroy(struct accumulator *accumulator)
 {
     if (!accumulator)
         return;
-    pages_free(accumulator->tiles, storage_bytes(&accumulator->grid));
+    pages_free(accumulator->planes->tiles, storage_bytes(&accumulator->grid, accumulator->plane_count));
     pairs_destroy(accumulator->pairs);
     ledger_finish(&accumulator->ledger);
     free(accumulator);
 }
 
-size_t accumulator_bytes_for(uint32_t width, uint32_t height)
+size_t accumulator_bytes_for(uint32_t width, uint32_t height, const struct layers *layers)
 {
     struct grid grid;
     grid_init(&grid, width, height);
-    return sizeof(struct accumulator) + storage_bytes(&grid);
+    layers = layers_or_plain(layers);
+    return record_bytes(layers) + storage_bytes(&grid, layers_planes(layers));
 }
 
 size_t accumulator_bytes(const struct accumulator *accumulator)
 {
-    return sizeof *accumulator + storage_bytes(&accumulator->grid) + ledger_bytes(&accumulator->ledger) +
-           pairs_bytes(accumulator->pairs, accumulator->grid.blocks);
+    return record_bytes(accumulator->layers) + storage_bytes(&accumulator->grid, accumulator->plane_count) +
+           ledger_bytes(&accumulator->ledger) +
+           pairs_bytes(accumulator->pairs, accumulator_blocks(accumulator));
+}
+
+const struct plane *accumulator_layer(const struct accumulator *accumulator, uint32_t layer)
+{
+    const struct plane *plane = accumulator->planes;
+    while (plane->layer != layer)
+        plane++;
+    return plane;
 }
 
 int check_same_size(const char *a_name, const struct grid *a, const char *b_name, uint32_t b_width,
@@ -125,63 +164,9 @@ double variance_scale(parity_kind kind, const struct weights *weights)
     return count < 2 ? NAN : 1 / ((double)(count - 1) * (double)weights->total);
 }
 
-/* The part of a picture's row that lies in one tile. */
-struct row_piece {
-    struct tile *tile;
-    size_t in_tile, in_row, bytes;
-};
-
-static struct row_piece row_piece(const struct accumulator *accumulator, uint32_t column, uint32_t y)
+double pixel_variance_scale(const struct accumulator *accumulator)
 {
-    const struct grid *grid = &accumulator->grid;
-    return (struct row_piece){&accumulator->tiles[cell_at(grid->levels, column, y / BLOCK_SIDE)],
-                              y % BLOCK_SIDE * TILE_LANES, column * TILE_LANES,
-                              3 * sizeof(double) * cell_extent(grid->width, BLOCK_SIDE, column)};
-}
-
-void accumulator_get_row(const struct accumulator *accumulator, uint32_t y, double *mean, double *m2)
-{
-    for (uint32_t column = 0; column < accumulator->grid.levels[0].columns; column++) {
-        struct row_piece piece = row_piece(accumulator, column, y);
-        if (mean)
-            memcpy(mean + piece.in_row, piece.tile->mean + piece.in_tile, piece.bytes);
-        if (m2)
-            memcpy(m2 + piece.in_row, piece.tile->m2 + piece.in_tile, piece.bytes);
-    }
-}
-
-void accumulator_set_row(struct accumulator *accumulator, uint32_t y, const double *mean, const double *m2)
-{
-    for (uint32_t column = 0; column < accumulator->grid.levels[0].columns; column++) {
-        struct row_piece piece = row_piece(accumulator, column, y);
-        memcpy(piece.tile->mean + piece.in_tile, mean + piece.in_row, piece.bytes);
-        memcpy(piece.tile->m2 + piece.in_tile, m2 + piece.in_row, piece.bytes);
-    }
-}
-
-void accumulator_estimate_row(const struct accumulator *accumulator, uint32_t y, double *mean,
-                              double *variance)
-{
-    double scale = variance_scale(accumulator->kind, &accumulator->weights);
-    accumulator_get_row(accumulator, y, mean, variance);
-    for (size_t i = 0; variance && i < 3 * (size_t)accumulator->grid.width; i++)
-        variance[i] = MAX(variance[i], 0) * scale;
-}
-
-void accumulator_summarise(struct accumulator *accumulator)
-{
-    accumulator->kernels->summarise(accumulator->tiles, accumulator->grid.blocks, accumulator->blocks);
-}
-
-void band_report_add(struct band_report *report, struct block_sums sums, size_t blocks)
-{
-    double m2 = 0, magnitude = 0;
-    for (size_t i = 0; i < 3 * blocks; i += 3) {
-        m2 += sums.m2[i] + sums.m2[i + 1] + sums.m2[i + 2];
-        magnitude += sums.magnitude[i] + sums.magnitude[i + 1] + sums.magnitude[i + 2];
-    }
-    report->m2 += m2;
-    report->magnitude += magnitude;
+    return variance_scale(accumulator->kind, &accumulator->weights);
 }
 
 void accumulator_add_milestone(struct accumulator *accumulator, const struct weights *weights,
@@ -193,8 +178,9 @@ void accumulator_add_milestone(struct accumulator *accumulator, const struct wei
     struct milestone milestone = {time, weights->count, weights->total,
                                   totals->magnitude > 0 ? error / (totals->magnitude / values) : error};
     for (size_t c = 0, whole = 3 * (grid->cells - 1); c < 3; c++) {
-        milestone.mean[c] = accumulator->cells.mean[whole + c];
-        milestone.variance[c] = accumulator->cells.m2[whole + c] * variance_scale(PARITY_BATCHES, weights);
+        milestone.mean[c] = accumulator->planes->cells.mean[whole + c];
+        milestone.variance[c] =
+            accumulator->planes->cells.m2[whole + c] * variance_scale(PARITY_BATCHES, weights);
     }
     ledger_add_milestone(&accumulator->ledger, &milestone);
 }

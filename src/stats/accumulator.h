@@ -1,14 +1,13 @@
-/* Everything known about one picture being estimated. It belongs to one thread at a time, or to any
- * number that only read. */
+/* Everything known about one picture being estimated: one ledger, and a list of planes. It belongs to one
+ * thread at a time, or to any number that only read. */
 #ifndef PARITY_STATS_ACCUMULATOR_H
 #define PARITY_STATS_ACCUMULATOR_H
 
-#include "stats/kernels.h"
+#include "base/layers.h"
 #include "stats/ledger.h"
 #include "stats/pairs.h"
+#include "stats/plane.h"
 #include "stats/running.h"
-
-#define FOLD_TOGETHER 4 /* pushes that one pass over the accumulator can take */
 
 struct colour_space {
     uint32_t known;
@@ -21,13 +20,6 @@ struct incidents {
     uint64_t cancelled; /* values, over all pushes of sums */
 };
 
-/* What a band of blocks reports from a parallel pass. */
-struct band_report {
-    size_t cancelled;
-    bool torn;
-    double m2, magnitude;
-};
-
 struct accumulator {
     struct grid grid;
     parity_kind kind;
@@ -36,29 +28,41 @@ struct accumulator {
     struct colour_space colour;
     struct weights weights; /* of the pushes, in samples per pixel */
     struct incidents incidents;
-    char first_nonfinite[128]; /* the first refusal's count and place, as text */
+    char first_nonfinite[160]; /* the first refusal's count and place, as text */
     struct ledger ledger;
     struct trail trail;
     struct anchors anchors;
     struct pairs *pairs; /* NULL until a push has an index */
 
-    struct tile *tiles;
-    struct moments cells;
-    struct block_sums blocks; /* derived from the tiles */
-
-    /* Room for pushes between their check and their fold. */
-    double *scanned[FOLD_TOGETHER];
-    struct band_report *bands[FOLD_TOGETHER];
     const struct kernels *kernels;
+
+    const struct layers *layers; /* the main one first: milestones and the trail follow its first plane */
+    uint32_t plane_count;
+    struct plane planes[];
 };
 
-int accumulator_create(uint32_t width, uint32_t height, parity_kind kind, struct accumulator **accumulator,
-                       struct error *err);
+/* Here and in a push, layers may be NULL for a plain picture. */
+int accumulator_create(uint32_t width, uint32_t height, parity_kind kind, const struct layers *layers,
+                       struct accumulator **accumulator, struct error *err);
 void accumulator_destroy(struct accumulator *accumulator);
 
 /* Memory: of a new accumulator, and of this one now. */
-size_t accumulator_bytes_for(uint32_t width, uint32_t height);
+size_t accumulator_bytes_for(uint32_t width, uint32_t height, const struct layers *layers);
 size_t accumulator_bytes(const struct accumulator *accumulator);
+
+/* A layer's first plane. Its others follow it. */
+const struct plane *accumulator_layer(const struct accumulator *accumulator, uint32_t layer);
+
+/* A pair group has the block sums of each plane in turn: this many blocks, and a plane's from this one on. */
+static inline size_t accumulator_blocks(const struct accumulator *accumulator)
+{
+    return accumulator->plane_count * accumulator->grid.blocks;
+}
+
+static inline size_t first_paired_block(const struct plane *plane)
+{
+    return (size_t)(plane - plane->job->planes) * plane->job->grid.blocks;
+}
 
 /* Errors that give both sides, which the caller names. */
 int check_same_size(const char *a_name, const struct grid *a, const char *b_name, uint32_t b_width,
@@ -71,17 +75,8 @@ int check_same_kind(const char *a_name, parity_kind a, const char *b_name, parit
 uint64_t observation_count(parity_kind kind, const struct weights *weights);
 /* Turns a pixel's M2 into the variance of its mean. NaN below two observations. */
 double variance_scale(parity_kind kind, const struct weights *weights);
+double pixel_variance_scale(const struct accumulator *accumulator);
 
-/* A row of pixels, 3 * width values each. The readers' pointers may be NULL. */
-void accumulator_get_row(const struct accumulator *accumulator, uint32_t y, double *mean, double *m2);
-void accumulator_set_row(struct accumulator *accumulator, uint32_t y, const double *mean, const double *m2);
-void accumulator_estimate_row(const struct accumulator *accumulator, uint32_t y, double *mean,
-                              double *variance);
-/* Brings the block sums up to date after the tiles were set or merged. */
-void accumulator_summarise(struct accumulator *accumulator);
-
-/* Adds the block sums of a run of blocks to a band's totals. */
-void band_report_add(struct band_report *report, struct block_sums sums, size_t blocks);
 /* Records the present, given the weights and the whole picture's totals. */
 void accumulator_add_milestone(struct accumulator *accumulator, const struct weights *weights,
                                const struct band_report *totals, double time);

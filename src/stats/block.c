@@ -67,7 +67,7 @@ static void sum_pixels(struct judge *judge, struct side *side, uint32_t row)
     memset(side->own_m2, 0, 3 * sizeof(double) * columns);
     memset(side->own_magnitude, 0, 3 * sizeof(double) * columns);
     for (uint32_t y = row * size; y < MIN((row + 1) * size, judge->grid->height); y++) {
-        accumulator_get_row(side->accumulator, y, judge->row_mean, judge->row_m2);
+        plane_get_row(side->accumulator->planes, y, judge->row_mean, judge->row_m2);
         for (uint32_t x = 0; x < judge->grid->width; x++) {
             if (!selection_has(judge->selection, x, y))
                 continue;
@@ -91,9 +91,9 @@ static void read_row(struct judge *judge, struct side *side, uint32_t row)
         return;
     if (blocks->side == BLOCK_SIDE && judge->selection->everything) {
         /* Ingest keeps these current, so the default question never touches a pixel. */
-        side->mean = side->accumulator->cells.mean + 3 * cell_at(blocks, 0, row);
-        side->m2 = side->accumulator->blocks.m2 + 3 * cell_at(blocks, 0, row);
-        side->magnitude = side->accumulator->blocks.magnitude + 3 * cell_at(blocks, 0, row);
+        side->mean = side->accumulator->planes->cells.mean + 3 * cell_at(blocks, 0, row);
+        side->m2 = side->accumulator->planes->blocks.m2 + 3 * cell_at(blocks, 0, row);
+        side->magnitude = side->accumulator->planes->blocks.magnitude + 3 * cell_at(blocks, 0, row);
         for (uint32_t x = 0; (row == 0 || row + 1 == blocks->rows) && x < blocks->columns; x++)
             judge->pixels[x] = cell_pixels(judge->grid, blocks, x, row);
     } else {
@@ -225,8 +225,8 @@ static void add_to_region(const void *context, parity_rect part, size_t c, struc
     size_t block = cell_at(judge->grid->levels, column, row);
     double pixels = cell_pixels(judge->grid, judge->grid->levels, column, row);
     if (!judge->selection->mask && part.width * part.height == pixels) {
-        sums->ref += pixels * (ref ? ref->cells.mean[3 * block + c] : judge->question->expected[c]);
-        sums->test += pixels * test->cells.mean[3 * block + c];
+        sums->ref += pixels * (ref ? ref->planes->cells.mean[3 * block + c] : judge->question->expected[c]);
+        sums->test += pixels * test->planes->cells.mean[3 * block + c];
         sums->pixels += pixels;
         return;
     }
@@ -235,8 +235,8 @@ static void add_to_region(const void *context, parity_rect part, size_t c, struc
             if (!selection_has(judge->selection, x, y))
                 continue;
             size_t i = y % BLOCK_SIDE * TILE_LANES + 3 * (size_t)(x % BLOCK_SIDE) + c;
-            sums->ref += ref ? ref->tiles[block].mean[i] : judge->question->expected[c];
-            sums->test += test->tiles[block].mean[i];
+            sums->ref += ref ? ref->planes->tiles[block].mean[i] : judge->question->expected[c];
+            sums->test += test->planes->tiles[block].mean[i];
             sums->pixels++;
         }
     }

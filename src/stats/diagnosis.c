@@ -73,12 +73,13 @@ struct diagnosis diagnose(const struct accumulator *accumulator, const struct se
             continue;
         double pixels = cell_pixels(grid, grid->levels, x, y);
         for (size_t i = 3 * block; i < 3 * block + 3; i++) {
-            double m2 = accumulator->cells.m2[i], pixel_m2 = accumulator->blocks.m2[i];
+            double m2 = accumulator->planes->cells.m2[i], pixel_m2 = accumulator->planes->blocks.m2[i];
             /* Noise at the level of rounding says nothing. */
-            if (m2 <= 0 || pixel_m2 <= FLAT * FLAT * accumulator->blocks.square[i] * (double)weights->total)
+            if (m2 <= 0 ||
+                pixel_m2 <= FLAT * FLAT * accumulator->planes->blocks.square[i] * (double)weights->total)
                 continue;
             found.variance_ratio += m2 * scales * pixels * pixels / pixel_m2;
-            found.skewness += accumulator->cells.m3[i] / m2 * sqrt((double)weights->total / m2);
+            found.skewness += accumulator->planes->cells.m3[i] / m2 * sqrt((double)weights->total / m2);
             values++;
         }
     }
@@ -107,7 +108,7 @@ void warn_of_rounding(double share, parity_result *result)
 /* One frame again and again is honest only if it has no noise, which shows when it is flat. */
 static bool is_plainly_noise_free(const struct accumulator *side)
 {
-    const double *means = side->cells.mean;
+    const double *means = side->planes->cells.mean;
     bool flat =
         side->grid.blocks >= BLOCKS_TO_SHOW_NOISE || side->incidents.repeated + 1 == side->weights.count;
     for (size_t i = 3; flat && i < 3 * side->grid.blocks; i++)
@@ -174,12 +175,12 @@ static void warn_of_pairing(const struct query *query, parity_result *result)
 {
     const struct pairs *ref = query->ref->pairs, *test = query->test->pairs;
     size_t blocks = query->test->grid.blocks;
-    struct pair_correlation found = pairs_correlation(ref, test, blocks, 0);
+    struct pair_correlation found = pairs_correlation(ref, 0, test, 0, blocks, 0);
     if (!(found.mean < UNSHARED && found.mean + 3 * found.error < SHARED))
         return;
     char cause[96] = "check that each index has the same seed on both sides";
     for (int shift = -1; shift <= 1; shift += 2) {
-        struct pair_correlation shifted = pairs_correlation(ref, test, blocks, shift);
+        struct pair_correlation shifted = pairs_correlation(ref, 0, test, 0, blocks, shift);
         if (shifted.mean - STANDARD_ERRORS * shifted.error > UNSHARED)
             snprintf(cause, sizeof cause,
                      "the seeds are off by one: the test's batch i matches the reference's i %c 1",

@@ -86,8 +86,8 @@ static void set_steps(struct estimate *estimate, const struct accumulator *job,
                       const struct coverage *coverage, double samples, double max_sample)
 {
     double *restrict up = estimate->up, *restrict down = estimate->down, peak = 0;
-    sum_selected(coverage, job->blocks.square, 1, up);
-    sum_selected(coverage, job->blocks.magnitude, 1, down);
+    sum_selected(coverage, job->planes->blocks.square, 1, up);
+    sum_selected(coverage, job->planes->blocks.magnitude, 1, down);
     for (size_t cell = 0; cell < coverage->grid->cells; cell++) {
         double per_sample = ratio_or_zero(1, samples * coverage->pixels[cell]);
         for (size_t i = 3 * cell; i < 3 * cell + 3; i++) {
@@ -159,7 +159,7 @@ static void set_independent(struct estimate *estimate, const struct accumulator 
     memset(squared, 0, 3 * grid->blocks * sizeof(double));
     memset(estimate->third, 0, 3 * grid->blocks * sizeof(double));
     for (size_t block = 0; block < grid->blocks; block++) {
-        const struct tile *tile = &job->tiles[block];
+        const struct tile *tile = &job->planes->tiles[block];
         for (size_t i = 0; coverage->pixels[block] > 0 && i < TILE_VALUES; i += 3) {
             for (size_t c = 0; c < 3; c++) {
                 double variance = MAX(tile->m2[i + c], 0) * scale;
@@ -182,15 +182,16 @@ void estimate_job(struct estimate *estimate, const struct accumulator *job, cons
                   const parity_question *question, double *scratch)
 {
     const struct grid *grid = coverage->grid;
-    memcpy(estimate->mean, job->cells.mean, 3 * grid->cells * sizeof(double));
-    sum_selected(coverage, job->blocks.m2, variance_scale(job->kind, &job->weights), estimate->independent);
+    memcpy(estimate->mean, job->planes->cells.mean, 3 * grid->cells * sizeof(double));
+    sum_selected(coverage, job->planes->blocks.m2, variance_scale(job->kind, &job->weights),
+                 estimate->independent);
     divide_by_pixels(coverage, estimate->independent, true);
     set_steps(estimate, job, coverage, (double)job->weights.total, question->max_sample);
 
     if (question->independent)
         fill(estimate->variance, grid, 0);
     else
-        set_spread(estimate, coverage, job->cells.m2, job->cells.m3, &job->weights);
+        set_spread(estimate, coverage, job->planes->cells.m2, job->planes->cells.m3, &job->weights);
     for (const struct level *level = grid->levels;
          !coverage->everything && level <= grid->levels + coverage->top; level++)
         for (uint32_t y = 0; y < level->rows; y++)
@@ -244,7 +245,7 @@ void estimate_rounding(double *rounding, const struct query *query, const struct
     const struct accumulator *sides[] = {query->test, query->ref};
     fill(rounding, coverage->grid, 0);
     for (size_t side = 0; side < COUNT_OF(sides) && sides[side]; side++) {
-        sum_selected(coverage, sides[side]->blocks.magnitude, 1, scratch);
+        sum_selected(coverage, sides[side]->planes->blocks.magnitude, 1, scratch);
         divide_by_pixels(coverage, scratch, false);
         for (size_t i = 0; i < 3 * coverage->grid->cells; i++)
             rounding[i] += rounding_error(sides[side], scratch[i]);

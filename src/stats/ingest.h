@@ -17,7 +17,8 @@ struct push {
     bool lossy, half;
     bool verify_resend; /* refuse a resend that is not a frame which the job has */
     double time;
-    const void *values, *squares; /* RGB, top row first, no padding; squares only for sums */
+    const void *values, *squares; /* packed, as base/layers.h says; squares only for sums */
+    const struct layers *layers;
 };
 
 struct push_outcome {

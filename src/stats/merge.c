@@ -15,41 +15,42 @@ static int check_disjoint(const struct accumulator *into, const struct accumulat
     return PARITY_OK;
 }
 
-static int check_and_reserve(struct accumulator *into, const struct accumulator *other, struct error *err)
+static int check_and_reserve(struct accumulator *into, const struct accumulator *other, uint8_t *place,
+                             struct error *err)
 {
     if (check_same_size("the rest", &into->grid, "this one", other->grid.width, other->grid.height, err) ||
         check_same_kind("the rest", into->kind, "this one", other->kind, err) ||
         check_same_colour("the rest", &into->colour, "this one", &other->colour, err) ||
+        layers_match("the rest", into->layers, "this one", other->layers, place, err) ||
         check_disjoint(into, other, err) ||
         ledger_reserve_sources(&into->ledger, into->ledger.source_count + other->ledger.source_count, err))
         return err->code;
     if (into->weights.total + other->weights.total > LIMIT_SAMPLES)
         return error_set(err, PARITY_ELIMIT, "a job holds at most 2^53 samples per pixel");
     for (unsigned group = 0; other->pairs && group < PAIR_GROUPS; group++)
-        if (other->pairs->groups[group].batches && pairs_reserve(&into->pairs, group, into->grid.blocks, err))
+        if (other->pairs->groups[group].batches &&
+            pairs_reserve(&into->pairs, group, accumulator_blocks(into), err))
             return err->code;
     return PARITY_OK;
 }
 
-static void merge_tile(struct tile *restrict into, const struct tile *restrict other, struct blend blend)
-{
-    for (size_t i = 0; i < TILE_VALUES; i++) {
-        double delta = other->mean[i] - into->mean[i];
-        into->m2[i] += other->m2[i] + delta * delta * blend.gain;
-        into->mean[i] += delta * blend.share;
-    }
-}
-
-static void merge_pairs(struct pairs *into, const struct pairs *other, size_t blocks)
+static void merge_pair_counts(struct pairs *into, const struct pairs *other)
 {
     for (size_t i = 0; i < sizeof into->seen; i++)
         into->seen[i] |= other->seen[i];
     for (unsigned group = 0; group < PAIR_GROUPS; group++) {
-        const struct pair_group *added = &other->groups[group];
-        into->groups[group].batches += added->batches;
-        into->groups[group].weight += added->weight;
-        for (size_t i = 0; added->batches && i < 3 * blocks; i++)
-            into->groups[group].sums[i] += added->sums[i];
+        into->groups[group].batches += other->groups[group].batches;
+        into->groups[group].weight += other->groups[group].weight;
+    }
+}
+
+static void merge_pair_sums(struct pairs *into, const struct plane *plane, const struct plane *other)
+{
+    for (unsigned group = 0; group < PAIR_GROUPS; group++) {
+        const struct pair_group *added = &other->job->pairs->groups[group];
+        if (added->batches)
+            pair_group_add(&into->groups[group], first_paired_block(plane), 1,
+                           added->sums + 3 * first_paired_block(other), plane->job->grid.blocks);
     }
 }
 
@@ -80,26 +81,31 @@ static void merge_records(struct accumulator *into, const struct accumulator *ot
 
 int accumulator_merge(struct accumulator *into, const struct accumulator *other, struct error *err)
 {
-    if (check_and_reserve(into, other, err))
+    uint8_t place[PARITY_CHANNELS_MAX];
+    if (check_and_reserve(into, other, place, err))
         return err->code;
     merge_records(into, other);
     if (other->weights.count == 0)
         return PARITY_OK;
 
     struct blend blend = blend_of((double)into->weights.total, (double)other->weights.total);
-    for (size_t block = 0; block < into->grid.blocks; block++)
-        merge_tile(&into->tiles[block], &other->tiles[block], blend);
-    moments_merge(&into->cells, &other->cells, 3 * into->grid.cells, blend);
+    bool paired = into->pairs && other->pairs;
+    for (struct plane *plane = into->planes; plane < into->planes + into->plane_count; plane++) {
+        const struct plane *added =
+            accumulator_layer(other, place[plane->layer]) + plane->first / PLANE_CHANNELS;
+        plane_merge(plane, added, blend);
+        if (paired)
+            merge_pair_sums(into->pairs, plane, added);
+    }
+    if (paired)
+        merge_pair_counts(into->pairs, other->pairs);
     weights_merge(&into->weights, &other->weights);
-    if (into->pairs && other->pairs)
-        merge_pairs(into->pairs, other->pairs, into->grid.blocks);
-    accumulator_summarise(into);
 
     parity_status ours, theirs;
     struct band_report totals = {0};
     accumulator_status(into, &ours);
     accumulator_status(other, &theirs);
-    band_report_add(&totals, into->blocks, into->grid.blocks);
+    band_report_add(&totals, into->planes->blocks, into->grid.blocks);
     into->ledger.arrival_count = 0; /* a merged job has no rate */
     accumulator_add_milestone(into, &into->weights, &totals, fmax(ours.last_push, theirs.last_push));
     return PARITY_OK;

@@ -49,11 +49,11 @@ static double grey_mean(const struct pair_group *group, size_t block)
 
 /* NaN unless both sides have noise there. */
 static double block_correlation(const struct pair_group *const *ref, const struct pair_group *const *test,
-                                size_t count, size_t block)
+                                size_t count, size_t ref_block, size_t test_block)
 {
     double ref_mean = 0, test_mean = 0, ref_m2 = 0, test_m2 = 0, crossed = 0;
     for (size_t i = 0; i < count; i++) {
-        double a = grey_mean(ref[i], block) - ref_mean, b = grey_mean(test[i], block) - test_mean;
+        double a = grey_mean(ref[i], ref_block) - ref_mean, b = grey_mean(test[i], test_block) - test_mean;
         double share = 1 / (double)(i + 1);
         ref_m2 += a * a * (1 - share);
         test_m2 += b * b * (1 - share);
@@ -66,8 +66,8 @@ static double block_correlation(const struct pair_group *const *ref, const struc
     return noisy ? crossed / ref_spread / test_spread : NAN;
 }
 
-struct pair_correlation pairs_correlation(const struct pairs *ref, const struct pairs *test, size_t blocks,
-                                          int shift)
+struct pair_correlation pairs_correlation(const struct pairs *ref, size_t ref_first, const struct pairs *test,
+                                          size_t test_first, size_t blocks, int shift)
 {
     const struct pair_group *ref_groups[PAIR_GROUPS], *test_groups[PAIR_GROUPS];
     size_t count = 0;
@@ -81,7 +81,8 @@ struct pair_correlation pairs_correlation(const struct pairs *ref, const struct 
     }
     double total = 0, noisy = 0;
     for (size_t block = 0; count > 2 && block < blocks; block += (blocks / BLOCKS_CORRELATED) | 1) {
-        double correlation = block_correlation(ref_groups, test_groups, count, block);
+        double correlation =
+            block_correlation(ref_groups, test_groups, count, ref_first + block, test_first + block);
         if (!isnan(correlation)) {
             total += correlation;
             noisy++;
@@ -100,14 +101,19 @@ int pairs_reserve(struct pairs **pairs, unsigned group, size_t blocks, struct er
     return PARITY_OK;
 }
 
-void pairs_add(struct pairs *pairs, uint32_t index, uint64_t weight, const double *block_sums, size_t blocks)
+struct pair_group *pairs_add(struct pairs *pairs, uint32_t index, uint64_t weight)
 {
     struct pair_group *group = &pairs->groups[pair_group_of(index)];
     pairs->seen[index / 8] |= (uint8_t)(1u << (index % 8));
     group->batches++;
     group->weight += weight;
+    return group;
+}
+
+void pair_group_add(struct pair_group *group, size_t first, double weight, const double *sums, size_t blocks)
+{
     for (size_t i = 0; i < 3 * blocks; i++)
-        group->sums[i] += (double)weight * block_sums[i];
+        group->sums[3 * first + i] += weight * sums[i];
 }
 
 size_t pairs_bytes(const struct pairs *pairs, size_t blocks)

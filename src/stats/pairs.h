@@ -36,14 +36,16 @@ struct pair_correlation {
     double error; /* its standard error, were the sides and the blocks independent */
 };
 
-/* Sets each of test's groups against the one `shift` further on in ref. Takes NULL. */
-struct pair_correlation pairs_correlation(const struct pairs *ref, const struct pairs *test, size_t blocks,
-                                          int shift);
+/* Sets each of test's groups against the one `shift` further on in ref, over a run of blocks in each. Takes
+ * NULL. */
+struct pair_correlation pairs_correlation(const struct pairs *ref, size_t ref_first, const struct pairs *test,
+                                          size_t test_first, size_t blocks, int shift);
 
 /* Allocates *pairs and the group if they are not there yet. */
 int pairs_reserve(struct pairs **pairs, unsigned group, size_t blocks, struct error *err);
-/* Needs the index's group reserved. */
-void pairs_add(struct pairs *pairs, uint32_t index, uint64_t weight, const double *block_sums, size_t blocks);
+/* Counts a batch, whose sums the caller then adds to the group. Needs that group reserved. */
+struct pair_group *pairs_add(struct pairs *pairs, uint32_t index, uint64_t weight);
+void pair_group_add(struct pair_group *group, size_t first, double weight, const double *sums, size_t blocks);
 
 /* These take NULL, for a job without pairs. */
 size_t pairs_bytes(const struct pairs *pairs, size_t blocks);

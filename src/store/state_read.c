@@ -139,14 +139,14 @@ static int read_moments(struct state_stream *stream, struct accumulator *accumul
     double *row = malloc(2 * row_values * sizeof *row);
     if (!row)
         return error_no_memory(stream->err);
-    read_values(stream, accumulator->cells.mean, cell_values, -LARGEST_MEAN, LARGEST_MEAN);
-    read_values(stream, accumulator->cells.m2, cell_values, 0, LARGEST_M2);
-    read_values(stream, accumulator->cells.m3, cell_values, -LARGEST_M3, LARGEST_M3);
+    read_values(stream, accumulator->planes->cells.mean, cell_values, -LARGEST_MEAN, LARGEST_MEAN);
+    read_values(stream, accumulator->planes->cells.m2, cell_values, 0, LARGEST_M2);
+    read_values(stream, accumulator->planes->cells.m3, cell_values, -LARGEST_M3, LARGEST_M3);
     for (uint32_t y = 0; y < accumulator->grid.height; y++) {
         if (read_values(stream, row, row_values, -LARGEST_MEAN, LARGEST_MEAN) ||
             read_values(stream, row + row_values, row_values, -LARGEST_M2, LARGEST_M2))
             break;
-        accumulator_set_row(accumulator, y, row, row + row_values);
+        plane_set_row(accumulator->planes, y, row, row + row_values);
     }
     free(row);
     return stream->code;
@@ -207,10 +207,11 @@ int state_peek(struct state_place place, struct state_outline *outline, struct e
     int code = read_header(&stream, &header);
     if (!code) {
         size_t blocks = divide_up(header.width, BLOCK_SIDE) * divide_up(header.height, BLOCK_SIDE);
-        *outline = (struct state_outline){
-            accumulator_bytes_for(header.width, header.height) + header.sources * sizeof(struct source) +
-            header.archived * sizeof(uint64_t) + (header.pair_groups ? sizeof(struct pairs) : 0) +
-            3 * sizeof(double) * blocks * header.pair_groups};
+        *outline = (struct state_outline){accumulator_bytes_for(header.width, header.height, NULL) +
+                                          header.sources * sizeof(struct source) +
+                                          header.archived * sizeof(uint64_t) +
+                                          (header.pair_groups ? sizeof(struct pairs) : 0) +
+                                          3 * sizeof(double) * blocks * header.pair_groups};
         code = state_stream_read(&stream, outline->first_source, header.sources ? LIMIT_SOURCE_NAME : 0);
     }
     state_stream_finish(&stream);
@@ -261,7 +262,7 @@ int state_read(struct state_place place, struct accumulator **accumulator, struc
     struct accumulator *made = NULL;
     state_stream_init(&stream, place, err);
     bool failed = read_header(&stream, &header) ||
-                  accumulator_create(header.width, header.height, header.kind, &made, err) ||
+                  accumulator_create(header.width, header.height, header.kind, NULL, &made, err) ||
                   read_records(&stream, &header, made) || read_moments(&stream, made) ||
                   read_pairs(&stream, header.pair_groups, made) ||
                   read_archive(&stream, header.archived, &made->ledger) || read_checksum(&stream);
@@ -270,7 +271,7 @@ int state_read(struct state_place place, struct accumulator **accumulator, struc
         accumulator_destroy(made);
         return err->code;
     }
-    accumulator_summarise(made);
+    plane_summarise(made->planes);
     *accumulator = made;
     return PARITY_OK;
 }

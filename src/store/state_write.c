@@ -54,14 +54,14 @@ static void write_moments(struct state_stream *stream, const struct accumulator 
 {
     size_t cell_bytes = 3 * sizeof(double) * accumulator->grid.cells,
            row_values = 3 * (size_t)accumulator->grid.width;
-    state_stream_write(stream, accumulator->cells.mean, cell_bytes);
-    state_stream_write(stream, accumulator->cells.m2, cell_bytes);
-    state_stream_write(stream, accumulator->cells.m3, cell_bytes);
+    state_stream_write(stream, accumulator->planes->cells.mean, cell_bytes);
+    state_stream_write(stream, accumulator->planes->cells.m2, cell_bytes);
+    state_stream_write(stream, accumulator->planes->cells.m3, cell_bytes);
     double *row = malloc(2 * row_values * sizeof *row);
     if (!row)
         stream->code = error_no_memory(stream->err);
     for (uint32_t y = 0; row && !stream->code && y < accumulator->grid.height; y++) {
-        accumulator_get_row(accumulator, y, row, row + row_values);
+        plane_get_row(accumulator->planes, y, row, row + row_values);
         state_stream_write(stream, row, 2 * row_values * sizeof *row);
     }
     free(row);

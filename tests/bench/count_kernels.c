@@ -57,7 +57,7 @@ static struct accumulator *make_job(parity_kind kind, unsigned short seed)
     struct error err;
     struct accumulator *job = NULL;
     unsigned short random[3] = {seed, seed, seed};
-    require(!accumulator_create(WIDTH, HEIGHT, kind, &job, &err));
+    require(!accumulator_create(WIDTH, HEIGHT, kind, NULL, &job, &err));
     for (uint64_t sequence = 1; sequence <= PUSHES; sequence++) {
         for (size_t i = 0; i < VALUES; i++) {
             values[i] = (float)(0.5 + erand48(random));

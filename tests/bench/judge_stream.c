@@ -65,7 +65,7 @@ int main(int argc, char **argv)
     struct error err;
     static struct accumulator *jobs[2][MOST_TRIALS];
     for (size_t i = furnace ? trials : 0; i < 2 * trials; i++)
-        if (accumulator_create(side, side, PARITY_BATCHES, &jobs[i / trials][i % trials], &err))
+        if (accumulator_create(side, side, PARITY_BATCHES, NULL, &jobs[i / trials][i % trials], &err))
             return 2;
     float *rgb = checked(malloc(3 * sizeof(float) * side * side));
     void *workspace = checked(malloc(query_workspace_bytes(&questions[0], side, side) +

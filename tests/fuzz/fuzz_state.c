@@ -78,7 +78,7 @@ static void use(struct state_place file)
     REQUIRE(peeked && scanned && accumulator_bytes(loaded) <= outline.memory);
     check_round_trip(loaded, file.bytes);
 
-    REQUIRE(!accumulator_create(loaded->grid.width, loaded->grid.height, loaded->kind, &other, &err));
+    REQUIRE(!accumulator_create(loaded->grid.width, loaded->grid.height, loaded->kind, NULL, &other, &err));
     push_black(other, 1);
     push_black(other, 41);
     ask_every_way(NULL, loaded);

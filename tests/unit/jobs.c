@@ -63,8 +63,8 @@ struct accumulator *accumulate(const struct push_list *list, size_t first, size_
     struct accumulator *accumulator = NULL;
     struct push_outcome outcomes[FOLD_TOGETHER];
     const struct push *pushes = list->pushes;
-    ck_assert_int_eq(accumulator_create(pushes->width, pushes->height, pushes->kind, &accumulator, &err),
-                     PARITY_OK);
+    ck_assert_int_eq(
+        accumulator_create(pushes->width, pushes->height, pushes->kind, NULL, &accumulator, &err), PARITY_OK);
     if (kernels)
         accumulator->kernels = kernels;
     for (size_t k = first; k < end; k += together)
@@ -82,13 +82,13 @@ static bool same_bits(const void *a, const void *b, size_t bytes)
 void assert_same_bits(const struct accumulator *a, const struct accumulator *b)
 {
     size_t cell_bytes = 3 * sizeof(double) * a->grid.cells, block_bytes = 3 * sizeof(double) * a->grid.blocks;
-    ck_assert(same_bits(a->tiles, b->tiles, a->grid.blocks * sizeof(struct tile)));
-    ck_assert(same_bits(a->cells.mean, b->cells.mean, cell_bytes));
-    ck_assert(same_bits(a->cells.m2, b->cells.m2, cell_bytes));
-    ck_assert(same_bits(a->cells.m3, b->cells.m3, cell_bytes));
-    ck_assert(same_bits(a->blocks.m2, b->blocks.m2, block_bytes));
-    ck_assert(same_bits(a->blocks.square, b->blocks.square, block_bytes));
-    ck_assert(same_bits(a->blocks.magnitude, b->blocks.magnitude, block_bytes));
+    ck_assert(same_bits(a->planes->tiles, b->planes->tiles, a->grid.blocks * sizeof(struct tile)));
+    ck_assert(same_bits(a->planes->cells.mean, b->planes->cells.mean, cell_bytes));
+    ck_assert(same_bits(a->planes->cells.m2, b->planes->cells.m2, cell_bytes));
+    ck_assert(same_bits(a->planes->cells.m3, b->planes->cells.m3, cell_bytes));
+    ck_assert(same_bits(a->planes->blocks.m2, b->planes->blocks.m2, block_bytes));
+    ck_assert(same_bits(a->planes->blocks.square, b->planes->blocks.square, block_bytes));
+    ck_assert(same_bits(a->planes->blocks.magnitude, b->planes->blocks.magnitude, block_bytes));
 }
 
 void assert_close(double actual, double expected, double scale)

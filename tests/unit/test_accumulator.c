@@ -33,7 +33,7 @@ static void assert_pixels_match_two_passes(const struct accumulator *accumulator
     double means[3 * 40], variances[3 * 40], mean, variance;
     size_t row = 3 * (size_t)accumulator->grid.width;
     for (uint32_t y = 0; y < accumulator->grid.height; y++) {
-        accumulator_estimate_row(accumulator, y, means, variances);
+        plane_estimate_row(accumulator->planes, y, means, variances);
         for (size_t i = 0; i < row; i++) {
             two_pass(list, y * row + i, &mean, &variance);
             assert_close(means[i], mean, 10);
@@ -69,9 +69,9 @@ static void assert_cells_match_two_passes(const struct accumulator *accumulator,
             m2 += (double)list->pushes[k].samples * pow(values[k] - mean, 2);
             m3 += (double)list->pushes[k].samples * pow(values[k] - mean, 3);
         }
-        assert_close(accumulator->cells.mean[i], mean, 10);
-        assert_close(accumulator->cells.m2[i], m2, 10 + m2);
-        assert_close(accumulator->cells.m3[i], m3, 10 + pow(m2, 1.5));
+        assert_close(accumulator->planes->cells.mean[i], mean, 10);
+        assert_close(accumulator->planes->cells.m2[i], m2, 10 + m2);
+        assert_close(accumulator->planes->cells.m3[i], m3, 10 + pow(m2, 1.5));
     }
 }
 
@@ -114,7 +114,7 @@ START_TEST(kernels_threads_and_grouping_give_the_same_bits)
         const struct kernels *chosen = kernels[variant] ? kernels[variant] : kernels[0];
         struct accumulator *other = accumulate(&list, 0, list.count, variant + 2, chosen, pool);
         assert_same_bits(plain, other);
-        accumulator_summarise(other);
+        plane_summarise(other->planes);
         assert_same_bits(plain, other);
         for (size_t i = 1; i < plain->ledger.milestone_count; i++)
             ck_assert_double_eq(plain->ledger.milestones[i].noise, other->ledger.milestones[i].noise);
@@ -197,7 +197,7 @@ END_TEST
 START_TEST(a_job_takes_at_most_56_bytes_a_pixel)
 {
     static const uint32_t sizes[][2] = {{256, 256}, {1920, 1080}, {3840, 2160}, {7680, 4320}};
-    ck_assert_uint_le(accumulator_bytes_for(sizes[_i][0], sizes[_i][1]),
+    ck_assert_uint_le(accumulator_bytes_for(sizes[_i][0], sizes[_i][1], NULL),
                       UINT64_C(56) * sizes[_i][0] * sizes[_i][1]);
 }
 END_TEST

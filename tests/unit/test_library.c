@@ -69,7 +69,7 @@ static void assert_job_holds(const char *job, const struct push_list *list, doub
     ck_assert_ptr_nonnull(planes);
     ok(parity_get_picture(client, job, direct->grid.width, direct->grid.height, planes, planes + values));
     for (uint32_t y = 0; y < direct->grid.height; y++)
-        accumulator_estimate_row(direct, y, planes + 2 * values + y * row, planes + 3 * values + y * row);
+        plane_estimate_row(direct->planes, y, planes + 2 * values + y * row, planes + 3 * values + y * row);
     for (size_t i = 0; i < 2 * values; i++)
         assert_close(planes[i], planes[2 * values + i], scale);
     ck_assert_uint_eq(status_of(job).samples, direct->weights.total);

@@ -1,0 +1,59 @@
+/* Up to three channels of one of a job's layers. A narrower plane repeats its last channel, so every loop is
+ * three wide, and a channel has the same bits whatever lies beside it. */
+#ifndef PARITY_STATS_PLANE_H
+#define PARITY_STATS_PLANE_H
+
+#include "stats/kernels.h"
+
+#define FOLD_TOGETHER 4 /* pushes that one pass over a plane can take */
+
+/* What a band of blocks reports from a parallel pass. */
+struct band_report {
+    size_t cancelled;
+    bool torn;
+    double m2, magnitude;
+};
+
+struct plane {
+    const struct accumulator *job;
+    uint32_t layer, first, width; /* its channels in that layer */
+
+    struct tile *tiles;
+    struct moments cells;
+    struct block_sums blocks; /* derived from the tiles */
+
+    /* Room for pushes between their check and their fold. */
+    double *scanned[FOLD_TOGETHER];
+    struct band_report *bands[FOLD_TOGETHER];
+};
+
+/* The arrays over the grid that a job's file must hold besides the pixels, and the values that each can have.
+ */
+struct plane_array {
+    size_t offset; /* of its pointer in a plane */
+    double least, most;
+};
+#define PLANE_ARRAYS 3
+extern const struct plane_array plane_arrays[PLANE_ARRAYS];
+double *plane_values(const struct plane *plane, const struct plane_array *array);
+
+/* Above what 2^53 samples of the largest float give, and low enough that no query overflows. */
+#define LARGEST_STORED_MEAN 1e39
+#define LARGEST_STORED_M2 1e95
+
+/* The memory must be zero, and aligned like a page or like the end of another plane's. */
+size_t plane_bytes(const struct grid *grid);
+void plane_lay_out(struct plane *plane, const struct grid *grid, void *memory);
+
+/* A row of pixels, three values each. The readers' pointers may be NULL. */
+void plane_get_row(const struct plane *plane, uint32_t y, double *mean, double *m2);
+void plane_set_row(struct plane *plane, uint32_t y, const double *mean, const double *m2);
+void plane_estimate_row(const struct plane *plane, uint32_t y, double *mean, double *variance);
+/* Brings the block sums up to date after the tiles were set. */
+void plane_summarise(struct plane *plane);
+void plane_merge(struct plane *into, const struct plane *other, struct blend blend);
+
+/* Adds the block sums of a run of blocks to a band's totals. */
+void band_report_add(struct band_report *report, struct block_sums sums, size_t blocks);
+
+#endif
