@@ -65,6 +65,7 @@ typedef struct parity_status {
     double idle_seconds;       /* since then */
     uint64_t reloads;          /* times that the daemon, short of memory, evicted it and read it back */
     uint32_t running_averages; /* nonzero: the pushes look like running averages, so noise is understated */
+    uint32_t layers, channels; /* 1 and 3 for a plain picture. The mean and noise are the main layer's */
 } parity_status;
 
 /* ---- Questions ---- */
@@ -108,11 +109,25 @@ typedef struct parity_question {
     parity_rect region;  /* judge only this part; all zero: the whole picture */
     const uint8_t *mask; /* judge only pixels whose byte is nonzero; NULL: all */
     uint32_t mask_width, mask_height;
+
+    /* Sequential: an overall difference that a pass allows however dark the picture is, for signed data. */
+    double abs_tolerance;
+
+    /* Named layers must all pass, and are the only ones judged. With all_layers, any layer that is a mean of
+     * samples can fail, and the main one must pass too. With neither, a comparison is as with all_layers, and
+     * a furnace judges the main layer. */
+    const char *const *layers;
+    uint32_t layer_count;
+    uint32_t all_layers;
+
+    /* A furnace's true picture in place of `expected`: rows from the top, a pixel's channels side by side. */
+    const double *expected_picture;
+    uint32_t expected_width, expected_height, expected_channels;
 } parity_question;
 #define PARITY_QUESTION_INIT                                                                                 \
     {                                                                                                        \
         sizeof(parity_question), NULL, NULL, {1, 1, 1}, PARITY_BLOCK, 0, 8, 8, 4.5, 0.01, 1e-4, 0, 0.01, 0,  \
-            0, 0, {0, 0, 0, 0}, NULL, 0, 0                                                                   \
+            0, 0, {0, 0, 0, 0}, NULL, 0, 0, 0, NULL, 0, 0, NULL, 0, 0, 0                                     \
     }
 
 #define PARITY_SCALES_MAX 16

@@ -166,7 +166,27 @@ double variance_scale(parity_kind kind, const struct weights *weights)
 
 double pixel_variance_scale(const struct accumulator *accumulator)
 {
-    return variance_scale(accumulator->kind, &accumulator->weights);
+    return is_picture(accumulator) ? 1 : variance_scale(accumulator->kind, &accumulator->weights);
+}
+
+struct spread_scales accumulator_spread(const struct accumulator *accumulator)
+{
+    const struct noise *noise = &accumulator->noise;
+    return is_picture(accumulator) ? (struct spread_scales){1, 1, noise->dof, noise->looks}
+                                   : spread_of_pushes(&accumulator->weights);
+}
+
+bool noise_is_possible(const struct noise *noise)
+{
+    return noise->origin == NOISE_MEASURED || (noise->origin <= NOISE_NONE && noise->dof >= 1 &&
+                                               noise->looks >= 0 && noise->looks <= (double)LIMIT_SAMPLES);
+}
+
+int check_takes_samples(const char *name, const struct accumulator *accumulator, struct error *err)
+{
+    return is_picture(accumulator) ? error_set(err, PARITY_EMISMATCH,
+                                               "%s is a finished picture, which takes no more samples", name)
+                                   : PARITY_OK;
 }
 
 void accumulator_add_milestone(struct accumulator *accumulator, const struct weights *weights,
@@ -174,13 +194,14 @@ void accumulator_add_milestone(struct accumulator *accumulator, const struct wei
 {
     const struct grid *grid = &accumulator->grid;
     double values = 3.0 * grid->width * grid->height;
-    double error = sqrt(totals->m2 * variance_scale(accumulator->kind, weights) / values);
+    bool given = is_picture(accumulator);
+    double error = sqrt(totals->m2 * (given ? 1 : variance_scale(accumulator->kind, weights)) / values);
     struct milestone milestone = {time, weights->count, weights->total,
                                   totals->magnitude > 0 ? error / (totals->magnitude / values) : error};
     for (size_t c = 0, whole = 3 * (grid->cells - 1); c < 3; c++) {
         milestone.mean[c] = accumulator->planes->cells.mean[whole + c];
         milestone.variance[c] =
-            accumulator->planes->cells.m2[whole + c] * variance_scale(PARITY_BATCHES, weights);
+            accumulator->planes->cells.m2[whole + c] * (given ? 1 : variance_scale(PARITY_BATCHES, weights));
     }
     ledger_add_milestone(&accumulator->ledger, &milestone);
 }
@@ -210,6 +231,8 @@ void accumulator_status(const struct accumulator *accumulator, parity_status *st
         .last_push = now->time,
         .idle_seconds = NAN,
         .running_averages = looks_like_running_averages(accumulator),
+        .layers = accumulator->layers->count,
+        .channels = layers_channels(accumulator->layers),
     };
 }
 

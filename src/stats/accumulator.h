@@ -20,9 +20,29 @@ struct incidents {
     uint64_t cancelled; /* values, over all pushes of sums */
 };
 
+/* How a job knows its noise. All but the first are finished pictures, which take no pushes, and whose planes
+ * hold variances and third cumulants in place of M2 and M3. The numbers are stored in state files. */
+enum noise_origin {
+    NOISE_MEASURED = 0,   /* from the spread of its pushes */
+    NOISE_GIVEN = 1,      /* it came with the variance of its mean */
+    NOISE_PER_SAMPLE = 2, /* with that of one sample, but no count: it is taken to have the other side's */
+    NOISE_BORROWED = 3,   /* with a sample count: each is taken to be as noisy as the other side's */
+    NOISE_NONE = 4,       /* it is exact */
+};
+
+struct noise {
+    enum noise_origin origin;
+    bool has_spread;   /* a picture's cells have their own moments, and not those of independent pixels */
+    double dof, looks; /* a picture's, as in spread_scales */
+};
+
+/* For one that was read from a file. */
+bool noise_is_possible(const struct noise *noise);
+
 struct accumulator {
     struct grid grid;
     parity_kind kind;
+    struct noise noise;
     bool sealed;
     bool half; /* some push had been rounded to 16-bit floats */
     struct colour_space colour;
@@ -50,6 +70,14 @@ void accumulator_destroy(struct accumulator *accumulator);
 size_t accumulator_bytes_for(uint32_t width, uint32_t height, const struct layers *layers);
 size_t accumulator_bytes(const struct accumulator *accumulator);
 
+static inline bool is_picture(const struct accumulator *accumulator)
+{
+    return accumulator->noise.origin != NOISE_MEASURED;
+}
+
+/* Refuses a picture, to which nothing can be added. */
+int check_takes_samples(const char *name, const struct accumulator *accumulator, struct error *err);
+
 /* A layer's first plane. Its others follow it. */
 const struct plane *accumulator_layer(const struct accumulator *accumulator, uint32_t layer);
 
@@ -75,7 +103,9 @@ int check_same_kind(const char *a_name, parity_kind a, const char *b_name, parit
 uint64_t observation_count(parity_kind kind, const struct weights *weights);
 /* Turns a pixel's M2 into the variance of its mean. NaN below two observations. */
 double variance_scale(parity_kind kind, const struct weights *weights);
+/* The same for a job as it is, pictures included, and its cells' scales. */
 double pixel_variance_scale(const struct accumulator *accumulator);
+struct spread_scales accumulator_spread(const struct accumulator *accumulator);
 
 /* Records the present, given the weights and the whole picture's totals. */
 void accumulator_add_milestone(struct accumulator *accumulator, const struct weights *weights,

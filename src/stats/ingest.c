@@ -23,7 +23,8 @@ static int refuse_nonfinite(struct accumulator *accumulator, const struct pass *
 static int check_fits(const struct accumulator *accumulator, const struct push *push, uint8_t *place,
                       struct error *err)
 {
-    if (check_same_size("the job", &accumulator->grid, "this push", push->width, push->height, err) ||
+    if (check_takes_samples("the job", accumulator, err) ||
+        check_same_size("the job", &accumulator->grid, "this push", push->width, push->height, err) ||
         check_same_kind("the job", accumulator->kind, "this push", push->kind, err) ||
         check_same_colour("the job", &accumulator->colour, "this push", &push->colour, err))
         return err->code;

@@ -18,7 +18,8 @@ static int check_disjoint(const struct accumulator *into, const struct accumulat
 static int check_and_reserve(struct accumulator *into, const struct accumulator *other, uint8_t *place,
                              struct error *err)
 {
-    if (check_same_size("the rest", &into->grid, "this one", other->grid.width, other->grid.height, err) ||
+    if (check_takes_samples("the first", into, err) || check_takes_samples("this one", other, err) ||
+        check_same_size("the rest", &into->grid, "this one", other->grid.width, other->grid.height, err) ||
         check_same_kind("the rest", into->kind, "this one", other->kind, err) ||
         check_same_colour("the rest", &into->colour, "this one", &other->colour, err) ||
         layers_match("the rest", into->layers, "this one", other->layers, place, err) ||

@@ -1,5 +1,7 @@
 #include "stats/moments.h"
 
+#include <math.h>
+
 struct blend blend_of(double held, double added)
 {
     double share = added / (held + added);
@@ -25,6 +27,16 @@ bool weights_are_lopsided(const struct weights *weights)
 {
     return (double)weights->total * weights->reciprocals >
            8 * (double)weights->count * (double)weights->count;
+}
+
+struct spread_scales spread_of_pushes(const struct weights *weights)
+{
+    double count = (double)weights->count, total = (double)weights->total;
+    /* M3 is expected to come mostly from the lightest pushes, but very light ones meet no rare event. */
+    double reciprocals = weights_are_lopsided(weights) ? count * count / total : weights->reciprocals;
+    return (struct spread_scales){count < 2 ? NAN : 1 / ((count - 1) * total),
+                                  1 / ((reciprocals - (3 * count - 2) / total) * total * total), count - 1,
+                                  total / (double)weights->least};
 }
 
 static void add_run(double *restrict mean, double *restrict m2, double *restrict m3,

@@ -26,6 +26,17 @@ void weights_merge(struct weights *into, const struct weights *other);
 /* Whether some are so light that they hide the others' skew: the mean weight is 8 times the harmonic mean. */
 bool weights_are_lopsided(const struct weights *weights);
 
+#define SEQUENTIAL_MIN_PUSHES 4 /* fewer say too little about a cell's spread and skew */
+
+/* What turns a cell's M2 and M3 into the variance and the third cumulant of its mean. */
+struct spread_scales {
+    double variance, third;
+    double dof;
+    double looks; /* samples over those of the lightest push */
+};
+
+struct spread_scales spread_of_pushes(const struct weights *weights);
+
 /* Three arrays over a grid. */
 struct moments {
     double *mean, *m2, *m3;

@@ -5,7 +5,7 @@
 const struct plane_array plane_arrays[PLANE_ARRAYS] = {
     {offsetof(struct plane, cells.mean), -LARGEST_STORED_MEAN, LARGEST_STORED_MEAN},
     {offsetof(struct plane, cells.m2), 0, LARGEST_STORED_M2},
-    {offsetof(struct plane, cells.m3), -1e135, 1e135},
+    {offsetof(struct plane, cells.m3), -LARGEST_STORED_M3, LARGEST_STORED_M3},
 };
 
 double *plane_values(const struct plane *plane, const struct plane_array *array)

@@ -40,6 +40,7 @@ double *plane_values(const struct plane *plane, const struct plane_array *array)
 /* Above what 2^53 samples of the largest float give, and low enough that no query overflows. */
 #define LARGEST_STORED_MEAN 1e39
 #define LARGEST_STORED_M2 1e95
+#define LARGEST_STORED_M3 1e135
 
 /* The memory must be zero, and aligned like a page or like the end of another plane's. */
 size_t plane_bytes(const struct grid *grid);

@@ -6,7 +6,6 @@
 #include "stats/query.h"
 #include "stats/selection.h"
 
-#define SEQUENTIAL_MIN_PUSHES 4
 /* Paired differences are small enough to pass at once, while a fail needs a few more pairs to narrow
  * Student's t. Without this wait, whoever stops at the first verdict would miss what pairing is for. */
 #define PAIRS_FOR_PASS 8

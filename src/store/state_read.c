@@ -236,7 +236,7 @@ static int scan_records(struct state_place place, struct accumulator *records, s
 
 int state_scan(struct state_place place, parity_status *status, uint64_t *identity, struct error *err)
 {
-    struct accumulator records = {0};
+    struct accumulator records = {.layers = &plain_layers};
     int code = scan_records(place, &records, err);
     if (!code) {
         accumulator_status(&records, status);
@@ -248,7 +248,7 @@ int state_scan(struct state_place place, parity_status *status, uint64_t *identi
 
 int state_find_source(struct state_place place, const char *name, struct source *source, struct error *err)
 {
-    struct accumulator records = {0};
+    struct accumulator records = {.layers = &plain_layers};
     int code = scan_records(place, &records, err);
     *source = code ? (struct source){0} : ledger_source(&records.ledger, name);
     ledger_finish(&records.ledger);
