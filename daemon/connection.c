@@ -63,6 +63,7 @@ static void retire_first_call(struct connection *connection)
 {
     struct call *call = connection_call(connection, 0);
     call_release_input(call);
+    request_finish(&call->request);
     connection->advance_again |= call->attachment != NULL; /* the next call has waited for this */
     buffer_give(connection->server, call->attachment);
     call->attachment = NULL;

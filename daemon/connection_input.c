@@ -55,6 +55,7 @@ void connection_end_input(struct connection *connection)
     }
     if (partial) {
         call_release_input(partial);
+        request_finish(&partial->request);
         connection->count--;
     }
     close_if_open(&connection->passed_fd);

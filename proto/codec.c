@@ -2,12 +2,26 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/util.h"
 
 static const uint32_t *count_in(const struct field *field, const void *object)
 {
     return (const uint32_t *)((const char *)object + field->count_offset);
+}
+
+static size_t item_count(const struct field *field, const void *object)
+{
+    if (field->shape == SHAPE_COUNTED || field->shape == SHAPE_LIST)
+        return MIN(*count_in(field, object), field->capacity);
+    return field->shape == SHAPE_FIXED ? field->capacity : 1;
+}
+
+static char *item_in(const struct field *field, const void *object, size_t i)
+{
+    char *member = (char *)object + field->offset;
+    return (field->shape == SHAPE_LIST ? *(char **)member : member) + i * field->size;
 }
 
 static bool is_written(const struct field *field, const struct record *record)
@@ -39,6 +53,8 @@ static int pack_value(msgpack_packer *packer, const struct field *field, const v
         return *(const uint32_t *)value ? msgpack_pack_true(packer) : msgpack_pack_false(packer);
     case FIELD_TEXT:
         return pack_text(packer, value, strnlen(value, field->size));
+    case FIELD_STRING:
+        return pack_text(packer, *(const char *const *)value, strlen(*(const char *const *)value));
     case FIELD_NAME: {
         uint32_t index = *(const uint32_t *)value;
         const char *name = index < NAMES_MAX && field->names[index] ? field->names[index] : "unknown";
@@ -51,7 +67,7 @@ static int pack_value(msgpack_packer *packer, const struct field *field, const v
 
 static int pack_item(msgpack_packer *packer, const struct field *field, const struct record *record, size_t i)
 {
-    const void *item = (const char *)record->object + field->offset + i * field->size;
+    const void *item = item_in(field, record->object, i);
     if (!field->beside)
         return pack_value(packer, field, item, record->variant);
     struct record parts[] = {
@@ -62,9 +78,7 @@ static int pack_item(msgpack_packer *packer, const struct field *field, const st
 
 static int pack_field(msgpack_packer *packer, const struct field *field, const struct record *record)
 {
-    size_t count = field->shape == SHAPE_COUNTED ? *count_in(field, record->object)
-                   : field->shape == SHAPE_FIXED ? field->capacity
-                                                 : 1;
+    size_t count = item_count(field, record->object);
     int failed = pack_text(packer, field->key, strlen(field->key));
     if (field->capacity)
         failed |= msgpack_pack_array(packer, count);
@@ -151,15 +165,17 @@ static int unpack_real(const msgpack_object *object, const struct field *field, 
     return PARITY_OK;
 }
 
-static int unpack_text(const msgpack_object *object, const struct field *field, char *text, struct error *err)
+static int unpack_text(const msgpack_object *object, const struct field *field, void *text, struct error *err)
 {
     const msgpack_object_str *string = &object->via.str;
     if (object->type != MSGPACK_OBJECT_STR || memchr(string->ptr, '\0', string->size))
         return must_be(field, "a string without NUL", err);
+    if (field->type == FIELD_STRING)
+        return (*(char **)text = strndup(string->ptr, string->size)) ? PARITY_OK : error_no_memory(err);
     if (string->size >= field->size)
         return error_set(err, PARITY_EINVAL, "'%s' is too long, at %u bytes", field->key, string->size);
     memcpy(text, string->ptr, string->size);
-    text[string->size] = '\0';
+    ((char *)text)[string->size] = '\0';
     return PARITY_OK;
 }
 
@@ -194,6 +210,7 @@ static int unpack_value(const msgpack_object *object, const struct field *field,
         *(uint32_t *)value = object->via.boolean;
         return PARITY_OK;
     case FIELD_TEXT:
+    case FIELD_STRING:
         return unpack_text(object, field, value, err);
     case FIELD_NAME:
         return unpack_name(object, field, value, err);
@@ -209,6 +226,15 @@ static int unpack_beside(const msgpack_object *map, const struct field *beside, 
     return codec_unpack(map, beside, into, err);
 }
 
+static int allocate_list(const struct field *field, uint32_t count, void *into, struct error *err)
+{
+    void **list = (void **)((char *)into + field->offset);
+    if (count > field->capacity)
+        return error_set(err, PARITY_ELIMIT, "'%s' has %u items, and the limit is %zu", field->key, count,
+                         field->capacity);
+    return count == 0 || (*list = calloc(count, field->size)) ? PARITY_OK : error_no_memory(err);
+}
+
 static int unpack_field(const msgpack_object *object, const struct field *field, void *into,
                         struct error *err)
 {
@@ -220,14 +246,16 @@ static int unpack_field(const msgpack_object *object, const struct field *field,
         if (object->type != MSGPACK_OBJECT_ARRAY ||
             (field->shape == SHAPE_FIXED && object->via.array.size != field->capacity))
             return must_be(field, "an array of the right length", err);
+        if (field->shape == SHAPE_LIST && allocate_list(field, object->via.array.size, into, err))
+            return err->code;
         items = object->via.array.ptr;
         /* A later release may send more than this one has room for. */
         count = (uint32_t)MIN(object->via.array.size, field->capacity);
     }
-    if (field->shape == SHAPE_OPTIONAL || field->shape == SHAPE_COUNTED)
+    if (field->shape != SHAPE_SINGLE && field->shape != SHAPE_FIXED)
         *(uint32_t *)((char *)into + field->count_offset) = count;
     for (uint32_t i = 0; i < count; i++)
-        if (unpack_value(&items[i], field, (char *)into + field->offset + i * field->size, err) ||
+        if (unpack_value(&items[i], field, item_in(field, into, i), err) ||
             (field->beside &&
              unpack_beside(&items[i], field->beside, (char *)into + i * field->beside->size, err)))
             return err->code;
@@ -265,4 +293,70 @@ int codec_unpack(const msgpack_object *map, const struct field *fields, void *ob
             return err->code;
     }
     return PARITY_OK;
+}
+
+void codec_release(const struct field *fields, void *object)
+{
+    for (const struct field *field = fields; field->key; field++) {
+        for (size_t i = 0; field->type == FIELD_MAP && i < item_count(field, object); i++)
+            codec_release(field->fields, item_in(field, object, i));
+        for (size_t i = 0; field->type == FIELD_STRING && i < item_count(field, object); i++)
+            free(*(char **)item_in(field, object, i));
+        if (field->shape == SHAPE_LIST) {
+            void **list = (void **)((char *)object + field->offset);
+            free(*list);
+            *list = NULL;
+            *(uint32_t *)((char *)object + field->count_offset) = 0;
+        }
+    }
+}
+
+void codec_blank(const struct field *fields, void *object)
+{
+    for (const struct field *field = fields; field->key; field++) {
+        size_t count = field->shape == SHAPE_LIST ? 0 : MAX(field->capacity, 1);
+        for (size_t i = 0; i < count; i++) {
+            void *item = item_in(field, object, i);
+            if (field->type == FIELD_MAP)
+                codec_blank(field->fields, item);
+            else if (field->type == FIELD_SIGNED)
+                memset(item, 0xff, field->size);
+            else if (field->type == FIELD_REAL)
+                memcpy(item, field->size == sizeof(double) ? (void *)&(double){NAN} : &(float){NAN},
+                       field->size);
+        }
+    }
+}
+
+bool field_differs(const struct field *field, const void *object, const void *defaults)
+{
+    size_t count = item_count(field, object);
+    if (count != item_count(field, defaults))
+        return true;
+    if (field->type == FIELD_TEXT && !field->capacity)
+        return strcmp(item_in(field, object, 0), item_in(field, defaults, 0)) != 0;
+    if (field->type == FIELD_REAL && !field->capacity && field->size == sizeof(double)) {
+        double ours = *(double *)item_in(field, object, 0), theirs = *(double *)item_in(field, defaults, 0);
+        return isnan(ours) ? !isnan(theirs) : ours != theirs;
+    }
+    return count && memcmp(item_in(field, object, 0), item_in(field, defaults, 0), count * field->size) != 0;
+}
+
+const char *codec_newer_key(struct record record, const void *defaults, uint32_t version)
+{
+    for (const struct field *field = record.fields; field->key; field++) {
+        bool newer = MAX(field->since, 1) > version;
+        if (!is_written(field, &record))
+            continue;
+        if (field->type == FIELD_MAP && !field->capacity) {
+            /* All that a newer map holds is newer too. */
+            struct record inner = {field->fields, item_in(field, record.object, 0), record.variant};
+            const char *key = codec_newer_key(inner, item_in(field, defaults, 0), newer ? 0 : version);
+            if (key)
+                return newer ? field->key : key;
+        } else if (newer && field_differs(field, record.object, defaults)) {
+            return field->key;
+        }
+    }
+    return NULL;
 }

@@ -68,6 +68,11 @@ int request_unpack(const msgpack_object *map, struct request *request, struct er
     return request->op == OP_NONE ? error_set(err, PARITY_EPROTOCOL, "a request needs an 'op'") : PARITY_OK;
 }
 
+void request_finish(struct request *request)
+{
+    codec_release(request_fields, request);
+}
+
 uint64_t push_bytes(const struct request *push)
 {
     uint64_t values = (push->kind == PARITY_SUMS ? 6 : 3) * (uint64_t)push->width * push->height;

@@ -46,7 +46,9 @@ struct request {
 /* With the value that each key has when it is absent. */
 void request_init(struct request *request, enum operation op);
 struct record request_record(const struct request *request);
+/* Whatever it returns, request_finish frees the request's lists. */
 int request_unpack(const msgpack_object *map, struct request *request, struct error *err);
+void request_finish(struct request *request);
 /* The bytes of a push's pixels. */
 uint64_t push_bytes(const struct request *push);
 

@@ -1,5 +1,3 @@
-#include <math.h>
-
 #include "base/util.h"
 #include "client/lib/client.h"
 
@@ -31,16 +29,8 @@ int parity_ask(parity_client *client, const parity_question *question, parity_re
         return err->code;
 
     /* Each method's reply leaves out the other's figures. */
-    parity_result ours = {.verdict = PARITY_UNDECIDED,
-                          .image_z = NAN,
-                          .worst_z = NAN,
-                          .worst_bx = -1,
-                          .worst_by = -1,
-                          .worst_channel = -1,
-                          .tolerance = NAN,
-                          .work_factor = NAN,
-                          .batches_needed = NAN,
-                          .seconds_needed = NAN};
+    parity_result ours = {.verdict = PARITY_UNDECIDED};
+    codec_blank(result_record(&ours).fields, &ours);
     const parity_question *options = &request.question.options;
     struct cargo cargo = {
         .parts = {{(void *)options->mask, (size_t)options->mask_width * options->mask_height}}};
