@@ -22,7 +22,7 @@ int ask_check(struct call *call, struct error *err)
     if (prepare_question(call, err) || ((options->mask_width || options->mask_height) &&
                                         check_picture_size(options->mask_width, options->mask_height, err)))
         return err->code;
-    return check_payload(call, (uint64_t)options->mask_width * options->mask_height, err);
+    return check_payload(call, question_bytes(options), err);
 }
 
 static int plan_question(struct task *task, struct error *err)

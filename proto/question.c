@@ -1,5 +1,8 @@
 #include "proto/question.h"
 
+#include <float.h>
+#include <strings.h>
+
 #include "proto/fields.h"
 
 const char *const method_names[NAMES_MAX] = {[PARITY_BLOCK] = "block", [PARITY_SEQUENTIAL] = "sequential"};
@@ -15,25 +18,67 @@ static const struct field rect_fields[] = {
 #undef STRUCT
 
 #define STRUCT struct wire_question
+#define KEY(member, type) ONE(#member, type, options.member)
+#define OPTION(flag, value, notation, ...)                                                                   \
+    .option = &(const struct question_option)                                                                \
+    {                                                                                                        \
+        flag, value, NOTATION_##notation, __VA_ARGS__                                                        \
+    }
+#define RANGE(least_, most_) .least = (least_), .most = (most_)
+#define FOR(method) .methods = 1u << PARITY_##method
+#define ONLY_FOR(method) FOR(method), .strict = true
 const struct field question_fields[] = {
     {ONE("ref", FIELD_TEXT, ref)},
     {ONE("test", FIELD_TEXT, test)},
-    {FIXED("expected", options.expected)},
-    {ONE("method", FIELD_NAME, options.method), .names = method_names},
-    {ONE("allow_nonfinite", FIELD_FLAG, options.allow_nonfinite)},
-    {ONE("block", FIELD_UNSIGNED, options.block)},
-    {ONE("z", FIELD_REAL, options.z)},
-    {ONE("max_fail", FIELD_REAL, options.max_fail)},
-    {ONE("floor", FIELD_REAL, options.floor)},
-    {ONE("tolerance", FIELD_REAL, options.tolerance)},
-    {ONE("alpha", FIELD_REAL, options.alpha)},
-    {ONE("finest", FIELD_UNSIGNED, options.finest)},
-    {ONE("max_sample", FIELD_REAL, options.max_sample)},
-    {ONE("independent", FIELD_FLAG, options.independent)},
-    {ONE("paired", FIELD_FLAG, options.paired)},
-    {ONE("region", FIELD_MAP, options.region), .fields = rect_fields},
-    {ONE("mask_width", FIELD_UNSIGNED, options.mask_width)},
-    {ONE("mask_height", FIELD_UNSIGNED, options.mask_height)},
+    {KEY(mask_width, FIELD_UNSIGNED)},
+    {KEY(mask_height, FIELD_UNSIGNED)},
+
+    {KEY(method, FIELD_NAME), .names = method_names, OPTION("method", "NAME", METHOD, "block or sequential")},
+    {FIXED("expected", options.expected),
+     OPTION("expected", "X|R,G,B", COLOUR, "a furnace's true value", RANGE(-FLT_MAX, FLT_MAX))},
+    {KEY(region, FIELD_MAP), .fields = rect_fields,
+     OPTION("region", "X,Y,W,H", REGION, "judge only this rectangle")},
+    {KEY(allow_nonfinite, FIELD_FLAG),
+     OPTION("allow-nonfinite", NULL, SWITCH, "judge a job that had NaN or Inf pushes refused")},
+
+    {KEY(block, FIELD_UNSIGNED),
+     OPTION("block", "N", WHOLE, "a block's side", RANGE(1, UINT32_MAX), FOR(BLOCK))},
+    {KEY(z, FIELD_REAL),
+     OPTION("z", "Z", POSITIVE, "the largest z that passes", RANGE(1e-6, 1e6), FOR(BLOCK))},
+    {KEY(max_fail, FIELD_REAL),
+     OPTION("max-fail", "SHARE", SHARE, "of blocks, in a comparison", RANGE(0, 1), FOR(BLOCK))},
+    {KEY(floor, FIELD_REAL),
+     OPTION("floor", "X", SHARE, "the least noise assumed", RANGE(0, 1e6), FOR(BLOCK))},
+
+    {KEY(tolerance, FIELD_REAL), OPTION("tolerance", "SHARE", TOLERANCE, "overall (default 1%; furnace 0.1%)",
+                                        RANGE(0, 1), FOR(SEQUENTIAL))},
+    {KEY(alpha, FIELD_REAL),
+     OPTION("alpha", "SHARE", SHARE, "the false-alarm budget", RANGE(1e-12, 0.5), ONLY_FOR(SEQUENTIAL))},
+    {KEY(finest, FIELD_UNSIGNED), OPTION("finest", "N", WHOLE, "the smallest cell a pass covers",
+                                         RANGE(8, UINT32_MAX), ONLY_FOR(SEQUENTIAL))},
+    {KEY(max_sample, FIELD_REAL), OPTION("max-sample", "X", POSITIVE, "the largest value one sample can have",
+                                         RANGE(0, FLT_MAX), ONLY_FOR(SEQUENTIAL))},
+    {KEY(independent, FIELD_FLAG),
+     OPTION("independent", NULL, SWITCH, "pixels share no randomness", ONLY_FOR(SEQUENTIAL))},
+    {KEY(paired, FIELD_FLAG),
+     OPTION("paired", NULL, SWITCH, "both sides used the same seeds", ONLY_FOR(SEQUENTIAL))},
     {NULL},
 };
 #undef STRUCT
+
+_Static_assert(COUNT_OF(question_fields) <= QUESTION_FIELDS_MAX, "raise QUESTION_FIELDS_MAX");
+
+bool option_suits(const struct question_option *option, uint32_t method)
+{
+    return !option->methods || (option->methods >> method & 1);
+}
+
+const char *option_method_name(const struct question_option *option)
+{
+    return method_names[ffs((int)option->methods) - 1];
+}
+
+uint64_t question_bytes(const parity_question *question)
+{
+    return (uint64_t)question->mask_width * question->mask_height;
+}

@@ -2,14 +2,15 @@
 #ifndef PARITY_CTL_QUESTION_H
 #define PARITY_CTL_QUESTION_H
 
-#include "cli/options.h"
+#include "cli/question_flags.h"
 
-#define QUESTION_OPTIONS 16
+#define QUESTION_OPTIONS (QUESTION_FIELDS_MAX + 1)
 
 /* It points into itself, so it must not be copied. */
 struct question_settings {
     parity_question question;
     const char *mask_path;
+    struct layer_list layers;
     struct cli_option table[QUESTION_OPTIONS];
 };
 
@@ -17,6 +18,8 @@ struct question_settings {
 void question_settings_init(struct question_settings *settings);
 /* Takes out an option that the command or gate has no use for. */
 void question_settings_omit(struct question_settings *settings, const char *name);
+/* Sets the method, and takes out the options that only the others read. */
+void question_settings_fix_method(struct question_settings *settings, parity_method method);
 /* Names the sides (ref is NULL for a furnace), reads the mask, and checks the options. */
 int question_settings_complete(struct question_settings *settings, const char *ref, const char *test,
                                struct error *err);

@@ -55,10 +55,7 @@ static int prepare(struct watch *watch)
     struct ctl *ctl = watch->ctl;
     struct watched *watched = &watch->watched;
     parity_question *question = &watch->settings.question;
-    question->method = PARITY_SEQUENTIAL;
-    static const char *const block_options[] = {"block", "z", "max-fail", "floor"};
-    for (size_t i = 0; i < COUNT_OF(block_options); i++)
-        question_settings_omit(&watch->settings, block_options[i]);
+    question_settings_fix_method(&watch->settings, PARITY_SEQUENTIAL);
     const struct cli_option options[] = {
         {"timeout", "S", option_positive, &watch->timeout, "give up after this many seconds, with exit 3"},
         {"target-noise", "SHARE", option_share, &watched->target_noise,

@@ -1,6 +1,6 @@
 /* A pair's or a furnace's verdict, its past, and two planes over the blocks: z, and the relative difference.
  */
-#include "cli/question_values.h"
+#include "cli/question_flags.h"
 #include "daemon/http/snapshot.h"
 #include "report/json.h"
 #include "report/result.h"
@@ -77,25 +77,27 @@ static enum MHD_Result read_argument(void *context, enum MHD_ValueKind kind, con
     const struct cli_option *argument = options_find(reading->known, name);
     if (!argument)
         error_set(reading->err, PARITY_EINVAL,
-                  "a verdict takes only ref, test, expected, method, tolerance and paired");
+                  "a verdict takes only ref, test and the options of a question, not '%s'", name);
     else if (argument->parse(text ? text : "", argument->target, reading->err))
         error_prefix(reading->err, "%s", name);
     return reading->err->code ? MHD_NO : MHD_YES;
 }
 
-static int read_question(const struct exchange *exchange, parity_question *question, struct error *err)
+static int read_question(const struct exchange *exchange, parity_question *question,
+                         struct layer_list *layers, struct error *err)
 {
-    const struct cli_option arguments[] = {
+    const struct cli_option sides[] = {
         {"ref", NULL, option_text, &question->ref},
         {"test", NULL, option_text, &question->test},
-        {"expected", NULL, option_colour, question->expected},
-        {"method", NULL, option_method, &question->method},
-        {"tolerance", NULL, option_tolerance, &question->tolerance},
-        {"paired", NULL, option_switch, &question->paired},
         {NULL},
     };
-    struct reading reading = {(const struct cli_option *const[]){arguments, NULL}, err};
+    struct cli_option options[QUESTION_FIELDS_MAX];
+    question_flags(question, layers, options);
+    struct reading reading = {(const struct cli_option *const[]){sides, options, NULL}, err};
     MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, read_argument, &reading);
+    if (!err->code && question->block != BLOCK_SIDE)
+        return error_set(err, PARITY_EINVAL, "block must be %d here, the side of the reply's blocks",
+                         BLOCK_SIDE);
     return err->code ? err->code : question_check(question, err);
 }
 
@@ -105,7 +107,9 @@ enum MHD_Result route_verdict(const struct exchange *exchange)
     parity_question question = PARITY_QUESTION_INIT;
     question.test = "";
     question.method = PARITY_SEQUENTIAL;
+    struct layer_list layers;
     struct error err = {0};
-    return read_question(exchange, &question, &err) ? reply_error(exchange, &err)
-                                                    : snapshot_start(exchange, &verdict_snapshot, &question);
+    return read_question(exchange, &question, &layers, &err)
+               ? reply_error(exchange, &err)
+               : snapshot_start(exchange, &verdict_snapshot, &question);
 }

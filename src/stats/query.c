@@ -1,6 +1,5 @@
 #include "stats/query.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -8,56 +7,6 @@
 #include "stats/diagnosis.h"
 #include "stats/result.h"
 #include "stats/sequential.h"
-
-static int check_range(const char *name, double value, double least, double most, struct error *err)
-{
-    if (value >= least && value <= most)
-        return PARITY_OK;
-    /* A limit that only the option's type sets is no news to one who has not reached it. */
-    if (most >= UINT32_MAX && value < least)
-        return error_set(err, PARITY_EINVAL, "%s is %s, and must be at least %s", name,
-                         number(value, 12).text, number(least, 3).text);
-    return error_set(err, PARITY_EINVAL, "%s is %s, and must be from %s to %s", name, number(value, 12).text,
-                     number(least, 3).text, number(most, 3).text);
-}
-
-static const char *sequential_option_in(const parity_question *question)
-{
-    const parity_question defaults = PARITY_QUESTION_INIT;
-    return question->paired                      ? "paired"
-           : question->independent               ? "independent"
-           : question->max_sample != 0           ? "max-sample"
-           : question->alpha != defaults.alpha   ? "alpha"
-           : question->finest != defaults.finest ? "finest"
-                                                 : NULL;
-}
-
-int question_check(const parity_question *question, struct error *err)
-{
-    if (check_range("the method", question->method, PARITY_BLOCK, PARITY_SEQUENTIAL, err) ||
-        check_range("block", question->block, 1, UINT32_MAX, err) ||
-        check_range("z", question->z, 1e-6, 1e6, err) ||
-        check_range("max-fail", question->max_fail, 0, 1, err) ||
-        check_range("floor", question->floor, 0, 1e6, err) ||
-        check_range("tolerance", question->tolerance, 0, 1, err) ||
-        check_range("alpha", question->alpha, 1e-12, 0.5, err) ||
-        check_range("max-sample", question->max_sample, 0, FLT_MAX, err) ||
-        check_range("finest", question->finest, BLOCK_SIDE, UINT32_MAX, err))
-        return err->code;
-    for (size_t c = 0; c < 3; c++)
-        if (check_range("expected", question->expected[c], -FLT_MAX, FLT_MAX, err))
-            return err->code;
-    const char *option = sequential_option_in(question);
-    if (option && question->method == PARITY_BLOCK)
-        return error_set(err, PARITY_EINVAL,
-                         "%s is an option of the sequential method; add --method sequential", option);
-    if (question->paired && !question->ref)
-        return error_set(err, PARITY_EINVAL, "paired needs two renderers, and a furnace test has one");
-    if (question->paired && question->independent)
-        return error_set(err, PARITY_EINVAL,
-                         "paired tests whole batches, so it cannot also use independent pixels");
-    return PARITY_OK;
-}
 
 double question_tolerance(const parity_question *question)
 {

@@ -17,8 +17,6 @@ struct query {
     float *z_map;
 };
 
-/* Refuses options that are out of range, or that the method does not have. */
-int question_check(const parity_question *question, struct error *err);
 double question_tolerance(const parity_question *question);
 
 /* These need a checked question. */

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "proto/question.h"
 #include "stats/ingest.h"
 #include "stats/query.h"
 

@@ -1,4 +1,4 @@
-executable('judge_stream', 'judge_stream.c', dependencies: stats)
+executable('judge_stream', 'judge_stream.c', dependencies: [proto, stats])
 executable('time_ingest', 'time_ingest.c', c_args: '-O3', dependencies: [base, libparity_dep])
 toolchain = ' '.join([cc.get_id(), cc.version(), host_machine.cpu_family(), '-O' + get_option('optimization')] +
   get_option('c_args'))

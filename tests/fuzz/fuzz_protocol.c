@@ -91,21 +91,18 @@ static size_t read_checkpoint(void)
 static size_t make_payload(struct iovec map, struct iovec filler)
 {
     struct error err;
-    struct request request;
+    struct request request = {0};
     struct frame_reader reader = {.prefix.map_bytes = (uint32_t)map.iov_len, .map = map.iov_base};
     msgpack_object object;
     msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
     bool understood =
         !frame_reader_parse(&reader, zone, &object, &err) && !request_unpack(&object, &request, &err);
     msgpack_zone_free(zone);
-    if (!understood)
-        return 0;
-    const parity_question *question = &request.question.options;
-    return request.op == OP_LOAD
-               ? read_checkpoint()
-               : repeat_into_payload(filler, request.op == OP_PUSH
-                                                 ? push_bytes(&request)
-                                                 : (uint64_t)question->mask_width * question->mask_height);
+    uint64_t bytes = !understood             ? 0
+                     : request.op == OP_PUSH ? push_bytes(&request)
+                                             : question_bytes(&request.question.options);
+    request_finish(&request);
+    return understood && request.op == OP_LOAD ? read_checkpoint() : repeat_into_payload(filler, bytes);
 }
 
 static void take_step(unsigned flags, struct iovec map, struct iovec filler)

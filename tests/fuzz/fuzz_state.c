@@ -1,5 +1,6 @@
 /* Reads the input as a state file, as it is and then with its length and checksums mended, and uses whatever
  * loads as the daemon and parityctl would. */
+#include "proto/question.h"
 #include "stats/ingest.h"
 #include "stats/query.h"
 #include "store/state_format.h"
