@@ -1,7 +1,7 @@
 /* Questions, and a job's picture. */
 #include "base/names.h"
 #include "daemon/requests.h"
-#include "stats/query.h"
+#include "report/answer.h"
 
 /* Completes the question's pointers, and checks it. */
 static int prepare_question(struct call *call, struct error *err)

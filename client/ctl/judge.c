@@ -6,6 +6,7 @@
 #include "client/ctl/map.h"
 #include "client/ctl/operand.h"
 #include "client/ctl/question.h"
+#include "report/answer.h"
 #include "report/notes.h"
 #include "report/result.h"
 

@@ -2,6 +2,7 @@
  */
 #include "cli/question_flags.h"
 #include "daemon/http/snapshot.h"
+#include "report/answer.h"
 #include "report/json.h"
 #include "report/result.h"
 #include "stats/result.h"

@@ -1,3 +1,7 @@
+words_lib = static_library('words', 'answer.c', 'differences.c', 'reason_words.c', 'warning_words.c', 'words.c',
+  dependencies: [base, proto, stats])
+words = declare_dependency(link_with: words_lib, dependencies: [base, proto, stats])
+
 report_lib = static_library('report',
   'escape.c',
   'golden.c',
@@ -10,6 +14,6 @@ report_lib = static_library('report',
   'suite_junit.c',
   'suite_report.c',
   'terminal.c',
-  dependencies: [base, image, jansson, proto, stats],
+  dependencies: [base, image, jansson, words],
 )
-report = declare_dependency(link_with: report_lib, dependencies: [base, image, jansson, proto, stats])
+report = declare_dependency(link_with: report_lib, dependencies: [base, image, jansson, words])

@@ -1,8 +1,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "report/differences.h"
 #include "report/result.h"
-#include "stats/result.h"
+#include "stats/grid.h"
 
 #define REGIONS_SHOWN 3
 

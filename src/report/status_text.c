@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report/result.h"
+#include "report/words.h"
 #include "stats/running.h"
 
 #define LABEL_WIDTH 10

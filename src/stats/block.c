@@ -1,19 +1,19 @@
 #include "stats/block.h"
 
 #include <float.h>
-#include <inttypes.h>
 #include <math.h>
 
 #include "stats/diagnosis.h"
+#include "stats/median.h"
 #include "stats/regions.h"
 #include "stats/result.h"
 #include "stats/rounding.h"
 
 /* One side, a row of blocks at a time. */
-struct side {
-    const struct accumulator *accumulator; /* NULL for a furnace's expected value */
-    double scale;                          /* from M2 to variance */
-    const double *mean, *m2, *magnitude;   /* this row's: each block's mean, and the others' sums over it */
+struct row_sums {
+    const struct plane *plane;           /* NULL for a furnace's expected value */
+    double scale;                        /* from M2 to variance */
+    const double *mean, *m2, *magnitude; /* this row's: each block's mean, and the others' sums over it */
     double *own_mean, *own_m2, *own_magnitude;
     double total[3], total_m2[3];
 };
@@ -23,7 +23,7 @@ struct judge {
     const struct selection *selection;
     const struct grid *grid;
     struct level blocks;
-    struct side ref, test;
+    struct row_sums ref, test;
     double *pixels;           /* in each block of this row */
     double *delta, *variance; /* of each block and channel of this row, the floor included */
     double *rounding;         /* of the same; 0 unless a side was rounded */
@@ -41,16 +41,16 @@ size_t block_workspace_bytes(struct level blocks, uint32_t width)
     return doubles * sizeof(double) + (size_t)blocks.columns * blocks.rows * sizeof(struct mark);
 }
 
-static void side_init(struct side *side, const struct accumulator *accumulator, const struct judge *judge,
+static void side_init(struct row_sums *side, const struct plane *plane, const struct judge *judge,
                       char **workspace)
 {
     size_t values = 3 * (size_t)judge->blocks.columns;
-    *side = (struct side){.accumulator = accumulator};
+    *side = (struct row_sums){.plane = plane};
     side->mean = side->own_mean = workspace_take(workspace, values, sizeof(double));
     side->m2 = side->own_m2 = workspace_take(workspace, values, sizeof(double));
     side->magnitude = side->own_magnitude = workspace_take(workspace, values, sizeof(double));
-    if (accumulator) {
-        side->scale = variance_scale(accumulator->kind, &accumulator->weights);
+    if (plane) {
+        side->scale = pixel_variance_scale(plane->job);
         return;
     }
     for (size_t i = 0; i < values; i++) {
@@ -59,7 +59,7 @@ static void side_init(struct side *side, const struct accumulator *accumulator, 
     }
 }
 
-static void sum_pixels(struct judge *judge, struct side *side, uint32_t row)
+static void sum_pixels(struct judge *judge, struct row_sums *side, uint32_t row)
 {
     uint32_t size = judge->blocks.side, columns = judge->blocks.columns;
     memset(judge->pixels, 0, columns * sizeof(double));
@@ -67,7 +67,7 @@ static void sum_pixels(struct judge *judge, struct side *side, uint32_t row)
     memset(side->own_m2, 0, 3 * sizeof(double) * columns);
     memset(side->own_magnitude, 0, 3 * sizeof(double) * columns);
     for (uint32_t y = row * size; y < MIN((row + 1) * size, judge->grid->height); y++) {
-        plane_get_row(side->accumulator->planes, y, judge->row_mean, judge->row_m2);
+        plane_get_row(side->plane, y, judge->row_mean, judge->row_m2);
         for (uint32_t x = 0; x < judge->grid->width; x++) {
             if (!selection_has(judge->selection, x, y))
                 continue;
@@ -84,16 +84,16 @@ static void sum_pixels(struct judge *judge, struct side *side, uint32_t row)
         side->own_mean[i] /= MAX(judge->pixels[i / 3], 1);
 }
 
-static void read_row(struct judge *judge, struct side *side, uint32_t row)
+static void read_row(struct judge *judge, struct row_sums *side, uint32_t row)
 {
     const struct level *blocks = &judge->blocks;
-    if (!side->accumulator)
+    if (!side->plane)
         return;
     if (blocks->side == BLOCK_SIDE && judge->selection->everything) {
         /* Ingest keeps these current, so the default question never touches a pixel. */
-        side->mean = side->accumulator->planes->cells.mean + 3 * cell_at(blocks, 0, row);
-        side->m2 = side->accumulator->planes->blocks.m2 + 3 * cell_at(blocks, 0, row);
-        side->magnitude = side->accumulator->planes->blocks.magnitude + 3 * cell_at(blocks, 0, row);
+        side->mean = side->plane->cells.mean + 3 * cell_at(blocks, 0, row);
+        side->m2 = side->plane->blocks.m2 + 3 * cell_at(blocks, 0, row);
+        side->magnitude = side->plane->blocks.magnitude + 3 * cell_at(blocks, 0, row);
         for (uint32_t x = 0; (row == 0 || row + 1 == blocks->rows) && x < blocks->columns; x++)
             judge->pixels[x] = cell_pixels(judge->grid, blocks, x, row);
     } else {
@@ -126,7 +126,7 @@ static double z_score(double delta, double variance)
 
 static void compare_row(const struct judge *judge, double *restrict delta, double *restrict variance)
 {
-    const struct side *ref = &judge->ref, *test = &judge->test;
+    const struct row_sums *ref = &judge->ref, *test = &judge->test;
     double floor = judge->question->floor;
     for (size_t x = 0; x < judge->blocks.columns; x++) {
         double per_pixel = 1 / (judge->pixels[x] * judge->pixels[x]);
@@ -140,13 +140,13 @@ static void compare_row(const struct judge *judge, double *restrict delta, doubl
 
 static void allow_for_rounding(struct judge *judge)
 {
-    const struct side *ref = &judge->ref, *test = &judge->test;
+    const struct row_sums *ref = &judge->ref, *test = &judge->test;
     for (size_t i = 0; i < 3 * (size_t)judge->blocks.columns; i++) {
         double pixels = judge->pixels[i / 3];
         if (pixels == 0)
             continue;
-        judge->rounding[i] = rounding_error(ref->accumulator, ref->magnitude[i] / pixels) +
-                             rounding_error(test->accumulator, test->magnitude[i] / pixels);
+        judge->rounding[i] = rounding_error(job_of(ref->plane), ref->magnitude[i] / pixels) +
+                             rounding_error(job_of(test->plane), test->magnitude[i] / pixels);
         judge->total_rounding[i % 3] += judge->rounding[i] * pixels;
         judge->delta[i] = beyond_rounding(judge->delta[i], judge->rounding[i]);
     }
@@ -220,13 +220,13 @@ static void map_row(const struct judge *judge, float *z)
 static void add_to_region(const void *context, parity_rect part, size_t c, struct region_sums *sums)
 {
     const struct judge *judge = context;
-    const struct accumulator *ref = judge->ref.accumulator, *test = judge->test.accumulator;
+    const struct plane *ref = judge->ref.plane, *test = judge->test.plane;
     uint32_t column = part.x / BLOCK_SIDE, row = part.y / BLOCK_SIDE;
     size_t block = cell_at(judge->grid->levels, column, row);
     double pixels = cell_pixels(judge->grid, judge->grid->levels, column, row);
     if (!judge->selection->mask && part.width * part.height == pixels) {
-        sums->ref += pixels * (ref ? ref->planes->cells.mean[3 * block + c] : judge->question->expected[c]);
-        sums->test += pixels * test->planes->cells.mean[3 * block + c];
+        sums->ref += pixels * (ref ? ref->cells.mean[3 * block + c] : judge->question->expected[c]);
+        sums->test += pixels * test->cells.mean[3 * block + c];
         sums->pixels += pixels;
         return;
     }
@@ -235,8 +235,8 @@ static void add_to_region(const void *context, parity_rect part, size_t c, struc
             if (!selection_has(judge->selection, x, y))
                 continue;
             size_t i = y % BLOCK_SIDE * TILE_LANES + 3 * (size_t)(x % BLOCK_SIDE) + c;
-            sums->ref += ref ? ref->planes->tiles[block].mean[i] : judge->question->expected[c];
-            sums->test += test->planes->tiles[block].mean[i];
+            sums->ref += ref ? ref->tiles[block].mean[i] : judge->question->expected[c];
+            sums->test += test->tiles[block].mean[i];
             sums->pixels++;
         }
     }
@@ -244,11 +244,11 @@ static void add_to_region(const void *context, parity_rect part, size_t c, struc
 
 static void score_image(const struct judge *judge, struct block_evidence *evidence, parity_result *result)
 {
-    const struct side *ref = &judge->ref, *test = &judge->test;
+    const struct row_sums *ref = &judge->ref, *test = &judge->test;
     double pixels = (double)result->pixels;
     result->image_z = result->visible_image = 0;
     for (size_t c = 0; c < 3; c++) {
-        if (ref->accumulator)
+        if (ref->plane)
             result->ref_mean[c] = ref->total[c] / pixels;
         result->test_mean[c] = test->total[c] / pixels;
         double ref_variance = ref->total_m2[c] * ref->scale / (pixels * pixels);
@@ -269,52 +269,52 @@ static void score_image(const struct judge *judge, struct block_evidence *eviden
         evidence->test_variance += test_variance;
     }
     /* A furnace is judged by its blocks alone, however exactly its mean is known. */
-    if (!ref->accumulator)
+    if (!ref->plane)
         result->visible_image = fmax(result->visible_image, result->visible_block);
 }
 
-static void conclude(const parity_question *question, parity_result *result)
+static void decide(const struct hearing *hearing)
 {
-    struct figure overall = signed_percent(result->difference[result_clearest_channel(result)]);
+    const parity_question *question = hearing->question;
+    parity_result *result = hearing->result;
     result->allowed = result->furnace ? 0 : (uint64_t)(question->max_fail * (double)result->blocks);
     if (result->failed > result->allowed)
-        result_conclude(result, PARITY_FAIL,
-                        "%" PRIu64 " of %" PRIu64 " blocks differ (%" PRIu64
-                        " allowed), and the whole picture is at %s",
-                        result->failed, result->blocks, result->allowed, overall.text);
+        conclude(hearing, PARITY_FAIL, (struct conclusion){REASON_BLOCKS_DIFFER});
     else if (!result->furnace && result->image_z > question->z)
-        result_conclude(result, PARITY_FAIL, "the whole picture differs by %s (z = %s, limit %s)",
-                        overall.text, number(result->image_z, 3).text, number(question->z, 6).text);
+        conclude(hearing, PARITY_FAIL, (struct conclusion){REASON_MEAN_DIFFERS, .figures = {question->z}});
     else
-        result_conclude(result, PARITY_PASS,
-                        "%" PRIu64 " of %" PRIu64 " blocks differ (%" PRIu64
-                        " allowed); a difference under %s overall could not have been seen",
-                        result->failed, result->blocks, result->allowed, percent(result->visible_image).text);
+        conclude(hearing, PARITY_PASS, (struct conclusion){REASON_BLOCKS_AGREE});
 }
 
-static int check_enough(const char *name, const struct accumulator *side, struct error *err)
+static bool has_enough(const struct hearing *hearing, enum side side)
 {
-    uint64_t count = side ? observation_count(side->kind, &side->weights) : 2;
-    if (count >= 2)
-        return PARITY_OK;
-    return error_set(err, PARITY_ETOOFEW,
-                     "too few %s: %s has %" PRIu64 ", and estimating noise takes at least 2",
-                     side->kind == PARITY_SUMS ? "samples" : "batches", name, count);
+    const struct accumulator *job = job_of(plane_on(hearing, side));
+    uint64_t count = job ? observation_count(job->kind, &job->weights) : 2;
+    if (count < 2)
+        conclude(hearing, PARITY_UNDECIDED,
+                 (struct conclusion){REASON_TOO_FEW_OBSERVATIONS, side, {(double)count}});
+    return count >= 2;
 }
 
-int block_judge(const struct query *query, const struct selection *selection, parity_result *result,
-                struct error *err)
+struct level block_level(const parity_question *question, uint32_t width, uint32_t height)
 {
-    const parity_question *question = query->question;
-    const struct grid *grid = &query->test->grid;
-    if (check_enough(question->ref, query->ref, err) || check_enough(question->test, query->test, err))
-        return err->code;
+    return level_of_side(width, height, MIN(question->block, LIMIT_SIDE));
+}
 
-    struct judge judge = {question, selection, grid, query_blocks(question, grid->width, grid->height)};
+int block_judge(const struct hearing *hearing, struct error *err)
+{
+    const parity_question *question = hearing->question;
+    const struct selection *selection = hearing->selection;
+    const struct grid *grid = &hearing->test->job->grid;
+    parity_result *result = hearing->result;
+    if (!has_enough(hearing, SIDE_REF) || !has_enough(hearing, SIDE_TEST))
+        return err->code = PARITY_ETOOFEW;
+
+    struct judge judge = {question, selection, grid, block_level(question, grid->width, grid->height)};
     size_t columns = judge.blocks.columns;
-    char *workspace = query->workspace;
-    side_init(&judge.ref, query->ref, &judge, &workspace);
-    side_init(&judge.test, query->test, &judge, &workspace);
+    char *workspace = hearing->workspace;
+    side_init(&judge.ref, hearing->ref, &judge, &workspace);
+    side_init(&judge.test, hearing->test, &judge, &workspace);
     judge.pixels = workspace_take(&workspace, columns, sizeof(double));
     judge.delta = workspace_take(&workspace, 3 * columns, sizeof(double));
     judge.variance = workspace_take(&workspace, 3 * columns, sizeof(double));
@@ -333,12 +333,12 @@ int block_judge(const struct query *query, const struct selection *selection, pa
         read_row(&judge, &judge.ref, y);
         read_row(&judge, &judge.test, y);
         compare_row(&judge, judge.delta, judge.variance);
-        if (either_is_rounded(query->ref, query->test))
+        if (either_is_rounded(hearing))
             allow_for_rounding(&judge);
         score_row(&judge, y, result);
         sample_row(&judge, y);
-        if (query->z_map)
-            map_row(&judge, query->z_map + 3 * cell_at(&judge.blocks, 0, y));
+        if (hearing->z_map)
+            map_row(&judge, hearing->z_map + 3 * cell_at(&judge.blocks, 0, y));
     }
 
     struct block_evidence evidence = {.noisy_share = (double)judge.noisy / (double)MAX(judge.sampled, 1)};
@@ -347,7 +347,7 @@ int block_judge(const struct query *query, const struct selection *selection, pa
     if (result->failed)
         regions_add(&(struct region_list){result, selection}, &judge.blocks, judge.marks);
     regions_measure(result, add_to_region, &judge);
-    conclude(question, result);
-    warn_of_block_method(query, selection, &evidence, result);
+    decide(hearing);
+    warn_of_block_method(hearing, &evidence);
     return PARITY_OK;
 }

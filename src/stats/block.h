@@ -2,12 +2,11 @@
 #ifndef PARITY_STATS_BLOCK_H
 #define PARITY_STATS_BLOCK_H
 
-#include "stats/query.h"
-#include "stats/selection.h"
+#include "stats/hearing.h"
 
+struct level block_level(const parity_question *question, uint32_t width, uint32_t height);
 size_t block_workspace_bytes(struct level blocks, uint32_t width);
-int block_judge(const struct query *query, const struct selection *selection, parity_result *result,
-                struct error *err);
+int block_judge(const struct hearing *hearing, struct error *err);
 
 /* What the warnings need beyond the result. */
 struct block_evidence {
@@ -16,7 +15,6 @@ struct block_evidence {
     double rounding;                    /* the most that 16-bit floats can have moved that mean, as a share */
 };
 
-void warn_of_block_method(const struct query *query, const struct selection *selection,
-                          const struct block_evidence *evidence, parity_result *result);
+void warn_of_block_method(const struct hearing *hearing, const struct block_evidence *evidence);
 
 #endif

@@ -82,12 +82,12 @@ void estimate_constant(struct estimate *estimate, const struct coverage *coverag
 }
 
 /* What one sample can move a cell's mean: its brighter pixels' value, or the declared largest sample. */
-static void set_steps(struct estimate *estimate, const struct accumulator *job,
-                      const struct coverage *coverage, double samples, double max_sample)
+static void set_steps(struct estimate *estimate, const struct plane *plane, const struct coverage *coverage,
+                      double samples, double max_sample)
 {
     double *restrict up = estimate->up, *restrict down = estimate->down, peak = 0;
-    sum_selected(coverage, job->planes->blocks.square, 1, up);
-    sum_selected(coverage, job->planes->blocks.magnitude, 1, down);
+    sum_selected(coverage, plane->blocks.square, 1, up);
+    sum_selected(coverage, plane->blocks.magnitude, 1, down);
     for (size_t cell = 0; cell < coverage->grid->cells; cell++) {
         double per_sample = ratio_or_zero(1, samples * coverage->pixels[cell]);
         for (size_t i = 3 * cell; i < 3 * cell + 3; i++) {
@@ -102,23 +102,18 @@ static void set_steps(struct estimate *estimate, const struct accumulator *job,
 /* From the spread of whole pushes, so correlation between pixels does not matter. m2 and m3 may be the
  * estimate's own variance and third. */
 static void set_spread(struct estimate *estimate, const struct coverage *coverage, const double *m2,
-                       const double *m3, const struct weights *weights)
+                       const double *m3, struct spread_scales scales)
 {
     const struct grid *grid = coverage->grid;
-    double count = (double)weights->count, total = (double)weights->total;
-    double m2_scale = variance_scale(PARITY_BATCHES, weights);
-    /* M3 is expected to come mostly from the lightest pushes, but very light ones meet no rare event. */
-    double reciprocals = weights_are_lopsided(weights) ? count * count / total : weights->reciprocals;
-    double m3_scale = 1 / ((reciprocals - (3 * count - 2) / total) * total * total);
     for (size_t i = 0; i < 3 * grid->cells; i++)
-        estimate->variance[i] = m2[i] * m2_scale;
+        estimate->variance[i] = m2[i] * scales.variance;
     for (size_t block = 0; block < grid->blocks; block++) {
         double pixels = coverage->pixels[block];
         for (size_t i = 3 * block; i < 3 * block + 3; i++)
-            estimate->third[i] = m3[i] * m3_scale * pixels * pixels * pixels;
+            estimate->third[i] = m3[i] * scales.third * pixels * pixels * pixels;
     }
-    fill(estimate->dof, grid, count - 1);
-    estimate->looks = total / (double)weights->least;
+    fill(estimate->dof, grid, scales.dof);
+    estimate->looks = scales.looks;
 }
 
 /* A cell that the selection cuts has no moments of its own. Its mean is exact from its children. Standard
@@ -149,17 +144,18 @@ static void bound_cut_cell(struct estimate *estimate, const struct coverage *cov
 }
 
 /* From the pixels' own variances, with the skew that gamma-distributed pixels would have. */
-static void set_independent(struct estimate *estimate, const struct accumulator *job,
+static void set_independent(struct estimate *estimate, const struct plane *plane,
                             const struct coverage *coverage)
 {
     const struct grid *grid = coverage->grid;
+    const struct accumulator *job = plane->job;
     double scale = variance_scale(job->kind, &job->weights);
     double count = (double)observation_count(job->kind, &job->weights);
     double *squared = estimate->dof;
     memset(squared, 0, 3 * grid->blocks * sizeof(double));
     memset(estimate->third, 0, 3 * grid->blocks * sizeof(double));
     for (size_t block = 0; block < grid->blocks; block++) {
-        const struct tile *tile = &job->planes->tiles[block];
+        const struct tile *tile = &plane->tiles[block];
         for (size_t i = 0; coverage->pixels[block] > 0 && i < TILE_VALUES; i += 3) {
             for (size_t c = 0; c < 3; c++) {
                 double variance = MAX(tile->m2[i + c], 0) * scale;
@@ -178,30 +174,30 @@ static void set_independent(struct estimate *estimate, const struct accumulator 
         (double)job->weights.total / (job->kind == PARITY_SUMS ? 1 : (double)job->weights.least);
 }
 
-void estimate_job(struct estimate *estimate, const struct accumulator *job, const struct coverage *coverage,
-                  const parity_question *question, double *scratch)
+void estimate_plane(struct estimate *estimate, const struct plane *plane, const struct coverage *coverage,
+                    const parity_question *question, double *scratch)
 {
     const struct grid *grid = coverage->grid;
-    memcpy(estimate->mean, job->planes->cells.mean, 3 * grid->cells * sizeof(double));
-    sum_selected(coverage, job->planes->blocks.m2, variance_scale(job->kind, &job->weights),
-                 estimate->independent);
+    const struct accumulator *job = plane->job;
+    memcpy(estimate->mean, plane->cells.mean, 3 * grid->cells * sizeof(double));
+    sum_selected(coverage, plane->blocks.m2, pixel_variance_scale(job), estimate->independent);
     divide_by_pixels(coverage, estimate->independent, true);
-    set_steps(estimate, job, coverage, (double)job->weights.total, question->max_sample);
+    set_steps(estimate, plane, coverage, (double)job->weights.total, question->max_sample);
 
     if (question->independent)
         fill(estimate->variance, grid, 0);
     else
-        set_spread(estimate, coverage, job->planes->cells.m2, job->planes->cells.m3, &job->weights);
+        set_spread(estimate, coverage, plane->cells.m2, plane->cells.m3, accumulator_spread(job));
     for (const struct level *level = grid->levels;
          !coverage->everything && level <= grid->levels + coverage->top; level++)
         for (uint32_t y = 0; y < level->rows; y++)
             for (uint32_t x = 0; x < level->columns; x++)
                 bound_cut_cell(estimate, coverage, level, x, y, scratch, scratch + 3 * grid->cells);
     if (question->independent)
-        set_independent(estimate, job, coverage);
+        set_independent(estimate, plane, coverage);
 }
 
-void estimate_pairs(struct estimate *ref, struct estimate *test, const struct query *query,
+void estimate_pairs(struct estimate *ref, struct estimate *test, const struct hearing *hearing,
                     const struct coverage *coverage, double *scratch)
 {
     const struct grid *grid = coverage->grid;
@@ -212,14 +208,14 @@ void estimate_pairs(struct estimate *ref, struct estimate *test, const struct qu
     set_noise_free(test, grid);
     set_noise_free(ref, grid);
     for (unsigned group = 0; group < PAIR_GROUPS; group++) {
-        if (!pairs_match(query->ref->pairs, query->test->pairs, group))
+        if (!pairs_match(hearing->ref->job->pairs, hearing->test->job->pairs, group))
             continue;
-        const struct pair_group *a = &query->ref->pairs->groups[group],
-                                *b = &query->test->pairs->groups[group];
+        const struct pair_group *a = &hearing->ref->job->pairs->groups[group],
+                                *b = &hearing->test->job->pairs->groups[group];
         uint64_t weight = MIN(a->weight, b->weight);
         for (size_t i = 0; i < 3 * grid->blocks; i++) {
-            double ref_sum = a->sums[i] / (double)a->weight;
-            scratch[i] = b->sums[i] / (double)b->weight - ref_sum;
+            double ref_sum = a->sums[3 * first_paired_block(hearing->ref) + i] / (double)a->weight;
+            scratch[i] = b->sums[3 * first_paired_block(hearing->test) + i] / (double)b->weight - ref_sum;
             ref->mean[i] += ref_sum * (double)weight;
         }
         sum_selected(coverage, scratch, 1, scratch);
@@ -232,23 +228,23 @@ void estimate_pairs(struct estimate *ref, struct estimate *test, const struct qu
     }
     sum_selected(coverage, ref->mean, 1 / (double)weights.total, ref->mean);
     divide_by_pixels(coverage, ref->mean, false);
-    set_spread(test, coverage, differences.m2, differences.m3, &weights);
+    set_spread(test, coverage, differences.m2, differences.m3, spread_of_pushes(&weights));
     for (size_t i = 0; i < 3 * grid->cells; i++)
         test->mean[i] += ref->mean[i];
-    set_steps(ref, query->ref, coverage, (double)weights.total, query->question->max_sample);
-    set_steps(test, query->test, coverage, (double)weights.total, query->question->max_sample);
+    set_steps(ref, hearing->ref, coverage, (double)weights.total, hearing->question->max_sample);
+    set_steps(test, hearing->test, coverage, (double)weights.total, hearing->question->max_sample);
 }
 
-void estimate_rounding(double *rounding, const struct query *query, const struct coverage *coverage,
+void estimate_rounding(double *rounding, const struct hearing *hearing, const struct coverage *coverage,
                        double *scratch)
 {
-    const struct accumulator *sides[] = {query->test, query->ref};
+    const struct plane *sides[] = {hearing->test, hearing->ref};
     fill(rounding, coverage->grid, 0);
     for (size_t side = 0; side < COUNT_OF(sides) && sides[side]; side++) {
-        sum_selected(coverage, sides[side]->planes->blocks.magnitude, 1, scratch);
+        sum_selected(coverage, sides[side]->blocks.magnitude, 1, scratch);
         divide_by_pixels(coverage, scratch, false);
         for (size_t i = 0; i < 3 * coverage->grid->cells; i++)
-            rounding[i] += rounding_error(sides[side], scratch[i]);
+            rounding[i] += rounding_error(sides[side]->job, scratch[i]);
     }
 }
 

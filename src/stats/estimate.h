@@ -2,8 +2,7 @@
 #ifndef PARITY_STATS_ESTIMATE_H
 #define PARITY_STATS_ESTIMATE_H
 
-#include "stats/query.h"
-#include "stats/selection.h"
+#include "stats/hearing.h"
 
 /* The cells that are judged: those with a wholly selected block. */
 struct coverage {
@@ -36,14 +35,14 @@ void estimate_take(struct estimate *estimate, const struct grid *grid, char **wo
 
 /* These leave the step of one sample in `up` and `down`. scratch is two arrays over the grid. */
 void estimate_constant(struct estimate *estimate, const struct coverage *coverage, const double value[3]);
-void estimate_job(struct estimate *estimate, const struct accumulator *job, const struct coverage *coverage,
-                  const parity_question *question, double *scratch);
+void estimate_plane(struct estimate *estimate, const struct plane *plane, const struct coverage *coverage,
+                    const parity_question *question, double *scratch);
 /* As if ref were exact and test had all the noise of their matched groups' differences. */
-void estimate_pairs(struct estimate *ref, struct estimate *test, const struct query *query,
+void estimate_pairs(struct estimate *ref, struct estimate *test, const struct hearing *hearing,
                     const struct coverage *coverage, double *scratch);
 
 /* Fills an array over the grid with how far rounding can have moved each cell's difference. */
-void estimate_rounding(double *rounding, const struct query *query, const struct coverage *coverage,
+void estimate_rounding(double *rounding, const struct hearing *hearing, const struct coverage *coverage,
                        double *scratch);
 
 /* Raises `up` and `down` to the jumps that the skew shows. bright is each cell's brightness over the

@@ -1,11 +1,9 @@
-/* A question and its answer. The daemon and parityctl both answer through query_run. */
+/* A question and its answer, in numbers. query_run, in src/report, adds the words. */
 #ifndef PARITY_STATS_QUERY_H
 #define PARITY_STATS_QUERY_H
 
 #include "stats/accumulator.h"
-
-#define COMPARE_TOLERANCE 0.01
-#define FURNACE_TOLERANCE 0.001
+#include "stats/findings.h"
 
 struct query {
     const parity_question *question; /* its ref and test name the sides in messages */
@@ -17,19 +15,11 @@ struct query {
     float *z_map;
 };
 
-double question_tolerance(const parity_question *question);
-
 /* These need a checked question. */
 struct level query_blocks(const parity_question *question, uint32_t width, uint32_t height);
 size_t query_workspace_bytes(const parity_question *question, uint32_t width, uint32_t height);
-int query_run(const struct query *query, parity_result *result, struct error *err);
-
-/* Takes `count` items from a workspace. */
-static inline void *workspace_take(char **workspace, size_t count, size_t size)
-{
-    void *taken = *workspace;
-    *workspace += divide_up(count * size, sizeof(double)) * sizeof(double);
-    return taken;
-}
+/* Leaves the summary and the warnings empty. An error has a message unless the findings have a reason. */
+int query_judge(const struct query *query, parity_result *result, struct findings *findings,
+                struct error *err);
 
 #endif

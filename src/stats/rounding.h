@@ -3,7 +3,7 @@
 #ifndef PARITY_STATS_ROUNDING_H
 #define PARITY_STATS_ROUNDING_H
 
-#include "stats/accumulator.h"
+#include "stats/hearing.h"
 
 /* Of values with that mean magnitude: half a step of 11 significant bits, and half a subnormal's. The job may
  * be NULL, for an exact value. */
@@ -12,9 +12,9 @@ static inline double rounding_error(const struct accumulator *job, double magnit
     return job && job->half ? 0x1p-11 * magnitude + 0x1p-25 : 0;
 }
 
-static inline bool either_is_rounded(const struct accumulator *ref, const struct accumulator *test)
+static inline bool either_is_rounded(const struct hearing *hearing)
 {
-    return test->half || (ref && ref->half);
+    return hearing->test->job->half || (hearing->ref && hearing->ref->job->half);
 }
 
 /* The part of a difference that rounding cannot explain. */

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#include "stats/result.h"
+#include "stats/accumulator.h"
+#include "stats/median.h"
 
 #define PROBES_FOR_VOTE 250  /* that moved */
 #define PROBES_IF_POOLED 400 /* from several pushes, which share steps */

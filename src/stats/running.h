@@ -6,10 +6,6 @@
 #include "stats/grid.h"
 #include "stats/ledger.h"
 
-#define RUNNING_AVERAGES_ADVICE                                                                              \
-    "look like running averages, or running totals, which understate the noise several times over; push "    \
-    "each pass's own samples instead"
-
 #define TRAIL_PROBES ((size_t)512)
 #define TRAIL_STEPS 3
 #define ANCHORS 2

@@ -5,6 +5,7 @@
 
 #include "stats/bounds.h"
 #include "stats/diagnosis.h"
+#include "stats/median.h"
 #include "stats/regions.h"
 #include "stats/result.h"
 #include "stats/rounding.h"
@@ -17,7 +18,7 @@
 #define ROUNDINGS_TOLERATED 3
 
 struct judge {
-    const struct query *query;
+    const struct hearing *hearing;
     struct coverage coverage;
     struct estimate ref, test;
     double typical[3]; /* the median block's brightness */
@@ -74,7 +75,7 @@ static void widen_for_skew(struct judge *judge)
     for (size_t cell = 0; cell < grid->cells; cell++)
         for (size_t c = 0, i = 3 * cell; c < 3; c++, i++)
             bright[i] = MAX(1, MIN(fabs(ref[i]), fabs(test[i])) / judge->typical[c]);
-    if (judge->query->ref && !judge->query->question->paired)
+    if (judge->hearing->ref && !judge->hearing->question->paired)
         estimate_jumps(&judge->ref, &judge->coverage, bright, judge->scratch);
     estimate_jumps(&judge->test, &judge->coverage, bright, judge->scratch);
 }
@@ -82,12 +83,12 @@ static void widen_for_skew(struct judge *judge)
 static void allow_for_rounding(struct judge *judge)
 {
     const struct coverage *coverage = &judge->coverage;
-    estimate_rounding(judge->rounding, judge->query, coverage, judge->scratch);
+    estimate_rounding(judge->rounding, judge->hearing, coverage, judge->scratch);
     for (size_t c = 0, i = 3 * coverage->whole; c < 3; c++, i++) {
         double brightness = MAX(MAX(fabs(judge->ref.mean[i]), fabs(judge->test.mean[i])), judge->typical[c]);
         judge->evidence.rounding = MAX(judge->evidence.rounding, judge->rounding[i] / brightness);
     }
-    if (judge->query->question->tolerance == 0)
+    if (judge->hearing->question->tolerance == 0)
         judge->tolerance =
             MAX(judge->tolerance, MIN(ROUNDINGS_TOLERATED * judge->evidence.rounding, COMPARE_TOLERANCE));
 }
@@ -178,9 +179,9 @@ static void judge_cell(struct judge *judge, struct level_pass *pass, uint32_t x,
             judge->scratch[pass->sampled++] = MAX(bounds->below[k], bounds->above[k]) / brightness;
         if (pass->top)
             report_whole(judge, bounds, k, result);
-        if (judge->query->z_map && pass->level->first == 0) {
+        if (judge->hearing->z_map && pass->level->first == 0) {
             double floor = BOUNDS_FLOOR * bounds->size[k];
-            judge->query->z_map[3 * cell + c] =
+            judge->hearing->z_map[3 * cell + c] =
                 (float)ratio_or_zero(delta, sqrt(bounds->variance[k] + floor * floor));
         }
     }
@@ -191,7 +192,7 @@ static void judge_level(struct judge *judge, uint32_t l, parity_result *result)
 {
     const struct coverage *coverage = &judge->coverage;
     const struct level *level = &coverage->grid->levels[l];
-    const parity_question *question = judge->query->question;
+    const parity_question *question = judge->hearing->question;
     struct level_pass pass = {.level = level,
                               .top = l == coverage->top,
                               .must_pass = l == coverage->top || level->side >= question->finest,
@@ -228,32 +229,40 @@ static void add_to_region(const void *context, parity_rect part, size_t c, struc
     sums->pixels += pixels;
 }
 
-static int check_paired(const char *name, const struct accumulator *side, struct error *err)
+static bool can_be_paired(const struct hearing *hearing, enum side side)
 {
-    if (side->pairs || side->weights.count == 0)
-        return PARITY_OK;
-    return error_set(err, PARITY_EINVAL, "%s has no pair indices; push it with --paired, or set pair_index",
-                     name);
+    const struct accumulator *job = plane_on(hearing, side)->job;
+    if (job->pairs || job->weights.count == 0)
+        return true;
+    conclude(hearing, PARITY_UNDECIDED, (struct conclusion){REASON_NO_PAIR_INDICES, side});
+    return false;
 }
 
-int sequential_judge(const struct query *query, const struct selection *selection, parity_result *result,
-                     struct error *err)
+static double tolerance_of(const parity_question *question)
 {
-    const parity_question *question = query->question;
-    const struct grid *grid = &query->test->grid;
-    if (question->paired &&
-        (check_paired(question->ref, query->ref, err) || check_paired(question->test, query->test, err)))
-        return err->code;
+    return question->tolerance > 0 ? question->tolerance
+           : question->ref         ? COMPARE_TOLERANCE
+                                   : FURNACE_TOLERANCE;
+}
 
-    struct judge judge = {.query = query, .tolerance = question_tolerance(question)};
-    char *workspace = query->workspace;
+int sequential_judge(const struct hearing *hearing, struct error *err)
+{
+    const parity_question *question = hearing->question;
+    const struct selection *selection = hearing->selection;
+    const struct grid *grid = &hearing->test->job->grid;
+    parity_result *result = hearing->result;
+    if (question->paired && (!can_be_paired(hearing, SIDE_REF) || !can_be_paired(hearing, SIDE_TEST)))
+        return err->code = PARITY_EINVAL;
+
+    struct judge judge = {.hearing = hearing, .tolerance = tolerance_of(question)};
+    char *workspace = hearing->workspace;
     coverage_init(&judge.coverage, grid, selection, workspace_take(&workspace, grid->cells, sizeof(double)));
     if (judge.coverage.peers[0] == 0)
         return error_set(err, PARITY_EINVAL,
                          "the sequential method judges whole 8x8 blocks, and the region and mask cover none");
     result->pixels = (uint64_t)judge.coverage.pixels[judge.coverage.whole];
     result->tolerance = judge.tolerance;
-    if (!sequential_can_start(query, result))
+    if (!sequential_can_start(hearing))
         return PARITY_OK;
 
     estimate_take(&judge.ref, grid, &workspace);
@@ -262,16 +271,16 @@ int sequential_judge(const struct query *query, const struct selection *selectio
     judge.explained = workspace_take(&workspace, 3 * grid->cells, sizeof(double));
     judge.marks = workspace_take(&workspace, grid->cells, sizeof(struct mark));
     if (question->paired) {
-        estimate_pairs(&judge.ref, &judge.test, query, &judge.coverage, judge.scratch);
+        estimate_pairs(&judge.ref, &judge.test, hearing, &judge.coverage, judge.scratch);
     } else {
-        if (query->ref)
-            estimate_job(&judge.ref, query->ref, &judge.coverage, question, judge.scratch);
+        if (hearing->ref)
+            estimate_plane(&judge.ref, hearing->ref, &judge.coverage, question, judge.scratch);
         else
             estimate_constant(&judge.ref, &judge.coverage, question->expected);
-        estimate_job(&judge.test, query->test, &judge.coverage, question, judge.scratch);
+        estimate_plane(&judge.test, hearing->test, &judge.coverage, question, judge.scratch);
     }
     widen_for_skew(&judge);
-    if (either_is_rounded(query->ref, query->test)) {
+    if (either_is_rounded(hearing)) {
         judge.rounding = workspace_take(&workspace, 3 * grid->cells, sizeof(double));
         allow_for_rounding(&judge);
         result->tolerance = judge.tolerance;
@@ -292,6 +301,6 @@ int sequential_judge(const struct query *query, const struct selection *selectio
         if (result->scales[l].differ)
             regions_add(&regions, &grid->levels[l], judge.marks + grid->levels[l].first);
     regions_measure(result, add_to_region, &judge);
-    sequential_conclude(query, selection, &judge.evidence, result);
+    sequential_conclude(hearing, &judge.evidence);
     return PARITY_OK;
 }

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 #include "proto/messages.h"
+#include "report/answer.h"
 #include "stats/ingest.h"
-#include "stats/query.h"
 
 #define COUNTED static __attribute__((noinline))
 #define WIDTH 516 /* not a multiple of 8, so that the edges count too */

@@ -9,8 +9,8 @@
 #include <stdlib.h>
 
 #include "proto/question.h"
+#include "report/answer.h"
 #include "stats/ingest.h"
-#include "stats/query.h"
 
 #define MOST_TRIALS 64
 

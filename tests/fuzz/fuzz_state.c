@@ -2,11 +2,11 @@
  * loads as the daemon and parityctl would. */
 #include "proto/question.h"
 #include "stats/ingest.h"
-#include "stats/query.h"
 #include "store/state_format.h"
 #include "tests/fuzz/fuzz.h"
 
 #include "base/names.h"
+#include "report/answer.h"
 
 #define LARGEST_FILE ((size_t)256 << 10)
 

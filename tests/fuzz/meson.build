@@ -1,5 +1,5 @@
 # libFuzzer targets. They link only with clang; scripts/fuzz builds and runs them.
-foreach name, dependencies : {'pfm': image, 'protocol': daemon, 'state': [proto, store]}
+foreach name, dependencies : {'pfm': image, 'protocol': daemon, 'state': [store, words]}
   executable('fuzz_' + name, 'fuzz_' + name + '.c', dependencies: dependencies,
     link_args: '-fsanitize=fuzzer', build_by_default: false)
 endforeach

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "stats/result.h"
+#include "stats/median.h"
 #include "tests/unit/jobs.h"
 
 static double push_mean(const struct push *push, size_t i)

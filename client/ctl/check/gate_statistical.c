@@ -12,6 +12,7 @@
 #include "client/ctl/question.h"
 #include "report/notes.h"
 #include "report/result.h"
+#include "report/words.h"
 
 struct statistical_settings {
     struct question_settings asked;

@@ -1,0 +1,105 @@
+#include <inttypes.h>
+
+#include "report/differences.h"
+#include "report/words.h"
+#include "stats/result.h"
+
+static void say_cells_differ(struct sentence out, const parity_result *result, bool everywhere)
+{
+    size_t c = result_clearest_channel(result);
+    const parity_region *region = result->regions;
+    const parity_rect *rect = &region->rect;
+    const parity_scale *whole = &result->scales[result->scale_count - 1];
+    struct bounded overall = bounded_difference(result, c);
+    if (result->region_count == 0 || region->cell == whole->cell || (everywhere && whole->differ)) {
+        say(out, "the whole picture differs by %s", overall.text);
+        return;
+    }
+    if (everywhere) {
+        say(out, "%ux%u cells differ across the picture, the clearest by %s, and the whole picture by %s",
+            region->cell, region->cell, signed_percent(region->difference).text, overall.text);
+        return;
+    }
+    say(out, "the %ux%u region at (%u, %u) differs by %s", rect->width, rect->height, rect->x, rect->y,
+        signed_percent(result->region_overall[0]).text);
+    if (region->channel == c || !whole->differ)
+        say(out, ", and the whole picture by %s", bounded_difference(result, region->channel).text);
+    else
+        say(out, " in %s, and the whole picture by %s in %s", channel_name(region->channel), overall.text,
+            channel_name(c));
+}
+
+static void say_blocks(struct sentence out, const parity_result *result)
+{
+    say(out, "%" PRIu64 " of %" PRIu64 " blocks differ (%" PRIu64 " allowed)", result->failed, result->blocks,
+        result->allowed);
+}
+
+static struct figure overall_difference(const parity_result *result)
+{
+    return signed_percent(result->difference[result_clearest_channel(result)]);
+}
+
+void say_reason(struct sentence out, const struct answer_parts *answer)
+{
+    const struct conclusion *conclusion = &answer->findings->conclusion;
+    const parity_result *result = answer->result;
+    const struct accumulator *job = job_on(answer->query, conclusion->side);
+    const char *name = name_on(answer->query, conclusion->side);
+    const double *figures = conclusion->figures;
+    switch (conclusion->code) {
+    case REASON_NONE:
+        break;
+    case REASON_NO_PAIR_INDICES:
+        say(out, "%s has no pair indices; push it with --paired, or set pair_index", name);
+        break;
+    case REASON_TOO_FEW_OBSERVATIONS:
+        say(out, "too few %s: %s has %.0f, and estimating noise takes at least 2",
+            job->kind == PARITY_SUMS ? "samples" : "batches", name, figures[0]);
+        break;
+    case REASON_NONFINITE:
+        say(out, "%s produced non-finite values: %s", name, job->first_nonfinite);
+        break;
+    case REASON_TORN:
+        say(out, "%s cannot be trusted: a client wrote to a shared buffer while it was being read", name);
+        break;
+    case REASON_BLOCKS_DIFFER:
+        say_blocks(out, result);
+        say(out, ", and the whole picture is at %s", overall_difference(result).text);
+        break;
+    case REASON_MEAN_DIFFERS:
+        say(out, "the whole picture differs by %s (z = %s, limit %s)", overall_difference(result).text,
+            number(result->image_z, 3).text, number(figures[0], 6).text);
+        break;
+    case REASON_BLOCKS_AGREE:
+        say_blocks(out, result);
+        say(out, "; a difference under %s overall could not have been seen",
+            percent(result->visible_image).text);
+        break;
+    case REASON_TOO_FEW_PUSHES:
+        say(out, "%s has %.0f of the %.0f pushes that a verdict takes", name, figures[0], figures[1]);
+        if (observation_count(job->kind, &job->weights) >= 2)
+            say(out, "; if its pixels are independent, --independent can judge it now");
+        break;
+    case REASON_TOO_FEW_PAIRS:
+        say(out, "%.0f of the %.0f pairs that a verdict takes are matched", figures[0], figures[1]);
+        break;
+    case REASON_TOO_SOON:
+        say(out, "it is within the tolerance so far, but a small change can take %.0f pairs to show",
+            figures[0]);
+        break;
+    case REASON_CELLS_DIFFER:
+        say_cells_differ(out, result, figures[0] != 0);
+        break;
+    case REASON_WITHIN: {
+        const parity_scale *finest = &result->scales[(size_t)figures[0]];
+        say(out, "any difference is within %s overall, and within %s in each %ux%u cell",
+            percent(result->scales[result->scale_count - 1].bound).text, percent(finest->bound).text,
+            finest->cell, finest->cell);
+        break;
+    }
+    case REASON_TOO_WIDE:
+        say(out, "no difference yet, but the bounds are %s times the tolerance", number(figures[0], 3).text);
+        break;
+    }
+}

@@ -1,0 +1,149 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "report/differences.h"
+#include "report/words.h"
+
+#define USE_SEQUENTIAL "--method sequential allows for this"
+
+static void say_correlated(struct sentence out, const char *name, double times, bool block)
+{
+    if (block)
+        say(out,
+            "the pixels of %s are correlated (splatting, denoising, shared random numbers): its means vary "
+            "%.1f times as much as independent pixels allow, which causes false alarms; " USE_SEQUENTIAL,
+            name, times);
+    else
+        say(out,
+            "the pixels of %s were declared independent, but are correlated: its means vary %.1f times as "
+            "much as that allows; leave out --independent",
+            name, times);
+}
+
+static void say_unpaired(struct sentence out, const parity_question *question, double shift)
+{
+    say(out, "the paired batches of %s and %s share little or no noise, so pairing gains nothing; ",
+        question->ref, question->test);
+    if (shift == 0)
+        say(out, "check that each index has the same seed on both sides");
+    else
+        say(out, "the seeds are off by one: the test's batch i matches the reference's i %c 1",
+            shift < 0 ? '-' : '+');
+}
+
+static void say_unused(struct sentence out, const parity_question *question)
+{
+    if (question->method == PARITY_BLOCK)
+        say(out, "the tolerance has no effect on the block method's verdict; add --method sequential");
+    else
+        say(out, "block, z, max-fail and floor have no effect on the sequential method");
+}
+
+const char *say_warning(struct sentence out, const struct answer_parts *answer, const struct warning *warning)
+{
+    const parity_question *question = answer->query->question;
+    const parity_result *result = answer->result;
+    const struct accumulator *job = job_on(answer->query, warning->side);
+    const char *name = name_on(answer->query, warning->side);
+    const double *figures = warning->figures;
+    bool block = question->method == PARITY_BLOCK;
+    switch (warning->code) {
+    case CAVEAT_NONFINITE:
+        say(out, "%s had %" PRIu64 " non-finite push%s refused (%s); %s", name, job->incidents.nonfinite,
+            job->incidents.nonfinite == 1 ? "" : "es", job->first_nonfinite,
+            question->allow_nonfinite ? "leaving them out can bias it" : "--allow-nonfinite judges the rest");
+        return "nonfinite";
+    case CAVEAT_RUNNING_AVERAGES:
+        say(out, "the pushes to %s " RUNNING_AVERAGES_ADVICE, name);
+        return "progressive";
+    case CAVEAT_UNEQUAL_WEIGHTS:
+        say(out,
+            "the pushes to %s are very unequal (%" PRIu64
+            " spp in the lightest, %s on average), so fireflies or "
+            "noise that a whole batch shares can cause false alarms; use batches of about one size, "
+            "and check their sample counts",
+            name, job->weights.least,
+            number((double)job->weights.total / (double)job->weights.count, 2).text);
+        return "unequal_weights";
+    case CAVEAT_REPEATED:
+        say(out,
+            "%" PRIu64 " of the %" PRIu64 " pushes to %s repeat an earlier frame; unless the scene is "
+            "noise-free, the same seed was used twice, which hides noise and causes false alarms",
+            job->incidents.repeated, job->weights.count, name);
+        return "repeated";
+    case CAVEAT_LOSSY:
+        say(out,
+            "%" PRIu64 " of the pushes to %s went through lossy compression, which can shift the mean "
+            "(DWAA and B44 by about 0.07%%); save with ZIP or PIZ",
+            job->incidents.lossy, name);
+        return "lossy";
+    case CAVEAT_CANCELLATION:
+        say(out,
+            "%s of the sums pushed to %s give a negative variance: it was lost to float32 cancellation, or "
+            "the squares belong to other sums; sum in double",
+            percent(figures[0]).text, name);
+        return "cancellation";
+    case CAVEAT_CORRELATED:
+        say_correlated(out, name, sqrt(figures[0]), block);
+        return "correlated";
+    case CAVEAT_FIREFLIES:
+        say(out, "%s has fireflies (skewness %.1f)%s", name, figures[0],
+            block ? " and the two sides' noise is unequal, which causes false alarms; " USE_SEQUENTIAL
+                  : "; any too rare to have been sampled yet can cause a false alarm unless --max-sample "
+                    "declares the largest possible sample");
+        return "fireflies";
+    case CAVEAT_SHARED_FRAMES:
+        say(out, "%s and %s hold identical frames, so they are not independent; use other seeds, or --paired",
+            question->ref, question->test);
+        return "shared_frames";
+    case CAVEAT_UNPAIRED:
+        say_unpaired(out, question, figures[0]);
+        return "unpaired";
+    case CAVEAT_HALF:
+        say(out,
+            "rounding to 16-bit floats can have moved the picture by %s, which hides smaller differences "
+            "however many samples there are; save 32-bit floats",
+            percent(figures[0]).text);
+        return "half";
+    case CAVEAT_UNUSED_OPTION:
+        say_unused(out, question);
+        return "unused_option";
+    case CAVEAT_CHANCE:
+        say(out,
+            "with %" PRIu64 " blocks, about %s are expected to fail by chance alone, and %" PRIu64
+            " may; " USE_SEQUENTIAL,
+            result->blocks, number(figures[0], 2).text, result->allowed);
+        return "chance";
+    case CAVEAT_DARK:
+        say(out,
+            "the picture is so dark (mean %s) that the floor of %s dominates and hides differences; "
+            "lower --floor, or use --method sequential, which is relative",
+            number(figures[0], 3).text, number(question->floor, 6).text);
+        return "dark";
+    case CAVEAT_FEW_SAMPLES:
+        say(out,
+            "too few samples to see a difference under %s, so this pass says little; "
+            "--method sequential stays undecided until it can tell",
+            percent(result->visible_image).text);
+        return "few_samples";
+    case CAVEAT_ALLOWANCE:
+        say(out,
+            "this pass rests on the allowance for failed blocks: the one at (%.0f, %.0f) has z = %s, "
+            "far beyond chance; --max-fail 0 or --method sequential would fail it",
+            figures[0], figures[1], number(figures[2], 3).text);
+        return "allowance";
+    case CAVEAT_MAX_SAMPLE:
+        say(out, "the largest sample was declared as %s, but pixels average %s",
+            number(question->max_sample, 6).text, number(figures[0], 3).text);
+        return "max_sample";
+    case CAVEAT_EDGE_BLOCKS:
+        say(out,
+            "%.0f selected pixels were not judged, as they lie in 8x8 blocks that the region or mask cuts",
+            figures[0]);
+        return "edge_blocks";
+    case CAVEAT_NOISY_REFERENCE:
+        say(out, "%s is too noisy for a pass at this tolerance; it needs more samples too", name);
+        return "noisy_reference";
+    }
+    return "";
+}

@@ -1,0 +1,41 @@
+/* The sentences of an answer. */
+#ifndef PARITY_REPORT_WORDS_H
+#define PARITY_REPORT_WORDS_H
+
+#include "stats/query.h"
+
+#define RUNNING_AVERAGES_ADVICE                                                                              \
+    "look like running averages, or running totals, which understate the noise several times over; push "    \
+    "each pass's own samples instead"
+
+/* A fixed buffer, filled a phrase at a time. What does not fit is cut off. */
+struct sentence {
+    char *text;
+    size_t capacity;
+};
+#define SENTENCE_IN(array) ((struct sentence){array, sizeof(array)})
+void say(struct sentence sentence, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+struct answer_parts {
+    const struct query *query;
+    const struct findings *findings;
+    parity_result *result;
+};
+
+static inline const struct accumulator *job_on(const struct query *query, enum side side)
+{
+    return side == SIDE_REF ? query->ref : query->test;
+}
+
+static inline const char *name_on(const struct query *query, enum side side)
+{
+    return side == SIDE_REF ? query->question->ref : query->question->test;
+}
+
+/* A verdict's summary, or an error's message. */
+void say_reason(struct sentence out, const struct answer_parts *answer);
+/* Returns its stable code. */
+const char *say_warning(struct sentence out, const struct answer_parts *answer,
+                        const struct warning *warning);
+
+#endif

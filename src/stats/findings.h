@@ -1,0 +1,86 @@
+/* Why a verdict is what it is, and what weakens it, as codes and numbers. src/report has their words. */
+#ifndef PARITY_STATS_FINDINGS_H
+#define PARITY_STATS_FINDINGS_H
+
+#include <stdbool.h>
+
+#include "base/parity_types.h"
+
+enum side {
+    SIDE_REF,
+    SIDE_TEST
+};
+
+/* A comment lists the figures that come with a code. */
+enum reason {
+    REASON_NONE,
+    /* For an error. */
+    REASON_NO_PAIR_INDICES,
+    REASON_TOO_FEW_OBSERVATIONS, /* how many */
+    /* Whatever the method. */
+    REASON_NONFINITE,
+    REASON_TORN,
+    /* The block method. */
+    REASON_BLOCKS_DIFFER,
+    REASON_MEAN_DIFFERS, /* the limit of z */
+    REASON_BLOCKS_AGREE,
+    /* The sequential method. */
+    REASON_TOO_FEW_PUSHES, /* how many; how many it takes */
+    REASON_TOO_FEW_PAIRS,  /* the same */
+    REASON_TOO_SOON,       /* the pairs that a pass takes */
+    REASON_CELLS_DIFFER,   /* nonzero if the clearest region is all that was judged */
+    REASON_WITHIN,         /* the index of the finest scale that it covers */
+    REASON_TOO_WIDE,       /* the bounds over the tolerance */
+};
+
+enum caveat {
+    /* Of one side. */
+    CAVEAT_NONFINITE,
+    CAVEAT_RUNNING_AVERAGES,
+    CAVEAT_UNEQUAL_WEIGHTS,
+    CAVEAT_REPEATED,
+    CAVEAT_LOSSY,
+    CAVEAT_CANCELLATION, /* the share of values */
+    CAVEAT_CORRELATED,   /* the ratio of variances */
+    CAVEAT_FIREFLIES,    /* the skewness */
+    /* Of both. */
+    CAVEAT_SHARED_FRAMES,
+    CAVEAT_UNPAIRED, /* the shift that would pair them, or 0 */
+    CAVEAT_HALF,     /* how far rounding can have moved the picture */
+    CAVEAT_UNUSED_OPTION,
+    /* Of the block method. */
+    CAVEAT_CHANCE, /* blocks expected to fail */
+    CAVEAT_DARK,   /* the mean */
+    CAVEAT_FEW_SAMPLES,
+    CAVEAT_ALLOWANCE, /* the worst block's x, y and z */
+    /* Of the sequential method. */
+    CAVEAT_MAX_SAMPLE,  /* what pixels average */
+    CAVEAT_EDGE_BLOCKS, /* pixels left out */
+    CAVEAT_NOISY_REFERENCE,
+};
+
+struct warning {
+    enum caveat code;
+    enum side side;
+    double figures[3];
+};
+
+struct conclusion {
+    enum reason code;
+    enum side side;
+    double figures[2];
+};
+
+struct findings {
+    struct conclusion conclusion;
+    uint32_t warning_count;
+    struct warning warnings[PARITY_WARNINGS_MAX];
+};
+
+static inline void findings_warn(struct findings *findings, struct warning warning)
+{
+    if (findings->warning_count < PARITY_WARNINGS_MAX)
+        findings->warnings[findings->warning_count++] = warning;
+}
+
+#endif
