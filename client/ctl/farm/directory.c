@@ -15,13 +15,14 @@
 #define SHARD_DIGITS 4
 #define ABANDONED_AFTER_SECONDS 3600
 
-void directory_options(struct directory *directory, struct cli_option table[DIRECTORY_OPTIONS])
+const struct cli_option *directory_options(struct directory *directory)
 {
-    table[0] =
-        (struct cli_option){"shards", "N", option_u32, &directory->shards, "how many shards there are"};
-    table[1] = (struct cli_option){"out", "DIR", option_text, &directory->path,
-                                   "where they are kept; every node must see it"};
-    table[2] = (struct cli_option){NULL};
+    const struct cli_option options[] = {
+        {"shards", "N", option_u32, &directory->shards, "how many shards there are"},
+        {"out", "DIR", option_text, &directory->path, "where they are kept; every node must see it"},
+        {NULL},
+    };
+    return OPTIONS_JOIN(&directory->arena, options);
 }
 
 int directory_open(struct directory *directory, struct error *err)

@@ -6,8 +6,7 @@
 #include <jansson.h>
 
 #include "base/stated_limits.h"
-#include "cli/options.h"
-#include "client/ctl/launch/arena.h"
+#include "client/ctl/launch/option_tables.h"
 
 #define MERGED_FILE "merged.parity"
 #define MERGE_LOG "merge.log"
@@ -20,8 +19,7 @@ struct directory {
 };
 
 /* --shards and --out. */
-#define DIRECTORY_OPTIONS 3
-void directory_options(struct directory *directory, struct cli_option table[DIRECTORY_OPTIONS]);
+const struct cli_option *directory_options(struct directory *directory);
 /* Checks those options. Touches no file. */
 int directory_open(struct directory *directory, struct error *err);
 int directory_create(struct directory *directory, struct error *err);

@@ -33,18 +33,14 @@ struct farm {
     json_t *outcome;
 };
 
-/* Remembers that the option was given: without a question, exit 0 would look like a pass. */
-struct noted_option {
-    const struct cli_option *option;
-    const char **given;
-};
-
-static int option_noted(const char *text, void *target, struct error *err)
+/* Without a question, exit 0 would look like a pass. */
+static int refuse_idle_options(const struct words *given, struct error *err)
 {
-    const struct noted_option *noted = target;
-    if (strcmp(noted->option->name, "allow-nonfinite") != 0)
-        *noted->given = noted->option->name;
-    return noted->option->parse(text, noted->option->target, err);
+    for (size_t i = 0; i < given->count; i++)
+        if (strstr(given->items[i], "--allow-nonfinite=") != given->items[i])
+            return error_set(err, PARITY_EINVAL, "%.*s is for a verdict, which needs --ref or --expected",
+                             (int)strcspn(given->items[i], "="), given->items[i]);
+    return PARITY_OK;
 }
 
 static int parse(struct ctl *ctl, struct farm *farm)
@@ -58,33 +54,23 @@ static int parse(struct ctl *ctl, struct farm *farm)
         {"at-once", "N", option_u32, &submission->at_once, "run no more shards than this at a time"},
         {"dry-run", NULL, option_bool, &farm->dry_run, "print what would be submitted, and change nothing"},
         {"ref", "REF", option_text, &farm->ref, "compare the result with this state file, folder or job"},
+        {NULL},
+    };
+    const struct cli_option of_verdict[] = {
         {"map", "OUT.png", option_text, &farm->map_path, "draw the verdict's heat map"},
         {NULL},
     };
-    struct cli_option options[DIRECTORY_OPTIONS - 1 + PLAN_OPTIONS - 1 + COUNT_OF(own)];
-    directory_options(&farm->directory, options);
-    plan_options(&farm->plan, options + DIRECTORY_OPTIONS - 1);
-    memcpy(options + COUNT_OF(options) - COUNT_OF(own), own, sizeof own);
-
-    const char *given = NULL;
-    struct noted_option noted[QUESTION_OPTIONS];
-    struct cli_option question_options[QUESTION_OPTIONS] = {{NULL}};
-    for (size_t i = 0; farm->settings.table[i].name; i++) {
-        const struct cli_option *option = &farm->settings.table[i];
-        noted[i] = (struct noted_option){option, &given};
-        question_options[i] =
-            (struct cli_option){option->name, option->value, option_noted, &noted[i], option->help};
-    }
-    if (ctl_parse(ctl, options, question_options) ||
+    struct arena *arena = &farm->directory.arena;
+    struct words asked = {0};
+    const struct cli_option *question =
+        options_noted(arena, OPTIONS_JOIN(arena, of_verdict, farm->settings.table), &asked);
+    if (ctl_parse(ctl, OPTIONS_JOIN(arena, plan_options(&farm->plan, &farm->directory), own, question),
+                  NULL) ||
         plan_take_command(&farm->plan, &ctl->operands, &ctl->err) || submission_check(submission, &ctl->err))
         return ctl->err.code;
     submission->allow_nonfinite = farm->settings.question.allow_nonfinite;
     farm->wants_verdict = farm->ref || !isnan(farm->settings.question.expected[0]);
-    given = farm->map_path ? "map" : given;
-    if (given && !farm->wants_verdict)
-        return error_set(&ctl->err, PARITY_EINVAL, "--%s is for a verdict, which needs --ref or --expected",
-                         given);
-    return PARITY_OK;
+    return farm->wants_verdict ? PARITY_OK : refuse_idle_options(&asked, &ctl->err);
 }
 
 /* A mistake in the question should show now, and not after the render. */

@@ -140,14 +140,13 @@ static enum exit_status gather(struct ctl *ctl, struct gathering *gathering)
 static enum exit_status run(struct ctl *ctl)
 {
     struct gathering gathering = {0};
-    struct cli_option options[DIRECTORY_OPTIONS];
     const struct cli_option more[] = {
         {"allow-nonfinite", NULL, option_bool, &gathering.allow_nonfinite,
          "merge shards that had NaN or Inf pushes refused"},
         {NULL},
     };
-    directory_options(&gathering.directory, options);
-    enum exit_status status = ctl_parse(ctl, options, more) ? EXIT_ERROR : gather(ctl, &gathering);
+    enum exit_status status =
+        ctl_parse(ctl, directory_options(&gathering.directory), more) ? EXIT_ERROR : gather(ctl, &gathering);
     json_decref(gathering.outcome);
     accumulator_destroy(gathering.merged);
     arena_finish(&gathering.directory.arena);

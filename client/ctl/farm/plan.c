@@ -22,13 +22,14 @@ static int option_seed(const char *text, void *target, struct error *err)
     return option_u32(text, &plan->seed, err);
 }
 
-void plan_options(struct plan *plan, struct cli_option table[PLAN_OPTIONS])
+const struct cli_option *plan_options(struct plan *plan, struct directory *directory)
 {
-    table[0] = (struct cli_option){"seed", "N", option_seed, plan,
-                                   "what the shards' seeds come from (default: random for each DIR)"};
-    table[1] = (struct cli_option){"same-picture", NULL, option_bool, &plan->same_picture,
-                                   "go on in DIR although COMMAND has changed"};
-    table[2] = (struct cli_option){NULL};
+    const struct cli_option options[] = {
+        {"seed", "N", option_seed, plan, "what the shards' seeds come from (default: random for each DIR)"},
+        {"same-picture", NULL, option_bool, &plan->same_picture, "go on in DIR although COMMAND has changed"},
+        {NULL},
+    };
+    return OPTIONS_JOIN(&directory->arena, directory_options(directory), options);
 }
 
 int plan_take_command(struct plan *plan, const struct cli_operands *operands, struct error *err)

@@ -12,9 +12,8 @@ struct plan {
     bool same_picture; /* the user vouches for a command that differs from the recorded one */
 };
 
-/* --seed and --same-picture. */
-#define PLAN_OPTIONS 3
-void plan_options(struct plan *plan, struct cli_option table[PLAN_OPTIONS]);
+/* With the directory's. */
+const struct cli_option *plan_options(struct plan *plan, struct directory *directory);
 int plan_take_command(struct plan *plan, const struct cli_operands *operands, struct error *err);
 
 /* Refuses a plan that differs from the recorded one, and otherwise takes its seed. Writes nothing. */

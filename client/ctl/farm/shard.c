@@ -192,12 +192,13 @@ static enum exit_status run_shard(struct ctl *ctl, struct shard *shard)
 static enum exit_status run(struct ctl *ctl)
 {
     struct shard shard = {.index = NO_INDEX, .status.size = sizeof shard.status};
-    struct cli_option options[DIRECTORY_OPTIONS + PLAN_OPTIONS] = {
+    const struct cli_option own[] = {
         {"index", "I", option_u32, &shard.index, "which shard to render, from 0"},
+        {NULL},
     };
-    directory_options(&shard.directory, options + 1);
-    plan_options(&shard.plan, options + DIRECTORY_OPTIONS);
-    enum exit_status status = ctl_parse(ctl, options, NULL) ? EXIT_ERROR : run_shard(ctl, &shard);
+    enum exit_status status = ctl_parse(ctl, own, plan_options(&shard.plan, &shard.directory))
+                                  ? EXIT_ERROR
+                                  : run_shard(ctl, &shard);
     arena_finish(&shard.directory.arena);
     return status;
 }

@@ -4,6 +4,7 @@ launch_sources = files(
   'files.c',
   'inquiry.c',
   'launch.c',
+  'option_tables.c',
   'placeholders.c',
   'private_daemon.c',
   'process.c',
