@@ -1,5 +1,6 @@
 #include "client/ctl/judge.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 #include "base/pages.h"
@@ -17,13 +18,25 @@ struct judgement {
     const char *map_path;
 };
 
-int judge_here(struct query query, parity_result *result, struct error *err)
+static int answer(struct query query, parity_result *result, struct error *err)
 {
     size_t bytes = query_workspace_bytes(query.question, query.test->grid.width, query.test->grid.height);
     if (!(query.workspace = pages_allocate(bytes)))
         return error_no_memory(err);
     int code = query_run(&query, result, err);
     pages_free(query.workspace, bytes);
+    return code;
+}
+
+int judge_here(struct query query, const char *map_path, parity_result *result, struct error *err)
+{
+    struct level blocks = query_blocks(query.question, query.test->grid.width, query.test->grid.height);
+    if (map_path && !(query.z_map = malloc(3 * sizeof(float) * blocks.columns * blocks.rows)))
+        return error_no_memory(err);
+    int code = answer(query, result, err);
+    if (!code && map_path)
+        code = map_write(map_path, &query, result, err);
+    free(query.z_map);
     return code;
 }
 
@@ -71,8 +84,7 @@ static int ask_here(struct ctl *ctl, const struct judgement *judgement, parity_r
                   operand_read(ctl, question->test, &test_files, &test);
     struct query query = {question, ref, test};
     if (!failed)
-        failed = judgement->map_path ? judge_with_map(query, judgement->map_path, result, &ctl->err)
-                                     : judge_here(query, result, &ctl->err);
+        failed = judge_here(query, judgement->map_path, result, &ctl->err);
     accumulator_destroy(ref);
     accumulator_destroy(test);
     return failed ? ctl->err.code : PARITY_OK;

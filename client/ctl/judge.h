@@ -8,8 +8,9 @@
 /* The last operand is the test, and any before it the reference. */
 enum exit_status judge_command(struct ctl *ctl);
 
-/* query_run, with a workspace of its own. */
-int judge_here(struct query query, parity_result *result, struct error *err);
+/* Answers a checked question, and draws its heat map unless map_path is NULL. The query needs only its
+ * question and sides. */
+int judge_here(struct query query, const char *map_path, parity_result *result, struct error *err);
 /* Prints the result as text or JSON, and returns its verdict. */
 enum exit_status judge_report(const struct ctl *ctl, const parity_question *question,
                               const parity_result *result);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/figures.h"
-#include "client/ctl/judge.h"
 #include "image/heat_map.h"
 
 /* Adds the means of squares of pixels to a zeroed picture. */
@@ -23,8 +22,7 @@ static void shrink_into(float *picture, const struct accumulator *side, uint32_t
     }
 }
 
-static int draw(const struct query *query, uint32_t block, const char *path, const parity_result *result,
-                struct error *err)
+int map_write(const char *path, const struct query *query, const parity_result *result, struct error *err)
 {
     const parity_question *question = query->question;
     const double *expected = question->expected;
@@ -49,23 +47,11 @@ static int draw(const struct query *query, uint32_t block, const char *path, con
                                .ref = ref,
                                .test = ref + values,
                                .z = query->z_map,
-                               .block = block,
+                               .block = query_blocks(question, result->width, result->height).side,
                                .z_range = 2 * question->z};
         code = heat_map_write(path, &map, err);
     }
     free(ref);
     free(row);
-    return code;
-}
-
-int judge_with_map(struct query query, const char *path, parity_result *result, struct error *err)
-{
-    struct level blocks = query_blocks(query.question, query.test->grid.width, query.test->grid.height);
-    if (!(query.z_map = malloc(3 * sizeof(float) * blocks.columns * blocks.rows)))
-        return error_no_memory(err);
-    int code = judge_here(query, result, err);
-    if (!code)
-        code = draw(&query, blocks.side, path, result, err);
-    free(query.z_map);
     return code;
 }

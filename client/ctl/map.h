@@ -3,8 +3,7 @@
 
 #include "stats/query.h"
 
-/* Answers a checked question and writes its heat map, a PNG, at path. The query needs only its question and
- * sides. */
-int judge_with_map(struct query query, const char *path, parity_result *result, struct error *err);
+/* The heat map, a PNG, of a query that was answered with a z_map. */
+int map_write(const char *path, const struct query *query, const parity_result *result, struct error *err);
 
 #endif

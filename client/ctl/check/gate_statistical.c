@@ -4,10 +4,10 @@
 
 #include "base/util.h"
 #include "client/ctl/check/gate.h"
+#include "client/ctl/judge.h"
 #include "client/ctl/launch/feed.h"
 #include "client/ctl/launch/inquiry.h"
 #include "client/ctl/launch/seeds.h"
-#include "client/ctl/map.h"
 #include "client/ctl/operand.h"
 #include "client/ctl/question.h"
 #include "report/notes.h"
@@ -206,7 +206,7 @@ static int draw_map(struct trial *trial, struct error *err)
     question.test = "command";
     bool failed = (question.ref && job_fetch(trial->client, trial->reference.job, &reference, err)) ||
                   job_fetch(trial->client, trial->test.job, &test, err) ||
-                  judge_with_map((struct query){&question, reference, test}, path, &result, err);
+                  judge_here((struct query){&question, reference, test}, path, &result, err);
     accumulator_destroy(reference);
     accumulator_destroy(test);
     if (failed)

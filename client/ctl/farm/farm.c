@@ -16,7 +16,6 @@
 #include "client/ctl/judge.h"
 #include "client/ctl/launch/files.h"
 #include "client/ctl/launch/signals.h"
-#include "client/ctl/map.h"
 #include "client/ctl/operand.h"
 #include "client/ctl/question.h"
 #include "report/result.h"
@@ -232,8 +231,7 @@ static enum exit_status judge(struct ctl *ctl, struct farm *farm)
     bool failed = (farm->ref && operand_read(ctl, farm->ref, &files, &ref)) ||
                   state_read_path(question->test, &test, &ctl->err);
     struct query query = {question, ref, test};
-    failed = failed || (farm->map_path ? judge_with_map(query, farm->map_path, &result, &ctl->err)
-                                       : judge_here(query, &result, &ctl->err));
+    failed = failed || judge_here(query, farm->map_path, &result, &ctl->err);
     accumulator_destroy(ref);
     accumulator_destroy(test);
     if (failed)
