@@ -83,9 +83,9 @@ int parity_film_add(parity_film *film, uint32_t x, uint32_t y, const float rgb[3
     return PARITY_OK;
 }
 
-/* Empties `planes` when the daemon is done with them: it took them, or they themselves hold NaN. */
-static int push_planes(const parity_film *film, double *planes, uint32_t *samples, bool *interrupted,
-                       struct error *err)
+/* Empties `values` when the daemon is done with them: it took them, or they themselves hold NaN. */
+static int push_sums(const parity_film *film, double *values, uint32_t *samples, bool *interrupted,
+                     struct error *err)
 {
     parity_sums sums = PARITY_SUMS_INIT;
     struct outgoing push;
@@ -93,13 +93,13 @@ static int push_planes(const parity_film *film, double *planes, uint32_t *sample
     sums.layout = (parity_layout){film->width, film->height};
     sums.samples = *samples;
     sums.precision = PARITY_FLOAT64;
-    if (outgoing_sums_init(&push, &sums, planes, planes + 3 * pixels_of(film), err))
+    if (outgoing_sums_init(&push, &sums, values, values + 3 * pixels_of(film), err))
         return err->code;
     push.waits = true;
     int code = client_run(film->client, push_action, &push);
     *interrupted = push.interrupted;
     if (code == PARITY_OK || (code == PARITY_ENONFINITE && push.refused)) {
-        memset(planes, 0, 6 * pixels_of(film) * sizeof *planes);
+        memset(values, 0, 6 * pixels_of(film) * sizeof *values);
         *samples = 0;
     }
     return code;
@@ -124,11 +124,11 @@ int parity_film_push(parity_film *film)
     bool interrupted = false;
     uint32_t samples = film->counts[0];
     if (film->interrupted_samples &&
-        push_planes(film, film->interrupted, &film->interrupted_samples, &interrupted, err))
+        push_sums(film, film->interrupted, &film->interrupted_samples, &interrupted, err))
         return err->code;
     if (samples == 0)
         return PARITY_OK;
-    int code = push_planes(film, film->sums, &samples, &interrupted, err);
+    int code = push_sums(film, film->sums, &samples, &interrupted, err);
     if (samples && interrupted) {
         double *empty = film->interrupted;
         film->interrupted = film->sums;

@@ -73,11 +73,11 @@ static int fetch_picture(struct session *session, void *context, struct error *e
     if (session_request(session, &call->request, NULL, reply_record(&reply, OP_PICTURE), err))
         return err->code;
     uint64_t bytes = session->link.reader.prefix.payload_bytes,
-             plane = 3 * sizeof(double) * call->width * call->height;
-    if (reply.width == call->width && reply.height == call->height && bytes == 2 * plane)
-        return link_receive_bytes(&session->link, call->mean, plane, err)
+             each = 3 * sizeof(double) * call->width * call->height;
+    if (reply.width == call->width && reply.height == call->height && bytes == 2 * each)
+        return link_receive_bytes(&session->link, call->mean, each, err)
                    ? err->code
-                   : link_receive_bytes(&session->link, call->variance, plane, err);
+                   : link_receive_bytes(&session->link, call->variance, each, err);
     if (link_receive_bytes(&session->link, NULL, bytes, err))
         return err->code;
     return error_set(err, PARITY_EMISMATCH, "the sizes differ: job '%s' is %ux%u, but the buffers are %ux%u",

@@ -1,5 +1,5 @@
 libparity_sources = files('boundary.c', 'buffers.c', 'client.c', 'family.c', 'film.c', 'forks.c', 'jobs.c',
-  'link.c', 'payload.c', 'plane.c', 'push.c', 'questions.c', 'session.c', 'state_transfer.c', 'stream.c', 'sums.c',
+  'link.c', 'payload.c', 'pixels.c', 'push.c', 'questions.c', 'session.c', 'state_transfer.c', 'stream.c', 'sums.c',
   'tiles.c')
 
 libparity_needs = [msgpack, threads, libm]

@@ -1,7 +1,7 @@
 #include "client/lib/payload.h"
 
 #include "base/util.h"
-#include "client/lib/client.h"
+#include "client/lib/forks.h"
 
 #define WORTH_SHARING ((size_t)32 << 10) /* below this, the socket's copy costs next to nothing */
 #define GLANCE_STEP 997 /* in 32-bit words; a prime, so that it meets every channel and column */
@@ -46,19 +46,19 @@ static int share_buffer(struct session *session, struct buffer *buffer, struct e
     return PARITY_OK;
 }
 
-static bool pack_planes(const struct outgoing *push, void *into)
+static bool pack_views(const struct outgoing *push, void *into)
 {
     if (push->total_samples)
-        return planes_widen(push->planes, push->less, into);
-    bool finite = plane_pack(push->planes, into);
-    if (push->planes[1].pixels)
-        finite &= plane_pack(push->planes + 1, into ? (char *)into + plane_packed_bytes(push->planes) : NULL);
+        return views_widen(push->views, push->less, into);
+    bool finite = view_pack(push->views, into);
+    if (push->views[1].pixels)
+        finite &= view_pack(push->views + 1, into ? (char *)into + view_packed_bytes(push->views) : NULL);
     return finite;
 }
 
 bool push_is_loan(const struct session *session, const struct outgoing *push)
 {
-    return session->loan && push->planes->pixels == session->loan->memory && plane_is_packed(push->planes) &&
+    return session->loan && push->views->pixels == session->loan->memory && view_is_packed(push->views) &&
            push->request.kind == PARITY_BATCHES;
 }
 
@@ -75,15 +75,14 @@ int payload_prepare(struct session *session, const struct outgoing *push, struct
         if (bytes > buffer->bytes)
             return error_set(err, PARITY_EINVAL,
                              "the batch is larger than the frame that was borrowed for it");
-    } else if (push->total_samples || !plane_is_packed(push->planes) || sharing_pays(session, bytes)) {
+    } else if (push->total_samples || !view_is_packed(push->views) || sharing_pays(session, bytes)) {
         if (acquire_buffer(session, bytes, &buffer, err))
             return err->code;
-        payload->finite = pack_planes(push, buffer->memory);
+        payload->finite = pack_views(push, buffer->memory);
     } else {
-        for (size_t i = 0; i < 2 && push->planes[i].pixels; i++)
-            payload->parts[i] =
-                (struct iovec){(void *)push->planes[i].pixels, plane_packed_bytes(push->planes)};
-        payload->finite = pack_planes(push, NULL);
+        for (size_t i = 0; i < 2 && push->views[i].pixels; i++)
+            payload->parts[i] = (struct iovec){(void *)push->views[i].pixels, view_packed_bytes(push->views)};
+        payload->finite = pack_views(push, NULL);
     }
     if (buffer) {
         if (share_buffer(session, buffer, err))
@@ -99,12 +98,12 @@ int payload_prepare(struct session *session, const struct outgoing *push, struct
 bool payload_is_finite(const struct payload *payload, const struct request *request)
 {
     struct error ignored;
-    struct plane plane;
+    struct view view;
     if (!payload->finite || request->kind == PARITY_SUMS)
         return payload->finite;
-    plane_init(&plane, payload->parts[0].iov_base, &(parity_layout){request->width, request->height},
-               sizeof(float), &ignored);
-    return plane_pack(&plane, NULL);
+    view_init(&view, payload->parts[0].iov_base, &(parity_layout){request->width, request->height},
+              sizeof(float), &ignored);
+    return view_pack(&view, NULL);
 }
 
 static uint64_t mix(uint64_t hash, uint64_t word)
@@ -128,30 +127,13 @@ uint64_t payload_digest(const struct payload *payload, const struct request *req
     return hash;
 }
 
-struct borrowing {
-    size_t bytes;
-    float **pixels;
-};
-
-static int lend(struct session *session, void *context, struct error *err)
+int payload_lend(struct session *session, size_t bytes, struct error *err)
 {
-    const struct borrowing *borrowing = context;
     struct buffer *buffer;
     session->loan = NULL;
-    if (acquire_buffer(session, borrowing->bytes, &buffer, err))
+    if (acquire_buffer(session, bytes, &buffer, err))
         return err->code;
     session->loan = buffer;
     session->lent_in = fork_generation();
-    *borrowing->pixels = buffer->memory;
     return PARITY_OK;
-}
-
-int parity_borrow_frame(parity_client *client, uint32_t width, uint32_t height, float **pixels)
-{
-    struct error *err = thread_error();
-    if (!pixels)
-        return error_set(err, PARITY_EINVAL, "the place for the pixels is NULL");
-    if (check_picture_size(width, height, err))
-        return err->code;
-    return client_run(client, lend, &(struct borrowing){3 * sizeof(float) * width * height, pixels});
 }

@@ -2,12 +2,12 @@
 #ifndef PARITY_LIB_PAYLOAD_H
 #define PARITY_LIB_PAYLOAD_H
 
-#include "client/lib/plane.h"
+#include "client/lib/pixels.h"
 #include "client/lib/session.h"
 
 struct outgoing {
     struct request request;
-    struct plane planes[2]; /* the second is for sums */
+    struct view views[2];   /* the second is for sums */
     uint64_t total_samples; /* nonzero if they are running totals, which travel in double... */
     const double *less;     /* ...and less these, unless that is NULL */
     bool waits;             /* for the reply, because the caller lets go of the samples on success */
@@ -27,6 +27,8 @@ struct payload {
 
 int payload_prepare(struct session *session, const struct outgoing *push, struct payload *payload,
                     struct error *err);
+/* Makes session->loan a buffer of that size. */
+int payload_lend(struct session *session, size_t bytes, struct error *err);
 bool push_is_loan(const struct session *session, const struct outgoing *push);
 
 /* These read the pixels, so they are for after trouble. */

@@ -208,7 +208,31 @@ int parity_push_batch(parity_client *client, const parity_batch *batch, const fl
     parity_batch ours;
     struct outgoing push;
     if (batch_read(&ours, batch, err) || outgoing_init(&push, &ours, err) ||
-        plane_init(push.planes, pixels, &ours.layout, sizeof *pixels, err))
+        view_init(push.views, pixels, &ours.layout, sizeof *pixels, err))
         return err->code;
     return client_run(client, push_action, &push);
+}
+
+struct borrowing {
+    size_t bytes;
+    float **pixels;
+};
+
+static int lend(struct session *session, void *context, struct error *err)
+{
+    const struct borrowing *borrowing = context;
+    if (payload_lend(session, borrowing->bytes, err))
+        return err->code;
+    *borrowing->pixels = session->loan->memory;
+    return PARITY_OK;
+}
+
+int parity_borrow_frame(parity_client *client, uint32_t width, uint32_t height, float **pixels)
+{
+    struct error *err = thread_error();
+    if (!pixels)
+        return error_set(err, PARITY_EINVAL, "the place for the pixels is NULL");
+    if (check_picture_size(width, height, err))
+        return err->code;
+    return client_run(client, lend, &(struct borrowing){3 * sizeof(float) * width * height, pixels});
 }

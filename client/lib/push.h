@@ -6,7 +6,7 @@
 #include "client/lib/payload.h"
 
 int batch_read(parity_batch *ours, const parity_batch *theirs, struct error *err);
-/* The first leaves the planes to the caller. */
+/* The first leaves the views to the caller. */
 int outgoing_init(struct outgoing *push, const parity_batch *batch, struct error *err);
 int outgoing_sums_init(struct outgoing *push, const parity_sums *sums, const void *sum, const void *sum_sq,
                        struct error *err);

@@ -37,7 +37,7 @@ static int check_growth(const struct totals *totals, const struct request *reque
 
 static int check_unchanged(struct totals *totals, const struct outgoing *push, struct error *err)
 {
-    planes_widen(push->planes, NULL, totals->interrupted);
+    views_widen(push->views, NULL, totals->interrupted);
     if (memcmp(totals->interrupted, totals->values, totals_bytes(&push->request)) == 0)
         return PARITY_OK;
     return error_set(err, PARITY_EINVAL,
@@ -70,10 +70,10 @@ static int push_growth_action(struct session *session, void *context, struct err
     push.less = totals->counted ? totals->values : NULL;
     int code = push_send(session, stream, &push, err);
     if (push.interrupted)
-        planes_widen(push.planes, NULL, totals->interrupted);
+        views_widen(push.views, NULL, totals->interrupted);
     if (code)
         return code;
-    planes_widen(push.planes, NULL, totals->values);
+    views_widen(push.views, NULL, totals->values);
     totals->samples = push.total_samples;
     totals->counted = true;
     return PARITY_OK;
@@ -88,8 +88,8 @@ int outgoing_sums_init(struct outgoing *push, const parity_sums *sums, const voi
     parity_batch common = {sizeof common,        sums->job,   sums->layout, sums->samples, sums->pair_index,
                            sums->chromaticities, sums->lossy, sums->half};
     if (outgoing_init(push, &common, err) ||
-        plane_init(&push->planes[0], sum, &sums->layout, value_bytes, err) ||
-        plane_init(&push->planes[1], sum_sq, &sums->layout, value_bytes, err))
+        view_init(&push->views[0], sum, &sums->layout, value_bytes, err) ||
+        view_init(&push->views[1], sum_sq, &sums->layout, value_bytes, err))
         return err->code;
     push->request.kind = PARITY_SUMS;
     push->request.precision = sums->precision;

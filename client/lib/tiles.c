@@ -138,8 +138,8 @@ static int push_assembly(parity_tiles *tiles, struct assembly *assembly, struct 
     struct outgoing push = tiles->push;
     if (push.request.pair_index >= 0)
         push.request.pair_index += (int64_t)number;
-    plane_init(push.planes, assembly->pixels, &(parity_layout){push.request.width, push.request.height},
-               sizeof(float), err);
+    view_init(push.views, assembly->pixels, &(parity_layout){push.request.width, push.request.height},
+              sizeof(float), err);
     tiles->pushing = true;
     pthread_mutex_unlock(&tiles->lock);
     int code = client_run(tiles->client, push_action, &push);
@@ -195,26 +195,26 @@ static float *row_of(const parity_tiles *tiles, struct assembly *assembly, parit
 
 /* Whether the put repeats a tile of that failed batch, or the call that reported it. */
 static bool repeats(const parity_tiles *tiles, struct assembly *failed, const struct put *put,
-                    const struct plane *plane)
+                    const struct view *view)
 {
     if (failed->number != put->number)
         return memcmp(&failed->reporter, put, sizeof *put) == 0;
     bool same = true;
     for (uint32_t row = 0; same && row < put->tile.height; row++) {
-        const float *kept = row_of(tiles, failed, put->tile, row), *given = plane_row(plane, row);
+        const float *kept = row_of(tiles, failed, put->tile, row), *given = view_row(view, row);
         for (size_t i = 0; i < 3 * (size_t)put->tile.width; i++)
-            same &= kept[i] == given[i / 3 * plane->layout.channels + i % 3];
+            same &= kept[i] == given[i / 3 * view->layout.channels + i % 3];
     }
     return same;
 }
 
 /* Pushes again, oldest first, the failed batches that the put repeats. False if there are none. */
-static bool push_again(parity_tiles *tiles, struct visitor *visitor, const struct plane *plane)
+static bool push_again(parity_tiles *tiles, struct visitor *visitor, const struct view *view)
 {
     for (bool any = false;;) {
         struct assembly *oldest = NULL;
         for (struct assembly *failed = tiles->failed; failed; failed = failed->next) {
-            if (repeats(tiles, failed, &visitor->put, plane)) {
+            if (repeats(tiles, failed, &visitor->put, view)) {
                 any = true;
                 oldest = failed->mended ? oldest : failed;
             }
@@ -229,19 +229,18 @@ static bool push_again(parity_tiles *tiles, struct visitor *visitor, const struc
 }
 
 /* Needs the lock, but copies without it. */
-static int take_tile(parity_tiles *tiles, struct visitor *visitor, const struct plane *plane,
-                     struct error *err)
+static int take_tile(parity_tiles *tiles, struct visitor *visitor, const struct view *view, struct error *err)
 {
     struct assembly *assembly = NULL;
     parity_rect tile = visitor->put.tile;
-    if (push_again(tiles, visitor, plane))
+    if (push_again(tiles, visitor, view))
         return PARITY_OK;
     wait_for_room(tiles, visitor);
     if (claim(tiles, visitor->put.number, tile, &assembly, err))
         return err->code;
     pthread_mutex_unlock(&tiles->lock);
     for (uint32_t row = 0; row < tile.height; row++)
-        plane_pack_row(plane, row, row_of(tiles, assembly, tile, row));
+        view_pack_row(view, row, row_of(tiles, assembly, tile, row));
     pthread_mutex_lock(&tiles->lock);
     assembly->missing -= (size_t)tile.width * tile.height;
     return PARITY_OK;
@@ -272,11 +271,11 @@ int parity_tiles_put(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t 
                      const parity_layout *layout, const float *pixels)
 {
     struct error *err = thread_error();
-    struct plane plane;
+    struct view view;
     if (!tiles)
         return error_set(err, PARITY_EINVAL, "the tiles are NULL");
     if (fork_check(tiles->made_in, "this set of tiles was made", "make one in each process", err) ||
-        plane_init(&plane, pixels, layout, sizeof *pixels, err))
+        view_init(&view, pixels, layout, sizeof *pixels, err))
         return err->code;
     uint32_t width = tiles->push.request.width, height = tiles->push.request.height;
     if ((uint64_t)x + layout->width > width || (uint64_t)y + layout->height > height)
@@ -288,7 +287,7 @@ int parity_tiles_put(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t 
     struct error own = {0};
     pthread_mutex_lock(&tiles->lock);
     LIST_INSERT_HEAD(&tiles->visitors, &visitor, entry);
-    take_tile(tiles, &visitor, &plane, &own);
+    take_tile(tiles, &visitor, &view, &own);
     push_finished(tiles, &visitor);
     /* A tile that was not taken is no repeat when it comes again. */
     for (struct assembly *failed = tiles->failed; own.code && failed; failed = failed->next)

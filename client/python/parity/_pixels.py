@@ -12,7 +12,7 @@ from ._library import text, unsigned
 from .errors import InvalidError, MismatchError
 
 
-class Plane(NamedTuple):
+class View(NamedTuple):
     array: NDArray[Any]  # keeps the memory alive
     address: int  # of the first row in memory
     layout: _abi.parity_layout
@@ -30,7 +30,7 @@ def _picture(pixels: ArrayLike) -> NDArray[Any]:
     return array
 
 
-def _in_place(array: NDArray[Any], dtype: type) -> Plane | None:
+def _in_place(array: NDArray[Any], dtype: type) -> View | None:
     height, width, depth = array.shape
     row, pixel, value = array.strides
     size = array.itemsize
@@ -41,24 +41,24 @@ def _in_place(array: NDArray[Any], dtype: type) -> Plane | None:
     if array.dtype != dtype or not array.flags.aligned or not packed or abs(row) < width * pixel:
         return None
     layout = _abi.parity_layout(width, height, pixel // size, row < 0, abs(row))
-    return Plane(array, array.ctypes.data + min(row, 0) * (height - 1), layout)
+    return View(array, array.ctypes.data + min(row, 0) * (height - 1), layout)
 
 
-def _copied(array: NDArray[Any], dtype: type) -> Plane:
+def _copied(array: NDArray[Any], dtype: type) -> View:
     # What overflows becomes Inf, which the push then refuses by its place.
     with np.errstate(over="ignore"):
         copy: NDArray[Any] = np.array(array[..., :3], dtype, order="C")
-    return Plane(
+    return View(
         copy, copy.ctypes.data, _abi.parity_layout(copy.shape[1], copy.shape[0], 3), array.itemsize == 2
     )
 
 
-def batch_plane(pixels: ArrayLike) -> Plane:
+def batch_view(pixels: ArrayLike) -> View:
     array = _picture(pixels)
     return _in_place(array, np.float32) or _copied(array, np.float32)
 
 
-def sum_planes(total: ArrayLike, total_sq: ArrayLike) -> tuple[Plane, Plane]:
+def sum_views(total: ArrayLike, total_sq: ArrayLike) -> tuple[View, View]:
     """Both in one layout and one precision, the wider of the two."""
     arrays = _picture(total), _picture(total_sq)
     if arrays[0].shape[:2] != arrays[1].shape[:2]:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ._handle import Handle
 from ._library import library, unsigned
-from ._pixels import batch_plane
+from ._pixels import batch_view
 
 
 class Tiles(Handle):
@@ -22,9 +22,9 @@ class Tiles(Handle):
         Each batch is pushed, in order, when its last pixel arrives. If that fails, repeating this put
         pushes it again, and it still counts once.
         """
-        plane = batch_plane(tile)
+        view = batch_view(tile)
         place = unsigned("number", number, 64), unsigned("x", x), unsigned("y", y)
-        library().parity_tiles_put(self._handle, *place, plane.layout, plane.address)
+        library().parity_tiles_put(self._handle, *place, view.layout, view.address)
 
     def _free(self, pointer: int) -> None:
         library().parity_tiles_destroy(pointer)

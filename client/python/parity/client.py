@@ -85,11 +85,11 @@ class Client(Handle):
         float32 is read where it lies, crops and `frame[::-1]` included. The frame is free on return.
         `half` says that it was once rounded to 16-bit floats; a float16 array says so itself.
         """
-        plane = _pixels.batch_plane(frame)
-        batch = _abi.parity_batch(layout=plane.layout, spp=unsigned("spp", spp, 64))
-        _pixels.label(batch, job, pair_index, chromaticities, lossy, half or plane.half)
-        library().parity_push_batch(self._handle, batch, plane.address)
-        if self._loan is not None and plane.address == self._loan.ctypes.data:
+        view = _pixels.batch_view(frame)
+        batch = _abi.parity_batch(layout=view.layout, spp=unsigned("spp", spp, 64))
+        _pixels.label(batch, job, pair_index, chromaticities, lossy, half or view.half)
+        library().parity_push_batch(self._handle, batch, view.address)
+        if self._loan is not None and view.address == self._loan.ctypes.data:
             self._end_loan()
 
     def borrow_frame(self, width: int, height: int) -> NDArray[np.float32]:
@@ -129,7 +129,7 @@ class Client(Handle):
 
         With `cumulative` they are running totals, and only their growth since the last push counts.
         """
-        first, second = _pixels.sum_planes(sum, sum_sq)
+        first, second = _pixels.sum_views(sum, sum_sq)
         sums = _abi.parity_sums(
             layout=first.layout,
             samples=unsigned("samples", samples, 64),

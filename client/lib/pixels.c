@@ -1,4 +1,4 @@
-#include "client/lib/plane.h"
+#include "client/lib/pixels.h"
 
 #include <math.h>
 #ifdef __SSE2__
@@ -8,33 +8,32 @@
 #include "base/names.h"
 #include "base/util.h"
 
-int plane_init(struct plane *plane, const void *pixels, const parity_layout *layout, size_t value_bytes,
-               struct error *err)
+int view_init(struct view *view, const void *pixels, const parity_layout *layout, size_t value_bytes,
+              struct error *err)
 {
     if (!pixels || !layout)
         return error_set(err, PARITY_EINVAL, "the pixels or their layout are NULL");
     if (check_picture_size(layout->width, layout->height, err))
         return err->code;
-    *plane = (struct plane){pixels, *layout, value_bytes};
+    *view = (struct view){pixels, *layout, value_bytes};
     if (layout->channels == 0)
-        plane->layout.channels = 3;
-    if (plane->layout.channels != 3 && plane->layout.channels != 4)
+        view->layout.channels = 3;
+    if (view->layout.channels != 3 && view->layout.channels != 4)
         return error_set(err, PARITY_EINVAL, "a pixel has 3 or 4 channels, not %u", layout->channels);
-    size_t row_bytes = value_bytes * plane->layout.channels * layout->width;
+    size_t row_bytes = value_bytes * view->layout.channels * layout->width;
     if (layout->row_stride == 0)
-        plane->layout.row_stride = row_bytes;
-    if (plane->layout.row_stride < row_bytes || plane->layout.row_stride % value_bytes)
+        view->layout.row_stride = row_bytes;
+    if (view->layout.row_stride < row_bytes || view->layout.row_stride % value_bytes)
         return error_set(err, PARITY_EINVAL,
                          "row_stride is %zu, and must be a multiple of %zu bytes and at least %zu",
                          layout->row_stride, value_bytes, row_bytes);
     return PARITY_OK;
 }
 
-const void *plane_row(const struct plane *plane, uint32_t y)
+const void *view_row(const struct view *view, uint32_t y)
 {
-    const parity_layout *layout = &plane->layout;
-    return (const char *)plane->pixels +
-           (layout->bottom_up ? layout->height - 1 - y : y) * layout->row_stride;
+    const parity_layout *layout = &view->layout;
+    return (const char *)view->pixels + (layout->bottom_up ? layout->height - 1 - y : y) * layout->row_stride;
 }
 
 /* Adding one to an exponent of all ones carries into the sign bit. Integers vectorise; isfinite does not. */
@@ -62,32 +61,32 @@ static inline void drop_alpha(char *restrict into, const char *restrict row, siz
         memcpy(into + 3 * value_bytes * x, row + 4 * value_bytes * x, 3 * value_bytes);
 }
 
-bool plane_pack_row(const struct plane *plane, uint32_t y, void *into)
+bool view_pack_row(const struct view *view, uint32_t y, void *into)
 {
-    const void *row = plane_row(plane, y);
-    size_t width = plane->layout.width;
-    if (into && plane->layout.channels == 3)
-        memcpy(into, row, 3 * width * plane->value_bytes);
-    else if (into && plane->value_bytes == sizeof(float))
+    const void *row = view_row(view, y);
+    size_t width = view->layout.width;
+    if (into && view->layout.channels == 3)
+        memcpy(into, row, 3 * width * view->value_bytes);
+    else if (into && view->value_bytes == sizeof(float))
         drop_alpha(into, row, width, sizeof(float));
     else if (into)
         drop_alpha(into, row, width, sizeof(double));
-    return all_finite(into ? into : row, 3 * width, plane->value_bytes);
+    return all_finite(into ? into : row, 3 * width, view->value_bytes);
 }
 
-static size_t packed_row_bytes(const struct plane *plane)
+static size_t packed_row_bytes(const struct view *view)
 {
-    return 3 * plane->value_bytes * plane->layout.width;
+    return 3 * view->value_bytes * view->layout.width;
 }
 
-bool plane_is_packed(const struct plane *plane)
+bool view_is_packed(const struct view *view)
 {
-    return plane->layout.row_stride == packed_row_bytes(plane) && !plane->layout.bottom_up;
+    return view->layout.row_stride == packed_row_bytes(view) && !view->layout.bottom_up;
 }
 
-size_t plane_packed_bytes(const struct plane *plane)
+size_t view_packed_bytes(const struct view *view)
 {
-    return packed_row_bytes(plane) * plane->layout.height;
+    return packed_row_bytes(view) * view->layout.height;
 }
 
 #ifdef __SSE2__
@@ -113,31 +112,31 @@ static bool stream_floats(float *into, const float *from, size_t count)
 }
 #endif
 
-bool plane_pack(const struct plane *plane, void *into)
+bool view_pack(const struct view *view, void *into)
 {
 #ifdef __SSE2__
-    size_t bytes = plane_packed_bytes(plane);
-    if (into && (uintptr_t)into % sizeof(__m128i) == 0 && plane->value_bytes == sizeof(float) &&
-        plane_is_packed(plane) && bytes >= STREAMED_BYTES)
-        return stream_floats(into, plane->pixels, bytes / sizeof(float));
+    size_t bytes = view_packed_bytes(view);
+    if (into && (uintptr_t)into % sizeof(__m128i) == 0 && view->value_bytes == sizeof(float) &&
+        view_is_packed(view) && bytes >= STREAMED_BYTES)
+        return stream_floats(into, view->pixels, bytes / sizeof(float));
 #endif
     bool finite = true;
-    for (uint32_t y = 0; y < plane->layout.height; y++)
-        finite &= plane_pack_row(plane, y, into ? (char *)into + y * packed_row_bytes(plane) : NULL);
+    for (uint32_t y = 0; y < view->layout.height; y++)
+        finite &= view_pack_row(view, y, into ? (char *)into + y * packed_row_bytes(view) : NULL);
     return finite;
 }
 
-bool planes_widen(const struct plane *planes, const double *less, double *into)
+bool views_widen(const struct view *views, const double *less, double *into)
 {
     bool finite = true;
     size_t at = 0;
-    for (const struct plane *plane = planes; plane < planes + 2; plane++) {
-        for (uint32_t y = 0; y < plane->layout.height; y++) {
-            const void *row = plane_row(plane, y);
-            for (size_t x = 0; x < plane->layout.width; x++) {
-                for (size_t c = 0, i = x * plane->layout.channels; c < 3; c++, i++, at++) {
-                    double value = plane->value_bytes == sizeof(double) ? ((const double *)row)[i]
-                                                                        : ((const float *)row)[i];
+    for (const struct view *view = views; view < views + 2; view++) {
+        for (uint32_t y = 0; y < view->layout.height; y++) {
+            const void *row = view_row(view, y);
+            for (size_t x = 0; x < view->layout.width; x++) {
+                for (size_t c = 0, i = x * view->layout.channels; c < 3; c++, i++, at++) {
+                    double value = view->value_bytes == sizeof(double) ? ((const double *)row)[i]
+                                                                       : ((const float *)row)[i];
                     into[at] = less ? value - less[at] : value;
                     finite &= isfinite(value) != 0;
                 }
