@@ -119,9 +119,7 @@ static enum exit_status report(struct ctl *ctl, const struct request *request, s
 /* Paths on the command line start from where the user is, and those in the suite from its folder. */
 static int enter_suite_folder(struct request *request, struct arena *arena, struct error *err)
 {
-    const char *path = request->suite, *temporary = getenv("TMPDIR");
-    if (!request->run.work_dir)
-        request->run.work_dir = temporary && temporary[0] ? temporary : "/tmp";
+    const char *path = request->suite;
     request->run.work_dir = canonical_path(request->run.work_dir, arena);
     int length = (int)(basename(path) - path);
     if (length > 0 && chdir(arena_format(arena, "%.*s", length, path)) != 0)
@@ -134,7 +132,8 @@ static enum exit_status run_check(struct ctl *ctl)
     struct arena arena = {0};
     struct suite suite = {0};
     struct suite_run run = {0};
-    struct request request = {"parityctl check", .run.jobs = 1, .seed = SEED_OF_THE_SUITE};
+    struct request request = {"parityctl check", .run = {.jobs = 1, .work_dir = temporary_folder()},
+                              .seed = SEED_OF_THE_SUITE};
     struct error *err = &ctl->err;
     enum exit_status status = EXIT_ERROR;
     bool ready = !parse(ctl, &request, &arena) &&

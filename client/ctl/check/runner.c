@@ -130,12 +130,9 @@ int suite_run(const struct suite *suite, const struct run_options *options, stru
               struct error *err)
 {
     interruption_catch();
-    char *folder = arena_format(&run->arena, "%s/parity-check-XXXXXX", options->work_dir);
-    if (make_parent_folders(folder, err))
+    const char *folder;
+    if (make_work_folder(options->work_dir, "parity-check", &run->arena, &folder, err))
         return err->code;
-    if (!mkdtemp(folder))
-        return error_set(err, PARITY_EIO, "cannot create a folder in %s: %s", options->work_dir,
-                         strerror(errno));
 
     int code = PARITY_OK;
     struct private_daemon daemon;

@@ -156,9 +156,7 @@ static enum exit_status describe(struct ctl *ctl, struct farm *farm)
 static int submit(struct farm *farm, struct slurm_jobs *jobs, struct error *err)
 {
     struct directory *directory = &farm->directory;
-    /* Until a shard is saved there is nothing to mix with, and a mistyped command can simply be put right. */
-    if ((has_shards(farm) && plan_check(&farm->plan, directory, err)) ||
-        plan_replace(&farm->plan, directory, err) || directory_retire_merge(directory, err))
+    if (plan_replace(&farm->plan, directory, has_shards(farm), err) || directory_retire_merge(directory, err))
         return err->code;
     directory_sweep(directory);
     warn_of_newer_files(farm);
@@ -216,7 +214,7 @@ static int render_and_merge(struct farm *farm, struct error *err)
     interruption_catch();
     bool failed = directory_create(&farm->directory, err) || lock_directory(farm, err) ||
                   find_or_submit(farm, &jobs, err) || jobs_await(&farm->submission, &jobs, err) ||
-                  read_outcome(farm, err);
+                  plan_check(&farm->plan, &farm->directory, err) || read_outcome(farm, err);
     sigaction(SIGINT, &before[0], NULL);
     sigaction(SIGTERM, &before[1], NULL);
     return failed ? err->code : PARITY_OK;

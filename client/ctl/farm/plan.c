@@ -9,10 +9,11 @@
 #include "base/atomic_file.h"
 #include "base/names.h"
 #include "client/ctl/launch/files.h"
-#include "client/ctl/launch/words.h"
+#include "client/ctl/operand.h"
 #include "report/json.h"
 
 #define PLAN_FILE "plan.json"
+#define READING_FILE "reading.json"
 #define PLAN_FORMAT 1
 
 static int option_seed(const char *text, void *target, struct error *err)
@@ -29,7 +30,11 @@ const struct cli_option *plan_options(struct plan *plan, struct directory *direc
         {"same-picture", NULL, option_bool, &plan->same_picture, "go on in DIR although COMMAND has changed"},
         {NULL},
     };
-    return OPTIONS_JOIN(&directory->arena, directory_options(directory), options);
+    struct arena *arena = &directory->arena;
+    struct cli_option files[FILE_OPTIONS];
+    file_options(&plan->files, files);
+    return OPTIONS_JOIN(arena, directory_options(directory), options,
+                        options_noted(arena, files, &plan->file_options));
 }
 
 int plan_take_command(struct plan *plan, const struct cli_operands *operands, struct error *err)
@@ -72,6 +77,38 @@ static int compare_with_record(struct plan *plan, struct directory *directory, j
     return PARITY_OK;
 }
 
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* The caller owns it. The order of the options does not matter. */
+static json_t *reading_record(struct plan *plan, struct arena *arena)
+{
+    struct words *words = &plan->file_options;
+    if (words->count)
+        qsort(words->items, words->count, sizeof *words->items, by_text);
+    return json_pack("{so}", "options",
+                     json_text(words->count ? words_quoted(words->items, arena) : "no options"));
+}
+
+static int check_reading(struct plan *plan, struct directory *directory, struct error *err)
+{
+    json_t *record, *ours = reading_record(plan, &directory->arena);
+    int code = record_read(directory_file(directory, READING_FILE), &record, err);
+    const char *theirs = json_string_value(json_object_get(record, "options"));
+    if (record && !json_equal(record, ours))
+        code =
+            error_set(err, PARITY_EMISMATCH,
+                      "the shards in %s were read from files with %s, and this run has %s; give the same, or "
+                      "choose another --out",
+                      directory->path, theirs ? theirs : "other options",
+                      json_string_value(json_object_get(ours, "options")));
+    json_decref(record);
+    json_decref(ours);
+    return code;
+}
+
 int plan_check(struct plan *plan, struct directory *directory, struct error *err)
 {
     json_t *record;
@@ -79,32 +116,22 @@ int plan_check(struct plan *plan, struct directory *directory, struct error *err
         return err->code;
     int code = record ? compare_with_record(plan, directory, record, err) : PARITY_OK;
     json_decref(record);
-    return code;
-}
-
-static int write_plan(const struct plan *plan, const char *path, struct arena *arena, struct error *err)
-{
-    uint32_t seed = plan->seed;
-    if (!plan->has_seed && getentropy(&seed, sizeof seed) != 0)
-        return error_set(err, PARITY_EIO, "cannot draw a seed: %s", strerror(errno));
-    json_t *record = json_pack("{sisIsoss}", "format", PLAN_FORMAT, "seed", (json_int_t)seed, "command",
-                               json_text(words_quoted(plan->command, arena)), "command_digest",
-                               command_digest(plan, arena));
-    int code = write_json_file(path, record, err);
-    json_decref(record);
-    return code;
+    return code ? code : check_reading(plan, directory, err);
 }
 
 /* Unlike rename, link never replaces a file, and unlike flock it works on every shared file system. */
-static int offer_plan(const struct plan *plan, struct directory *directory, struct error *err)
+static int offer_record(struct directory *directory, const char *file, const json_t *record,
+                        struct error *err)
 {
     char name[RANDOM_NAME_BYTES];
+    const char *path = directory_file(directory, file);
+    if (access(path, F_OK) == 0)
+        return PARITY_OK;
     if (random_name(name, err))
         return err->code;
-    const char *path = directory_file(directory, PLAN_FILE);
     const char *offer =
         directory_file(directory, arena_format(&directory->arena, ATOMIC_FILE_PREFIX "%s", name));
-    if (write_plan(plan, offer, &directory->arena, err))
+    if (write_json_file(offer, record, err))
         return err->code;
     int code = link(offer, path) == 0 || errno == EEXIST
                    ? sync_parent_directory(path, err)
@@ -113,16 +140,38 @@ static int offer_plan(const struct plan *plan, struct directory *directory, stru
     return code;
 }
 
-int plan_settle(struct plan *plan, struct directory *directory, struct error *err)
+static int record_plan(struct plan *plan, struct directory *directory, bool replace, struct error *err)
 {
-    if (access(directory_file(directory, PLAN_FILE), F_OK) != 0 && offer_plan(plan, directory, err))
-        return err->code;
-    return plan_check(plan, directory, err);
+    uint32_t seed = plan->seed;
+    if (!plan->has_seed && getentropy(&seed, sizeof seed) != 0)
+        return error_set(err, PARITY_EIO, "cannot draw a seed: %s", strerror(errno));
+    json_t *record = json_pack("{sisIsoss}", "format", PLAN_FORMAT, "seed", (json_int_t)seed, "command",
+                               json_text(words_quoted(plan->command, &directory->arena)), "command_digest",
+                               command_digest(plan, &directory->arena));
+    int code = replace ? write_json_file(directory_file(directory, PLAN_FILE), record, err)
+                       : offer_record(directory, PLAN_FILE, record, err);
+    json_decref(record);
+    return code ? code : plan_check(plan, directory, err);
 }
 
-int plan_replace(struct plan *plan, struct directory *directory, struct error *err)
+int plan_settle(struct plan *plan, struct directory *directory, struct error *err)
 {
-    if (write_plan(plan, directory_file(directory, PLAN_FILE), &directory->arena, err))
+    return record_plan(plan, directory, false, err);
+}
+
+int plan_replace(struct plan *plan, struct directory *directory, bool has_shards, struct error *err)
+{
+    if (has_shards && plan_check(plan, directory, err))
         return err->code;
-    return plan_check(plan, directory, err);
+    if (!has_shards)
+        unlink(directory_file(directory, READING_FILE));
+    return record_plan(plan, directory, true, err);
+}
+
+int plan_settle_reading(struct plan *plan, struct directory *directory, struct error *err)
+{
+    json_t *record = reading_record(plan, &directory->arena);
+    int code = offer_record(directory, READING_FILE, record, err);
+    json_decref(record);
+    return code ? code : check_reading(plan, directory, err);
 }

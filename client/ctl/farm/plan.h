@@ -4,12 +4,15 @@
 #define PARITY_FARM_PLAN_H
 
 #include "client/ctl/farm/directory.h"
+#include "client/ctl/push_files.h"
 
 struct plan {
     char **command;
     uint32_t seed;
-    bool has_seed;     /* given, or settled */
-    bool same_picture; /* the user vouches for a command that differs from the recorded one */
+    bool has_seed;              /* given, or settled */
+    bool same_picture;          /* the user vouches for a command that differs from the recorded one */
+    struct file_settings files; /* for a command that writes its batches */
+    struct words file_options;  /* the same, as words to hand on */
 };
 
 /* With the directory's. */
@@ -20,7 +23,11 @@ int plan_take_command(struct plan *plan, const struct cli_operands *operands, st
 int plan_check(struct plan *plan, struct directory *directory, struct error *err);
 /* The same, but records the plan if there is none. Of processes that race to, all get the winner's. */
 int plan_settle(struct plan *plan, struct directory *directory, struct error *err);
-/* Records the plan whatever was there. For a directory that has no shards and no tasks. */
-int plan_replace(struct plan *plan, struct directory *directory, struct error *err);
+/* The same, for a directory that has no tasks. Until a shard is saved there is nothing to mix with, so any
+ * plan is taken, and a mistyped command can simply be put right. */
+int plan_replace(struct plan *plan, struct directory *directory, bool has_shards, struct error *err);
+/* For a shard that was read from files: makes its file options part of the plan. Shards that were streamed
+ * owe nothing to those, and can be asked about any of their layers. */
+int plan_settle_reading(struct plan *plan, struct directory *directory, struct error *err);
 
 #endif

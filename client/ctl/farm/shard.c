@@ -11,9 +11,8 @@
 #include "base/util.h"
 #include "client/ctl/ctl.h"
 #include "client/ctl/farm/plan.h"
-#include "client/ctl/launch/files.h"
+#include "client/ctl/launch/feed.h"
 #include "client/ctl/launch/private_daemon.h"
-#include "client/ctl/launch/process.h"
 #include "client/ctl/launch/seeds.h"
 #include "client/ctl/launch/signals.h"
 #include "store/state.h"
@@ -27,6 +26,7 @@ struct shard {
     struct plan plan;
     uint32_t index;
     const char *job, *path;
+    const char *output; /* where the command may write batches */
     parity_status status;
     bool already_saved;
 };
@@ -58,6 +58,7 @@ static void set_environment(struct shard *shard, const char *socket)
     struct arena *arena = &shard->directory.arena;
     setenv("PARITY_SOCKET", socket, true);
     setenv("PARITY_JOB", shard->job, true);
+    setenv("PARITY_OUTPUT", shard->output, true);
     setenv("PARITY_SHARD", arena_format(arena, "%u", shard->index), true);
     setenv("PARITY_SHARDS", arena_format(arena, "%u", shard->directory.shards), true);
     setenv("PARITY_SEED", arena_format(arena, "%u", seed_in_series(shard->plan.seed, shard->index)), true);
@@ -107,6 +108,21 @@ static int run_command(char *const *command, bool json, struct error *err)
     return PARITY_OK;
 }
 
+/* That it neither streamed nor wrote is for check_not_empty to say. */
+static int collect_files(struct ctl *ctl, struct shard *shard)
+{
+    struct launch launch = {"command", .known.values[PLACE_OUTPUT] = shard->output};
+    struct feed feed = {ctl->client, .job = shard->job, .launch = &launch};
+    struct error trouble;
+    if (feed_count(&feed, &trouble) != PARITY_ENOJOB)
+        return PARITY_OK;
+    shard->plan.files.notes = ctl->notes;
+    int code = feed_collect(&feed, &shard->plan.files, false, &trouble);
+    if (code)
+        return code == PARITY_ENOJOB ? PARITY_OK : error_set(&ctl->err, code, "%s", trouble.message);
+    return plan_settle_reading(&shard->plan, &shard->directory, &ctl->err);
+}
+
 static int note_first_job(const parity_status *status, void *name)
 {
     copy_text(name, PARITY_NAME_MAX + 1, status->job);
@@ -127,7 +143,9 @@ static int check_not_empty(struct shard *shard, parity_client *client, struct er
     if (code && !parity_list_jobs(client, note_first_job, other) && other[0])
         return error_set(err, PARITY_ENOJOB, "%s pushed to the job '%s'; it must push to $PARITY_JOB",
                          program, other);
-    return error_set(err, PARITY_ENOJOB, "%s pushed nothing; it must push to $PARITY_JOB at $PARITY_SOCKET",
+    return error_set(err, PARITY_ENOJOB,
+                     "%s pushed nothing; it must push to $PARITY_JOB at $PARITY_SOCKET, "
+                     "or write EXR or PFM batches into $PARITY_OUTPUT",
                      program);
 }
 
@@ -145,22 +163,34 @@ static int save(struct shard *shard, parity_client *client, struct error *err)
     return atomic_file_commit(&file, err);
 }
 
-static int render(struct ctl *ctl, struct shard *shard)
+static int render_beside_daemon(struct ctl *ctl, struct shard *shard)
 {
     struct error *err = &ctl->err;
     struct private_daemon daemon;
-    interruption_catch();
-    if (directory_retire_merge(&shard->directory, err) || private_daemon_start(&daemon, err))
+    if (private_daemon_start(&daemon, err))
         return err->code;
     set_environment(shard, daemon.socket);
     ctl->socket = daemon.socket;
     bool failed = run_command(shard->plan.command, ctl->json, err) || ctl_connect(ctl, NULL) ||
-                  check_not_empty(shard, ctl->client, err) || save(shard, ctl->client, err);
+                  collect_files(ctl, shard) || check_not_empty(shard, ctl->client, err) ||
+                  save(shard, ctl->client, err);
     parity_close(ctl->client);
     ctl->client = NULL;
     ctl->socket = NULL;
     private_daemon_stop(&daemon);
     return failed ? err->code : PARITY_OK;
+}
+
+static int render(struct ctl *ctl, struct shard *shard)
+{
+    interruption_catch();
+    if (directory_retire_merge(&shard->directory, &ctl->err) ||
+        make_work_folder(temporary_folder(), "parity-shard", &shard->directory.arena, &shard->output,
+                         &ctl->err))
+        return ctl->err.code;
+    int code = render_beside_daemon(ctl, shard);
+    remove_tree(shard->output);
+    return code;
 }
 
 static enum exit_status run_shard(struct ctl *ctl, struct shard *shard)
@@ -207,9 +237,10 @@ const struct command command_shard = {
     "shard",
     "--index I --shards N --out DIR -- COMMAND...",
     "render one shard, for any farm manager",
-    "Runs COMMAND beside a private parityd, with PARITY_SOCKET, PARITY_JOB, PARITY_SHARD, PARITY_SHARDS\n"
-    "and PARITY_SEED set. If it succeeds, what it pushed is saved in DIR, whole or not at all. A shard that\n"
-    "is there already is left alone, so a retry is always safe. 'parityctl gather' merges the shards.",
+    "Runs COMMAND beside a private parityd, with PARITY_SOCKET, PARITY_JOB, PARITY_OUTPUT, PARITY_SHARD,\n"
+    "PARITY_SHARDS and PARITY_SEED set. It pushes to the job, or writes EXR or PFM batches into the folder\n"
+    "PARITY_OUTPUT. If it succeeds, they are saved in DIR, whole or not at all. A shard that is there\n"
+    "already is left alone, so a retry is always safe. 'parityctl gather' merges the shards.",
     1,
     INT_MAX,
     run,

@@ -162,9 +162,11 @@ int submission_script(const struct submission *submission, const char **script, 
         "fi\n"
         "set -- $(($1 + SLURM_ARRAY_TASK_ID)) \"$2\" \"$3\"\n"
         "exec >>\"$3/shard-$(printf %%04d \"$1\").log\" 2>&1\n"
-        "exec \"$2\" shard --index \"$1\" --shards %u --out \"$3\"%s -- %s\n",
+        "exec \"$2\" shard --index \"$1\" --shards %u --out \"$3\"%s%s -- %s\n",
         parityctl, out, shards, submission->allow_nonfinite ? " --allow-nonfinite" : "", shards,
         plan->has_seed ? arena_format(arena, " --seed %u", plan->seed) : "",
+        plan->file_options.count ? arena_format(arena, " %s", words_quoted(plan->file_options.items, arena))
+                                 : "",
         words_quoted(plan->command, arena));
     return PARITY_OK;
 }

@@ -63,6 +63,23 @@ int make_parent_folders(const char *path, struct error *err)
     return PARITY_OK;
 }
 
+const char *temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && folder[0] ? folder : "/tmp";
+}
+
+int make_work_folder(const char *parent, const char *name, struct arena *arena, const char **folder,
+                     struct error *err)
+{
+    char *pattern = arena_format(arena, "%s/%s-XXXXXX", canonical_path(parent, arena), name);
+    if (make_parent_folders(pattern, err))
+        return err->code;
+    if (!(*folder = mkdtemp(pattern)))
+        return error_set(err, PARITY_EIO, "cannot create a folder in %s: %s", parent, strerror(errno));
+    return PARITY_OK;
+}
+
 static int copy_open_file(int from, const char *to, struct error *err)
 {
     struct atomic_file file;

@@ -18,7 +18,12 @@ double changed_at(const char *path);
 /* The file that a command's first word stands for; that word itself if the PATH has none. */
 const char *find_program(const char *name, struct arena *arena);
 
+/* $TMPDIR, else /tmp. */
+const char *temporary_folder(void);
 int make_parent_folders(const char *path, struct error *err);
+/* A new folder, PARENT/NAME-XXXXXX. parent need not exist. */
+int make_work_folder(const char *parent, const char *name, struct arena *arena, const char **folder,
+                     struct error *err);
 /* Atomically, into folders that need not exist yet. */
 int copy_file(const char *from, const char *to, struct error *err);
 /* Atomically. Sorted, an entry a line, so that a change reads well in a diff. */
