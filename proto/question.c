@@ -8,7 +8,7 @@
 const char *const method_names[NAMES_MAX] = {[PARITY_BLOCK] = "block", [PARITY_SEQUENTIAL] = "sequential"};
 
 #define STRUCT parity_rect
-static const struct field rect_fields[] = {
+const struct field rect_fields[] = {
     {ONE("x", FIELD_UNSIGNED, x)},
     {ONE("y", FIELD_UNSIGNED, y)},
     {ONE("width", FIELD_UNSIGNED, width)},

@@ -36,7 +36,7 @@ struct question_option {
 };
 
 extern const char *const method_names[NAMES_MAX];
-extern const struct field question_fields[];
+extern const struct field rect_fields[], question_fields[];
 #define QUESTION_FIELDS_MAX 40
 
 bool option_suits(const struct question_option *option, uint32_t method);

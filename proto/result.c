@@ -6,6 +6,33 @@
 const char *const verdict_names[NAMES_MAX] = {
     [PARITY_PASS] = "pass", [PARITY_FAIL] = "fail", [PARITY_UNDECIDED] = "undecided"};
 
+static const char *const noise_names[NAMES_MAX] = {[PARITY_NOISE_MEASURED] = "measured",
+                                                   [PARITY_NOISE_GIVEN] = "given",
+                                                   [PARITY_NOISE_PER_SAMPLE] = "per_sample",
+                                                   [PARITY_NOISE_BORROWED] = "borrowed",
+                                                   [PARITY_NOISE_NONE] = "none"};
+
+#define STRUCT parity_layer_result
+static const struct field layer_fields[] = {
+    {ONE("name", FIELD_TEXT, name)},
+    {ONE("verdict", FIELD_NAME, verdict), .names = verdict_names},
+    {ONE("required", FIELD_FLAG, required)},
+    {ONE("channels", FIELD_UNSIGNED, channels)},
+    {ONE("channel", FIELD_UNSIGNED, channel)},
+    {ONE("channel_name", FIELD_TEXT, channel_name)},
+    {ONE("absolute", FIELD_FLAG, absolute)},
+    {ONE("ref", FIELD_REAL, ref_mean)},
+    {ONE("test", FIELD_REAL, test_mean)},
+    {ONE("difference", FIELD_REAL, difference)},
+    {ONE("lower", FIELD_REAL, lower)},
+    {ONE("upper", FIELD_REAL, upper)},
+    {ONE("clarity", FIELD_REAL, clarity)},
+    {ONE("excess", FIELD_REAL, excess)},
+    {ONE("where", FIELD_MAP, where), .fields = rect_fields},
+    {NULL},
+};
+#undef STRUCT
+
 #define STRUCT parity_scale
 static const struct field scale_fields[] = {
     {ONE("cell", FIELD_UNSIGNED, cell)},
@@ -31,8 +58,19 @@ static const struct field region_fields[] = {
 #define BLOCK 1u
 #define SEQUENTIAL 2u
 #define FURNACE 4u
+#define LAYERED 8u
 static const struct field region_overall_fields[] = {
     {ONE("overall", FIELD_REAL, region_overall[0])},
+    {ONE("delta", FIELD_REAL, region_delta[0])},
+    {NULL},
+};
+static const struct field scale_delta_fields[] = {
+    {ONE("delta", FIELD_REAL, scale_delta[0])},
+    {NULL},
+};
+static const struct field noise_fields[] = {
+    {ONE("ref", FIELD_NAME, ref_noise), .names = noise_names},
+    {ONE("test", FIELD_NAME, test_noise), .names = noise_names},
     {NULL},
 };
 static const struct field worst_fields[] = {
@@ -88,6 +126,13 @@ static const struct field result_fields[] = {
     {FIXED("mean", test_mean), .variants = FURNACE},
     {GROUP("image", image_fields)},
     {GROUP("difference", difference_fields)},
+    {ONE("absolute", FIELD_FLAG, absolute)},
+    {GROUP("noise", noise_fields)},
+    {ONE("layer", FIELD_TEXT, layer), .variants = LAYERED},
+    {ONE("first_channel", FIELD_UNSIGNED, first_channel), .variants = LAYERED},
+    {ARRAY("channel_names", FIELD_TEXT, channel_names), COUNTED_BY(channel_count), .variants = LAYERED},
+    {ARRAY("layers", FIELD_MAP, layers), COUNTED_BY(layer_count), .fields = layer_fields,
+     .variants = LAYERED},
     {GROUP("visible", visible_fields)},
     {ONE("block", FIELD_UNSIGNED, block), .variants = BLOCK},
     {ONE("blocks", FIELD_UNSIGNED, blocks), .variants = BLOCK},
@@ -98,7 +143,7 @@ static const struct field result_fields[] = {
     {ONE("paired", FIELD_FLAG, paired), .variants = SEQUENTIAL},
     {ONE("pairs", FIELD_UNSIGNED, pairs), .variants = SEQUENTIAL},
     {ARRAY("scales", FIELD_MAP, scales), COUNTED_BY(scale_count), .fields = scale_fields,
-     .variants = SEQUENTIAL},
+     .beside = scale_delta_fields, .variants = SEQUENTIAL},
     {GROUP("work", work_fields), .variants = SEQUENTIAL},
     {ARRAY("regions", FIELD_MAP, regions), COUNTED_BY(region_count), .fields = region_fields,
      .beside = region_overall_fields},
@@ -111,7 +156,7 @@ static const struct field result_fields[] = {
 
 struct record result_record(const parity_result *result)
 {
-    unsigned variant =
-        (result->method == PARITY_BLOCK ? BLOCK : SEQUENTIAL) | (result->furnace ? FURNACE : 0);
+    unsigned variant = (result->method == PARITY_BLOCK ? BLOCK : SEQUENTIAL) |
+                       (result->furnace ? FURNACE : 0) | (result->layer_count ? LAYERED : 0);
     return (struct record){result_fields, result, variant};
 }

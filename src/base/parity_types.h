@@ -82,6 +82,15 @@ typedef enum parity_method {
     PARITY_SEQUENTIAL = 1,
 } parity_method;
 
+/* How a side's noise is known. All but the first are finished pictures, in place of pushes. */
+typedef enum parity_noise {
+    PARITY_NOISE_MEASURED = 0,   /* from the spread of its pushes */
+    PARITY_NOISE_GIVEN = 1,      /* it came with the variance of its mean */
+    PARITY_NOISE_PER_SAMPLE = 2, /* with that of one sample, and is taken to have as many as the other side */
+    PARITY_NOISE_BORROWED = 3,   /* with a count of samples, each taken to be as noisy as the other side's */
+    PARITY_NOISE_NONE = 4,       /* it is exact */
+} parity_noise;
+
 typedef struct parity_rect {
     uint32_t x, y, width, height;
 } parity_rect;
@@ -151,6 +160,20 @@ typedef struct parity_region {
     uint32_t cell; /* the side of the blocks or cells that showed it */
 } parity_region;
 
+/* One layer's own verdict. Its figures are over the whole picture, in its most telling channel. */
+typedef struct parity_layer_result {
+    char name[PARITY_LAYER_NAME_MAX + 1];
+    char channel_name[PARITY_CHANNEL_NAME_MAX + 1];
+    uint32_t verdict;  /* a parity_verdict */
+    uint32_t required; /* nonzero: the job passes only once this layer does */
+    uint32_t channels, channel;
+    uint32_t absolute; /* as in a result */
+    parity_rect where; /* its clearest region; all zero if it has none */
+    double clarity;    /* its clearest difference over what chance allows */
+    double excess;     /* sequential: its bounds over the tolerance; a pass needs 1 or less */
+    double ref_mean, test_mean, difference, lower, upper;
+} parity_layer_result;
+
 /* A value that is unknown, or that the method does not give, is NaN; such a count is 0. */
 typedef struct parity_result {
     size_t size;
@@ -189,6 +212,20 @@ typedef struct parity_result {
     char warnings[PARITY_WARNINGS_MAX][400];
     /* Each region's own relative difference in its channel, over the pixels judged in its rect. */
     double region_overall[PARITY_REGIONS_MAX];
+
+    /* Nonzero near a mean of zero, where relative figures say little. The deltas are test - ref: each
+     * region's, and the most that it can be at each scale. */
+    uint32_t absolute;
+    double region_delta[PARITY_REGIONS_MAX], scale_delta[PARITY_SCALES_MAX];
+    uint32_t ref_noise, test_noise; /* how each side's is known: a parity_noise */
+
+    /* The figures above are those of up to three channels of the first of `layers`, from first_channel on.
+     * Where there are fewer, the last is repeated. Both counts are 0 for plain pictures. */
+    char layer[PARITY_LAYER_NAME_MAX + 1];
+    uint32_t first_channel, channel_count;
+    char channel_names[3][PARITY_CHANNEL_NAME_MAX + 1];
+    uint32_t layer_count;
+    parity_layer_result layers[PARITY_CHANNELS_MAX]; /* those that differ, clearest first; then any awaited */
 } parity_result;
 
 #endif

@@ -1,5 +1,8 @@
 #include "report/answer.h"
 
+#include <math.h>
+
+#include "proto/question.h"
 #include "report/words.h"
 
 static void add_warning(const struct answer_parts *answer, const struct warning *warning)
@@ -10,34 +13,68 @@ static void add_warning(const struct answer_parts *answer, const struct warning 
               say_warning(SENTENCE_IN(result->warnings[place]), answer, warning));
 }
 
-static void warn_of_unused_options(const parity_question *question, struct findings *findings)
+/* The reason is one plane's, so with several the summary says which, and how the rest stand. */
+static bool is_of_one_plane_in_many(const struct answer_parts *answer)
 {
-    const parity_question defaults = PARITY_QUESTION_INIT;
-    bool tunes_blocks = question->block != defaults.block || question->z != defaults.z ||
-                        question->max_fail != defaults.max_fail || question->floor != defaults.floor;
-    if (question->method == PARITY_SEQUENTIAL ? tunes_blocks : question->tolerance > 0)
-        findings_warn(findings, (struct warning){CAVEAT_UNUSED_OPTION});
+    const struct query *query = answer->query;
+    return answer->result->layer_count && !isnan(answer->result->difference[0]) &&
+           answer->findings->conclusion.code != REASON_NONFINITE &&
+           answer->findings->conclusion.code != REASON_TORN &&
+           (query->test->plane_count > 1 || (query->ref && query->ref->plane_count > 1));
+}
+
+static void say_layer(struct sentence out, const parity_layer_result *layer)
+{
+    if (layer->verdict == PARITY_FAIL && layer->channels > PLANE_CHANNELS)
+        say(out, "in %s of %s, ", layer->channel_name, layer->name);
+    else if (layer->channels > PLANE_CHANNELS)
+        say(out, "in the worst channels of %s, ", layer->name);
+    else
+        say(out, "in %s, ", layer->name);
+}
+
+static void say_other_layers(struct sentence out, const parity_result *result)
+{
+    struct name_run differing = {0};
+    uint32_t others = result->layer_count - 1, unsettled = 0;
+    for (const parity_layer_result *layer = result->layers + 1; layer <= result->layers + others; layer++) {
+        if (layer->verdict == PARITY_FAIL)
+            name_run_add(&differing, layer->name);
+        unsettled += layer->verdict == PARITY_UNDECIDED;
+    }
+    if (differing.count)
+        say(out, "; also differing: %s", differing.text);
+    if (result->verdict == PARITY_PASS && others > unsettled)
+        say(out, "; %u more layer%s", others - unsettled, others - unsettled == 1 ? " passes" : "s pass");
+    if (result->verdict == PARITY_PASS && unsettled)
+        say(out, "; %u more show%s no difference, but %s too noisy to pass", unsettled,
+            unsettled == 1 ? "s" : "", unsettled == 1 ? "is" : "are");
 }
 
 int query_run(const struct query *query, parity_result *result, struct error *err)
 {
     struct findings findings;
     struct answer_parts answer = {query, &findings, result};
+    err->message[0] = '\0';
     int code = query_judge(query, result, &findings, err);
-    if (code && findings.conclusion.code != REASON_NONE) {
-        err->message[0] = '\0';
+    if (code) {
         say_reason(SENTENCE_IN(err->message), &answer);
-    }
-    if (code)
         return code;
+    }
 
     bool running = false;
-    warn_of_unused_options(query->question, &findings);
+    if (question_unused_option(query->question, 0))
+        findings_warn(&findings, (struct warning){CAVEAT_UNUSED_OPTION});
     for (uint32_t i = 0; i < findings.warning_count; i++) {
         add_warning(&answer, &findings.warnings[i]);
         running |= findings.warnings[i].code == CAVEAT_RUNNING_AVERAGES;
     }
+    bool layered = is_of_one_plane_in_many(&answer);
+    if (layered)
+        say_layer(SENTENCE_IN(result->summary), result->layers);
     say_reason(SENTENCE_IN(result->summary), &answer);
+    if (layered)
+        say_other_layers(SENTENCE_IN(result->summary), result);
     /* For those who read nothing else. */
     if (running)
         say(SENTENCE_IN(result->summary),

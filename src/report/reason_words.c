@@ -16,17 +16,19 @@ static void say_cells_differ(struct sentence out, const parity_result *result, b
         return;
     }
     if (everywhere) {
-        say(out, "%ux%u cells differ across the picture, the clearest by %s, and the whole picture by %s",
-            region->cell, region->cell, signed_percent(region->difference).text, overall.text);
+        say(out, "%ux%u cells differ across the picture", region->cell, region->cell);
+        if (!result->absolute)
+            say(out, ", the clearest by %s", signed_percent(region->difference).text);
+        say(out, ", and the whole picture by %s", overall.text);
         return;
     }
     say(out, "the %ux%u region at (%u, %u) differs by %s", rect->width, rect->height, rect->x, rect->y,
-        signed_percent(result->region_overall[0]).text);
+        region_difference(result, 0).text);
     if (region->channel == c || !whole->differ)
         say(out, ", and the whole picture by %s", bounded_difference(result, region->channel).text);
     else
-        say(out, " in %s, and the whole picture by %s in %s", channel_name(region->channel), overall.text,
-            channel_name(c));
+        say(out, " in %s, and the whole picture by %s in %s", channel_name(result, region->channel),
+            overall.text, channel_name(result, c));
 }
 
 static void say_blocks(struct sentence out, const parity_result *result)
@@ -37,7 +39,7 @@ static void say_blocks(struct sentence out, const parity_result *result)
 
 static struct figure overall_difference(const parity_result *result)
 {
-    return signed_percent(result->difference[result_clearest_channel(result)]);
+    return whole_difference(result, result_clearest_channel(result));
 }
 
 void say_reason(struct sentence out, const struct answer_parts *answer)
@@ -57,6 +59,16 @@ void say_reason(struct sentence out, const struct answer_parts *answer)
         say(out, "too few %s: %s has %.0f, and estimating noise takes at least 2",
             job->kind == PARITY_SUMS ? "samples" : "batches", name, figures[0]);
         break;
+    case REASON_OTHER_LAYERS:
+        say(out, "; --layer chooses among those that both have");
+        break;
+    case REASON_NO_NOISE_TO_ASSUME:
+        say(out, "%s is a single picture, and the other side shows no noise to assume for it; %s", name,
+            job->noise.origin == PARITY_NOISE_PER_SAMPLE ? "give its count of samples"
+            : conclusion->side == SIDE_REF
+                ? "give its variance with --ref-variance, or declare it --ref-exact"
+                : "render several batches, or declare it --exact");
+        break;
     case REASON_NONFINITE:
         say(out, "%s produced non-finite values: %s", name, job->first_nonfinite);
         break;
@@ -73,8 +85,7 @@ void say_reason(struct sentence out, const struct answer_parts *answer)
         break;
     case REASON_BLOCKS_AGREE:
         say_blocks(out, result);
-        say(out, "; a difference under %s overall could not have been seen",
-            percent(result->visible_image).text);
+        say(out, "; a difference under %s overall could not have been seen", visible_overall(result).text);
         break;
     case REASON_TOO_FEW_PUSHES:
         say(out, "%s has %.0f of the %.0f pushes that a verdict takes", name, figures[0], figures[1]);
@@ -94,12 +105,14 @@ void say_reason(struct sentence out, const struct answer_parts *answer)
     case REASON_WITHIN: {
         const parity_scale *finest = &result->scales[(size_t)figures[0]];
         say(out, "any difference is within %s overall, and within %s in each %ux%u cell",
-            percent(result->scales[result->scale_count - 1].bound).text, percent(finest->bound).text,
+            scale_bound(result, result->scale_count - 1).text, scale_bound(result, (size_t)figures[0]).text,
             finest->cell, finest->cell);
         break;
     }
     case REASON_TOO_WIDE:
         say(out, "no difference yet, but the bounds are %s times the tolerance", number(figures[0], 3).text);
+        if (result->absolute && answer->query->question->abs_tolerance == 0)
+            say(out, "; near a mean of zero, give --abs-tolerance");
         break;
     }
 }

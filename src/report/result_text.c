@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/layers.h"
 #include "report/differences.h"
 #include "report/result.h"
 #include "stats/grid.h"
@@ -8,16 +9,61 @@
 #define REGIONS_SHOWN 3
 
 static void print_side(FILE *out, const struct palette *palette, const char *label, const char *name,
-                       uint64_t batches, uint64_t samples)
+                       uint32_t noise, uint64_t batches, uint64_t samples)
 {
-    print_row(out, palette->dim, palette, label, "%s (%" PRIu64 " spp in %" PRIu64 " push%s)", name, samples,
-              batches, batches == 1 ? "" : "es");
+    if (noise == PARITY_NOISE_MEASURED)
+        print_row(out, palette->dim, palette, label, "%s (%" PRIu64 " spp in %" PRIu64 " push%s)", name,
+                  samples, batches, batches == 1 ? "" : "es");
+    else if (noise == PARITY_NOISE_NONE || noise == PARITY_NOISE_PER_SAMPLE)
+        print_row(out, palette->dim, palette, label, "%s (%s)", name,
+                  noise == PARITY_NOISE_NONE ? "an exact picture"
+                                             : "a picture with the variance of one sample");
+    else
+        print_row(out, palette->dim, palette, label, "%s (a picture of %" PRIu64 " spp%s)", name, samples,
+                  noise == PARITY_NOISE_GIVEN ? ", with its variance" : "");
+}
+
+static void print_differing_layer(FILE *out, const struct palette *palette, const char *label,
+                                  const parity_layer_result *layer, int name_width)
+{
+    char where[64] = "";
+    if (layer->lower <= 0 && layer->upper >= 0 && layer->where.width)
+        snprintf(where, sizeof where, "; differs in %ux%u at (%u, %u)", layer->where.width,
+                 layer->where.height, layer->where.x, layer->where.y);
+    print_row(out, palette->bad, palette, label, "%-*s  %s%s%s%s", name_width, layer->name,
+              layer_difference(layer).text, layer->channels > 1 ? " in " : "",
+              layer->channels > 1 ? layer->channel_name : "", where);
+}
+
+static void print_layers_with(FILE *out, const struct palette *palette, const parity_result *result,
+                              const char *label, parity_verdict verdict, bool required)
+{
+    struct name_run run = {0};
+    for (const parity_layer_result *layer = result->layers; layer < result->layers + result->layer_count;
+         layer++)
+        if (layer->verdict == verdict && (verdict == PARITY_PASS || (layer->required != 0) == required))
+            name_run_add(&run, layer->name);
+    if (run.count)
+        print_row(out, palette->dim, palette, label, "%s", run.text);
+}
+
+static void print_layers(FILE *out, const struct palette *palette, const parity_result *result)
+{
+    uint32_t differing = 0;
+    int name_width = 0;
+    for (; differing < result->layer_count && result->layers[differing].verdict == PARITY_FAIL; differing++)
+        name_width = MAX(name_width, (int)strlen(result->layers[differing].name));
+    for (uint32_t i = 0; i < differing; i++)
+        print_differing_layer(out, palette, i ? "" : "differ", &result->layers[i], name_width);
+    print_layers_with(out, palette, result, "awaited", PARITY_UNDECIDED, true);
+    print_layers_with(out, palette, result, "too noisy", PARITY_UNDECIDED, false);
+    print_layers_with(out, palette, result, "pass", PARITY_PASS, true);
 }
 
 static void print_channels(FILE *out, const struct palette *palette, const parity_result *result)
 {
-    for (uint32_t c = 0; c < 3 && !isnan(result->difference[c]); c++)
-        print_row(out, palette->dim, palette, channel_name(c), "%s: %s against %s",
+    for (uint32_t c = 0; c < channel_count(result) && !isnan(result->difference[c]); c++)
+        print_row(out, palette->dim, palette, channel_name(result, c), "%s: %s against %s",
                   bounded_difference(result, c).text, number(result->test_mean[c], 6).text,
                   number(result->ref_mean[c], 6).text);
 }
@@ -26,19 +72,19 @@ static void print_region(FILE *out, const struct palette *palette, const parity_
 {
     const parity_region *region = &result->regions[i];
     char clearest[80] = "";
-    if (MAX(region->rect.width, region->rect.height) > region->cell)
+    if (MAX(region->rect.width, region->rect.height) > region->cell && !result->absolute)
         snprintf(clearest, sizeof clearest, "; its clearest %ux%u, %s", region->cell, region->cell,
                  signed_percent(region->difference).text);
     print_row(out, palette->dim, palette, i == 0 ? "where" : "", "%ux%u at (%u, %u): %s in %s%s",
               region->rect.width, region->rect.height, region->rect.x, region->rect.y,
-              signed_percent(result->region_overall[i]).text, channel_name(region->channel), clearest);
+              region_difference(result, i).text, channel_name(result, region->channel), clearest);
 }
 
 static void print_places(FILE *out, const struct palette *palette, const parity_result *result)
 {
     if (result->worst_bx >= 0)
         print_row(out, palette->dim, palette, "worst", "z = %s in %s, in the block at (%u, %u)",
-                  number(result->worst_z, 3).text, channel_name((uint32_t)result->worst_channel),
+                  number(result->worst_z, 3).text, channel_name(result, (uint32_t)result->worst_channel),
                   (uint32_t)result->worst_bx * result->block, (uint32_t)result->worst_by * result->block);
     uint32_t shown = MIN(result->region_count, REGIONS_SHOWN),
              more = result->region_count - shown + result->regions_omitted;
@@ -62,6 +108,9 @@ static void print_scales(FILE *out, const struct palette *palette, const parity_
         if (scale->differ)
             print_row(out, palette->dim, palette, label, "%s%u cell%s%s", palette->bad, scale->differ,
                       scale->differ == 1 ? " differs" : "s differ", palette->reset);
+        else if (result->verdict != PARITY_FAIL && result->absolute)
+            print_row(out, palette->dim, palette, label, "within %s, which is %s times what is allowed",
+                      scale_bound(result, i).text, number(scale->excess, 2).text);
         else if (result->verdict != PARITY_FAIL)
             print_row(out, palette->dim, palette, label, "within %-7s of %6s allowed%s",
                       percent(scale->bound).text, percent(scale->tolerance).text, note);
@@ -71,10 +120,13 @@ static void print_scales(FILE *out, const struct palette *palette, const parity_
 static void print_limits(FILE *out, const struct palette *palette, const parity_result *result)
 {
     uint32_t side = result->method == PARITY_BLOCK ? result->block : BLOCK_SIDE;
-    if (!isnan(result->visible_block))
+    if (!isnan(result->visible_block) && result->absolute)
+        print_row(out, palette->dim, palette, "unseen", "anything under %s overall",
+                  visible_overall(result).text);
+    else if (!isnan(result->visible_block))
         print_row(out, palette->dim, palette, "unseen",
-                  "anything under %s overall, or %s in a typical %ux%u block",
-                  percent(result->visible_image).text, percent(result->visible_block).text, side, side);
+                  "anything under %s overall, or %s in a typical %ux%u block", visible_overall(result).text,
+                  percent(result->visible_block).text, side, side);
     if (result->verdict == PARITY_UNDECIDED && result->batches_needed > 0)
         print_row(out, palette->dim, palette, "needed", "%s %s more push%s%s%s",
                   result->scale_count ? "about" : "at least", number(result->batches_needed, 2).text,
@@ -93,13 +145,17 @@ void result_print(FILE *out, const struct palette *palette, const parity_result 
         fprintf(out, "%sUNDECIDED", palette->caution);
     fprintf(out, "%s  %s%s%s\n", palette->reset, palette->bold, result->summary, palette->reset);
     if (!result->furnace)
-        print_side(out, palette, "ref", ref, result->ref_batches, result->ref_samples);
-    print_side(out, palette, "test", test, result->test_batches, result->test_samples);
+        print_side(out, palette, "ref", ref, result->ref_noise, result->ref_batches, result->ref_samples);
+    print_side(out, palette, "test", test, result->test_noise, result->test_batches, result->test_samples);
     if (result->paired)
         print_row(out, palette->dim, palette, "pairs", "%" PRIu64 " matched", result->pairs);
     if (result->pixels && result->pixels < (uint64_t)result->width * result->height)
         print_row(out, palette->dim, palette, "judged", "%" PRIu64 " pixels of %ux%u", result->pixels,
                   result->width, result->height);
+    if (result->layer_count > 1 && !isnan(result->difference[0]))
+        print_layers(out, palette, result);
+    if (result->layer_count && !isnan(result->difference[0]))
+        print_row(out, palette->dim, palette, "layer", "%s", result->layer);
     print_channels(out, palette, result);
     print_places(out, palette, result);
     print_scales(out, palette, result);

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "proto/question.h"
 #include "report/differences.h"
 #include "report/words.h"
 
@@ -33,10 +34,16 @@ static void say_unpaired(struct sentence out, const parity_question *question, d
 
 static void say_unused(struct sentence out, const parity_question *question)
 {
-    if (question->method == PARITY_BLOCK)
-        say(out, "the tolerance has no effect on the block method's verdict; add --method sequential");
-    else
-        say(out, "block, z, max-fail and floor have no effect on the sequential method");
+    size_t count = 0;
+    for (const char *flag; (flag = question_unused_option(question, count)); count++)
+        say(out, "%s%s",
+            count == 0                                    ? ""
+            : question_unused_option(question, count + 1) ? ", "
+                                                          : " and ",
+            flag);
+    say(out, " ha%s no effect on the %s", count == 1 ? "s" : "ve",
+        question->method == PARITY_BLOCK ? "block method's verdict; add --method sequential"
+                                         : "sequential method");
 }
 
 const char *say_warning(struct sentence out, const struct answer_parts *answer, const struct warning *warning)
@@ -45,8 +52,11 @@ const char *say_warning(struct sentence out, const struct answer_parts *answer, 
     const parity_result *result = answer->result;
     const struct accumulator *job = job_on(answer->query, warning->side);
     const char *name = name_on(answer->query, warning->side);
+    const char *other = name_on(answer->query, warning->side == SIDE_REF ? SIDE_TEST : SIDE_REF);
     const double *figures = warning->figures;
     bool block = question->method == PARITY_BLOCK;
+    if (warning->layer)
+        say(out, "in %s, ", warning->layer);
     switch (warning->code) {
     case CAVEAT_NONFINITE:
         say(out, "%s had %" PRIu64 " non-finite push%s refused (%s); %s", name, job->incidents.nonfinite,
@@ -77,6 +87,38 @@ const char *say_warning(struct sentence out, const struct answer_parts *answer, 
             "(DWAA and B44 by about 0.07%%); save with ZIP or PIZ",
             job->incidents.lossy, name);
         return "lossy";
+    case CAVEAT_COARSE:
+        say(out,
+            "%" PRIu64
+            " of the running averages pushed to %s were too coarse to hold their last step, so its noise "
+            "is partly rounding; push less often, in 32-bit floats, or start the average afresh",
+            job->incidents.coarse, name);
+        return "coarse";
+    case CAVEAT_ASSUMED_NOISE:
+        say(out,
+            "%s has no variance, so each of its %" PRIu64
+            " samples is assumed to be as noisy as one of %s; if "
+            "they are noisier, that causes false alarms",
+            name, job->weights.total, other);
+        return "assumed_noise";
+    case CAVEAT_ASSUMED_SAMPLES:
+        say(out, "%s records no sample count, so it is assumed to have as many samples as %s; %s gives it",
+            name, other, warning->side == SIDE_REF ? "--ref-samples" : "--samples");
+        return "assumed_samples";
+    case CAVEAT_ASSUMED_INDEPENDENT:
+        say(out,
+            "%s has only its pixels' variances, so they are assumed to be no more correlated than those of "
+            "%s",
+            name, other);
+        return "assumed_independent";
+    case CAVEAT_NO_MEANS:
+        say(out, "left out, as no means of samples: %s; --layer judges one all the same",
+            answer->findings->no_means.text);
+        return "no_means";
+    case CAVEAT_UNJUDGED_LAYERS:
+        say(out, "only %s was judged, and not %s%s", result->layer, answer->findings->unjudged.text,
+            question->ref ? ", which the other side lacks" : "; --layer or --all-layers adds them");
+        return "unjudged_layers";
     case CAVEAT_CANCELLATION:
         say(out,
             "%s of the sums pushed to %s give a negative variance: it was lost to float32 cancellation, or "
@@ -124,7 +166,7 @@ const char *say_warning(struct sentence out, const struct answer_parts *answer, 
         say(out,
             "too few samples to see a difference under %s, so this pass says little; "
             "--method sequential stays undecided until it can tell",
-            percent(result->visible_image).text);
+            visible_overall(result).text);
         return "few_samples";
     case CAVEAT_ALLOWANCE:
         say(out,

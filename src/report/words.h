@@ -29,7 +29,8 @@ static inline const struct accumulator *job_on(const struct query *query, enum s
 
 static inline const char *name_on(const struct query *query, enum side side)
 {
-    return side == SIDE_REF ? query->question->ref : query->question->test;
+    const parity_question *question = query->question;
+    return side == SIDE_TEST ? question->test : question->ref ? question->ref : "the expected picture";
 }
 
 /* A verdict's summary, or an error's message. */

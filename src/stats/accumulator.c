@@ -178,8 +178,9 @@ struct spread_scales accumulator_spread(const struct accumulator *accumulator)
 
 bool noise_is_possible(const struct noise *noise)
 {
-    return noise->origin == NOISE_MEASURED || (noise->origin <= NOISE_NONE && noise->dof >= 1 &&
-                                               noise->looks >= 0 && noise->looks <= (double)LIMIT_SAMPLES);
+    return noise->origin == PARITY_NOISE_MEASURED ||
+           (noise->origin <= PARITY_NOISE_NONE && noise->dof >= 1 && noise->dof <= (double)LIMIT_SAMPLES &&
+            noise->looks >= 1 && noise->looks <= (double)LIMIT_SAMPLES);
 }
 
 int check_takes_samples(const char *name, const struct accumulator *accumulator, struct error *err)

@@ -18,20 +18,13 @@ struct colour_space {
 struct incidents {
     uint64_t nonfinite, torn, repeated, lossy;
     uint64_t cancelled; /* values, over all pushes of sums */
+    uint64_t coarse;    /* steps of a running average that its floats could hardly hold */
 };
 
-/* How a job knows its noise. All but the first are finished pictures, which take no pushes, and whose planes
- * hold variances and third cumulants in place of M2 and M3. The numbers are stored in state files. */
-enum noise_origin {
-    NOISE_MEASURED = 0,   /* from the spread of its pushes */
-    NOISE_GIVEN = 1,      /* it came with the variance of its mean */
-    NOISE_PER_SAMPLE = 2, /* with that of one sample, but no count: it is taken to have the other side's */
-    NOISE_BORROWED = 3,   /* with a sample count: each is taken to be as noisy as the other side's */
-    NOISE_NONE = 4,       /* it is exact */
-};
-
+/* A finished picture takes no pushes, and its planes hold variances and third cumulants in place of M2 and
+ * M3. */
 struct noise {
-    enum noise_origin origin;
+    parity_noise origin;
     bool has_spread;   /* a picture's cells have their own moments, and not those of independent pixels */
     double dof, looks; /* a picture's, as in spread_scales */
 };
@@ -72,7 +65,7 @@ size_t accumulator_bytes(const struct accumulator *accumulator);
 
 static inline bool is_picture(const struct accumulator *accumulator)
 {
-    return accumulator->noise.origin != NOISE_MEASURED;
+    return accumulator->noise.origin != PARITY_NOISE_MEASURED;
 }
 
 /* Refuses a picture, to which nothing can be added. */

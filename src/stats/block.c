@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "stats/bounds.h"
 #include "stats/diagnosis.h"
 #include "stats/median.h"
 #include "stats/regions.h"
@@ -23,6 +24,7 @@ struct judge {
     const struct selection *selection;
     const struct grid *grid;
     struct level blocks;
+    double limit; /* of z */
     struct row_sums ref, test;
     double *pixels;           /* in each block of this row */
     double *delta, *variance; /* of each block and channel of this row, the floor included */
@@ -41,8 +43,8 @@ size_t block_workspace_bytes(struct level blocks, uint32_t width)
     return doubles * sizeof(double) + (size_t)blocks.columns * blocks.rows * sizeof(struct mark);
 }
 
-static void side_init(struct row_sums *side, const struct plane *plane, const struct judge *judge,
-                      char **workspace)
+static void side_init(struct row_sums *side, const struct plane *plane, const struct plane *other,
+                      const struct judge *judge, char **workspace)
 {
     size_t values = 3 * (size_t)judge->blocks.columns;
     *side = (struct row_sums){.plane = plane};
@@ -50,7 +52,8 @@ static void side_init(struct row_sums *side, const struct plane *plane, const st
     side->m2 = side->own_m2 = workspace_take(workspace, values, sizeof(double));
     side->magnitude = side->own_magnitude = workspace_take(workspace, values, sizeof(double));
     if (plane) {
-        side->scale = pixel_variance_scale(plane->job);
+        side->scale = pixel_variance_scale(plane->job) * own_noise_factor(plane, other) *
+                      (1 + lent_share(plane, other));
         return;
     }
     for (size_t i = 0; i < values; i++) {
@@ -165,7 +168,7 @@ static void score_block(struct judge *judge, uint32_t x, uint32_t y, parity_resu
             result->worst_by = (int32_t)y;
             result->worst_channel = (int32_t)c;
         }
-        if (z > judge->question->z && z > mark.clarity)
+        if (z > judge->limit && z > mark.clarity)
             mark =
                 (struct mark){(float)MIN(z, FLT_MAX), (float)((test - ref) / difference_unit(ref, test)), c};
     }
@@ -183,7 +186,7 @@ static void score_row(struct judge *judge, uint32_t y, parity_result *result)
             continue;
         result->blocks++;
         /* Few blocks fail or are the worst so far, and the rest need no square root. */
-        double notable = MIN(result->worst_z, judge->question->z), squared = notable * notable * (1 - 1e-9);
+        double notable = MIN(result->worst_z, judge->limit), squared = notable * notable * (1 - 1e-9);
         const double *delta = judge->delta + 3 * (size_t)x, *variance = judge->variance + 3 * (size_t)x;
         if (delta[0] * delta[0] > squared * variance[0] || delta[1] * delta[1] > squared * variance[1] ||
             delta[2] * delta[2] > squared * variance[2])
@@ -203,8 +206,7 @@ static void sample_row(struct judge *judge, uint32_t y)
                 continue;
             judge->noisy += judge->variance[i] > 2 * floor_variance(judge->question->floor, ref);
             judge->visible[judge->sampled++] =
-                (judge->question->z * sqrt(judge->variance[i]) + judge->rounding[i]) /
-                difference_unit(ref, test);
+                (judge->limit * sqrt(judge->variance[i]) + judge->rounding[i]) / difference_unit(ref, test);
         }
     }
 }
@@ -258,7 +260,7 @@ static void score_image(const struct judge *judge, struct block_evidence *eviden
         double delta = result->test_mean[c] - result->ref_mean[c];
         double unit = difference_unit(result->ref_mean[c], result->test_mean[c]);
         double rounding = judge->total_rounding[c] / pixels;
-        double visible = (judge->question->z * sqrt(variance) + rounding) / unit;
+        double visible = (judge->limit * sqrt(variance) + rounding) / unit;
         result->image_z = MAX(result->image_z, z_score(beyond_rounding(delta, rounding), variance));
         result->difference[c] = delta / unit;
         result->lower[c] = delta / unit - visible;
@@ -273,15 +275,16 @@ static void score_image(const struct judge *judge, struct block_evidence *eviden
         result->visible_image = fmax(result->visible_image, result->visible_block);
 }
 
-static void decide(const struct hearing *hearing)
+static void decide(const struct hearing *hearing, double limit)
 {
     const parity_question *question = hearing->question;
     parity_result *result = hearing->result;
     result->allowed = result->furnace ? 0 : (uint64_t)(question->max_fail * (double)result->blocks);
+    hearing->findings->clarity = MAX(result->worst_z, result->furnace ? 0 : result->image_z) / limit;
     if (result->failed > result->allowed)
         conclude(hearing, PARITY_FAIL, (struct conclusion){REASON_BLOCKS_DIFFER});
-    else if (!result->furnace && result->image_z > question->z)
-        conclude(hearing, PARITY_FAIL, (struct conclusion){REASON_MEAN_DIFFERS, .figures = {question->z}});
+    else if (!result->furnace && result->image_z > limit)
+        conclude(hearing, PARITY_FAIL, (struct conclusion){REASON_MEAN_DIFFERS, .figures = {limit}});
     else
         conclude(hearing, PARITY_PASS, (struct conclusion){REASON_BLOCKS_AGREE});
 }
@@ -289,7 +292,7 @@ static void decide(const struct hearing *hearing)
 static bool has_enough(const struct hearing *hearing, enum side side)
 {
     const struct accumulator *job = job_of(plane_on(hearing, side));
-    uint64_t count = job ? observation_count(job->kind, &job->weights) : 2;
+    uint64_t count = job && !is_picture(job) ? observation_count(job->kind, &job->weights) : 2;
     if (count < 2)
         conclude(hearing, PARITY_UNDECIDED,
                  (struct conclusion){REASON_TOO_FEW_OBSERVATIONS, side, {(double)count}});
@@ -307,14 +310,16 @@ int block_judge(const struct hearing *hearing, struct error *err)
     const struct selection *selection = hearing->selection;
     const struct grid *grid = &hearing->test->job->grid;
     parity_result *result = hearing->result;
+    struct level blocks = block_level(question, grid->width, grid->height);
+    clear_z_map(hearing, &blocks);
     if (!has_enough(hearing, SIDE_REF) || !has_enough(hearing, SIDE_TEST))
         return err->code = PARITY_ETOOFEW;
 
-    struct judge judge = {question, selection, grid, block_level(question, grid->width, grid->height)};
+    struct judge judge = {question, selection, grid, blocks, shared_z_limit(question->z, hearing->channels)};
     size_t columns = judge.blocks.columns;
     char *workspace = hearing->workspace;
-    side_init(&judge.ref, hearing->ref, &judge, &workspace);
-    side_init(&judge.test, hearing->test, &judge, &workspace);
+    side_init(&judge.ref, hearing->ref, hearing->test, &judge, &workspace);
+    side_init(&judge.test, hearing->test, hearing->ref, &judge, &workspace);
     judge.pixels = workspace_take(&workspace, columns, sizeof(double));
     judge.delta = workspace_take(&workspace, 3 * columns, sizeof(double));
     judge.variance = workspace_take(&workspace, 3 * columns, sizeof(double));
@@ -347,7 +352,7 @@ int block_judge(const struct hearing *hearing, struct error *err)
     if (result->failed)
         regions_add(&(struct region_list){result, selection}, &judge.blocks, judge.marks);
     regions_measure(result, add_to_region, &judge);
-    decide(hearing);
+    decide(hearing, judge.limit);
     warn_of_block_method(hearing, &evidence);
     return PARITY_OK;
 }

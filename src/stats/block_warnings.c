@@ -3,6 +3,7 @@
 
 #include "stats/block.h"
 #include "stats/diagnosis.h"
+#include "stats/result.h"
 
 #define NOTABLE_CHANCE 0.05 /* expected failures of a correct furnace */
 #define UNEQUAL_NOISE 2     /* ratio of variances */
@@ -29,15 +30,20 @@ static void warn_of_weak_pass(const struct hearing *hearing, const struct block_
     const parity_question *question = hearing->question;
     const parity_result *result = hearing->result;
     double tolerance = question->tolerance > 0 ? question->tolerance : COMPARE_TOLERANCE;
-    double brightest = 0;
-    for (size_t c = 0; c < 3; c++)
-        brightest = MAX(brightest, MAX(fabs(result->ref_mean[c]), fabs(result->test_mean[c])));
+    double brightest = hearing->magnitude, visible = hearing->magnitude > 0 ? 0 : result->visible_image;
+    for (size_t c = 0; c < 3; c++) {
+        double ref = result->ref_mean[c], test = result->test_mean[c];
+        brightest = MAX(brightest, MAX(fabs(ref), fabs(test)));
+        if (hearing->magnitude > 0)
+            visible = MAX(visible, (result->upper[c] - result->difference[c]) * difference_unit(ref, test) /
+                                       hearing->magnitude);
+    }
 
     if (evidence->noisy_share < 0.5 && brightest < 1 && question->z * question->floor > tolerance * brightest)
         warn(hearing, (struct warning){CAVEAT_DARK, .figures = {brightest}});
-    else if (evidence->rounding > tolerance)
+    else if (evidence->rounding > tolerance && hearing->magnitude == 0)
         warn(hearing, (struct warning){CAVEAT_HALF, .figures = {evidence->rounding}});
-    else if (result->verdict == PARITY_PASS && result->visible_image > tolerance)
+    else if (result->verdict == PARITY_PASS && visible > tolerance)
         warn(hearing, (struct warning){CAVEAT_FEW_SAMPLES});
 
     double side = result->block;

@@ -53,6 +53,12 @@ double boundary_squared(double looks, double alpha)
     return (1 + 1 / looks) * (logarithm(1 + looks) - 2 * logarithm(alpha));
 }
 
+/* A normal tail falls at least as fast as exp(-z^2 / 2). */
+double shared_z_limit(double z, double channels)
+{
+    return channels > PLANE_CHANNELS ? sqrt(z * z + 2 * logarithm(channels / PLANE_CHANNELS)) : z;
+}
+
 double student_squared(double z_squared, double dof)
 {
     return student(z_squared, dof);
@@ -64,7 +70,8 @@ double combined_dof(double a, double a_dof, double b, double b_dof)
 }
 
 void bounds_of_run(const struct estimate *ref_estimate, const struct estimate *test_estimate, size_t first,
-                   size_t count, double fail_z_squared, double pass_z_squared, struct bounds *restrict bounds)
+                   size_t count, double fail_z_squared, double pass_z_squared, double least_size,
+                   struct bounds *restrict bounds)
 {
     const struct estimate ref = *ref_estimate, test = *test_estimate;
     double dof[BOUNDS_RUN], fail_spread[BOUNDS_RUN], pass_spread[BOUNDS_RUN];
@@ -83,6 +90,7 @@ void bounds_of_run(const struct estimate *ref_estimate, const struct estimate *t
     }
     for (size_t k = 0, i = first; k < count; k++, i++) {
         double delta = test.mean[i] - ref.mean[i], size = MAX(fabs(ref.mean[i]), fabs(test.mean[i]));
+        size = MAX(size, least_size);
         /* An upward event that the reference has not yet met makes the difference look too high. */
         double jump_below = MAX(ref.up[i], test.down[i]), jump_above = MAX(test.up[i], ref.down[i]);
         double lowest = half_width(pass_z_squared, pass_spread[k], jump_below) - delta;

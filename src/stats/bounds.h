@@ -12,6 +12,8 @@
 
 /* The square of Robbins' (1970) normal-mixture boundary, in standard errors. */
 double boundary_squared(double looks, double alpha);
+/* A limit for z under which that many channels fail by chance no more often than three do under `z`. */
+double shared_z_limit(double z, double channels);
 /* The square of the Student's t that has about the same tail. */
 double student_squared(double z_squared, double dof);
 /* Of a sum of two variances. */
@@ -25,7 +27,7 @@ struct bounds {
 };
 
 void bounds_of_run(const struct estimate *ref, const struct estimate *test, size_t first, size_t count,
-                   double fail_z_squared, double pass_z_squared, struct bounds *bounds);
+                   double fail_z_squared, double pass_z_squared, double least_size, struct bounds *bounds);
 /* Widens them by an error that no samples average out, given for each of the run's values. */
 void bounds_widen(struct bounds *bounds, const double *error, size_t count);
 

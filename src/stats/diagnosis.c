@@ -4,6 +4,7 @@
 
 #define CORRELATED_RATIO 1.3 /* from here on, a z of 4.5 is ten times as common */
 #define FIREFLY_SKEWNESS 0.5
+#define LEFT_BY_CANCELLING 0.5
 #define STANDARD_ERRORS 4 /* past a threshold, so that chance raises no warning */
 
 static size_t common_factor(size_t a, size_t b)
@@ -20,6 +21,30 @@ size_t diagnosis_stride(const struct selection *selection, const struct level *b
     while (common_factor(stride, blocks->columns) != 1)
         stride++;
     return stride;
+}
+
+double signed_magnitude(const struct plane *plane, const struct selection *selection)
+{
+    const struct grid *grid = &plane->job->grid;
+    double total[3] = {0}, magnitude[3] = {0}, pixels = 0, largest = 0;
+    for (size_t block = 0, stride = diagnosis_stride(selection, grid->levels); block < grid->blocks;
+         block += stride) {
+        uint32_t x = (uint32_t)block % grid->levels[0].columns, y = (uint32_t)block / grid->levels[0].columns;
+        if (!selection_covers(selection, grid, x, y))
+            continue;
+        double covered = cell_pixels(grid, grid->levels, x, y);
+        pixels += covered;
+        for (size_t c = 0; c < 3; c++) {
+            total[c] += plane->cells.mean[3 * block + c] * covered;
+            magnitude[c] += plane->blocks.magnitude[3 * block + c];
+        }
+    }
+    bool cancels = false;
+    for (size_t c = 0; c < 3; c++) {
+        cancels |= fabs(total[c]) < LEFT_BY_CANCELLING * magnitude[c];
+        largest = MAX(largest, magnitude[c]);
+    }
+    return cancels ? largest / pixels : 0;
 }
 
 /* A gain common to the whole picture hides in each block's own noise, and shows only here. */

@@ -12,6 +12,9 @@
 /* The step between sampled blocks. It shares no factor with the row length, so it visits every column. */
 size_t diagnosis_stride(const struct selection *selection, const struct level *blocks);
 
+/* If some channel's pixels largely cancel, the mean size of a pixel in the largest channel; else 0. */
+double signed_magnitude(const struct plane *plane, const struct selection *selection);
+
 struct diagnosis {
     bool correlated, fireflies;
     double variance_ratio; /* of means over pushes, to what independent pixels give */

@@ -184,7 +184,8 @@ void estimate_plane(struct estimate *estimate, const struct plane *plane, const 
     divide_by_pixels(coverage, estimate->independent, true);
     set_steps(estimate, plane, coverage, (double)job->weights.total, question->max_sample);
 
-    if (question->independent)
+    bool independent = question->independent && !is_picture(job);
+    if (independent)
         fill(estimate->variance, grid, 0);
     else
         set_spread(estimate, coverage, plane->cells.m2, plane->cells.m3, accumulator_spread(job));
@@ -193,7 +194,7 @@ void estimate_plane(struct estimate *estimate, const struct plane *plane, const 
         for (uint32_t y = 0; y < level->rows; y++)
             for (uint32_t x = 0; x < level->columns; x++)
                 bound_cut_cell(estimate, coverage, level, x, y, scratch, scratch + 3 * grid->cells);
-    if (question->independent)
+    if (independent)
         set_independent(estimate, plane, coverage);
 }
 

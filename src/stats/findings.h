@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "base/parity_types.h"
+#include "base/layers.h"
 
 enum side {
     SIDE_REF,
@@ -17,6 +17,8 @@ enum reason {
     /* For an error. */
     REASON_NO_PAIR_INDICES,
     REASON_TOO_FEW_OBSERVATIONS, /* how many */
+    REASON_OTHER_LAYERS,         /* the error has its message already */
+    REASON_NO_NOISE_TO_ASSUME,
     /* Whatever the method. */
     REASON_NONFINITE,
     REASON_TORN,
@@ -40,6 +42,10 @@ enum caveat {
     CAVEAT_UNEQUAL_WEIGHTS,
     CAVEAT_REPEATED,
     CAVEAT_LOSSY,
+    CAVEAT_COARSE,
+    CAVEAT_ASSUMED_NOISE,
+    CAVEAT_ASSUMED_SAMPLES,
+    CAVEAT_ASSUMED_INDEPENDENT,
     CAVEAT_CANCELLATION, /* the share of values */
     CAVEAT_CORRELATED,   /* the ratio of variances */
     CAVEAT_FIREFLIES,    /* the skewness */
@@ -48,6 +54,8 @@ enum caveat {
     CAVEAT_UNPAIRED, /* the shift that would pair them, or 0 */
     CAVEAT_HALF,     /* how far rounding can have moved the picture */
     CAVEAT_UNUSED_OPTION,
+    CAVEAT_NO_MEANS,
+    CAVEAT_UNJUDGED_LAYERS,
     /* Of the block method. */
     CAVEAT_CHANCE, /* blocks expected to fail */
     CAVEAT_DARK,   /* the mean */
@@ -63,6 +71,7 @@ struct warning {
     enum caveat code;
     enum side side;
     double figures[3];
+    const char *layer; /* NULL for that of the result's figures */
 };
 
 struct conclusion {
@@ -73,6 +82,8 @@ struct conclusion {
 
 struct findings {
     struct conclusion conclusion;
+    double clarity, excess;             /* as in a layer's result */
+    struct name_run no_means, unjudged; /* the layers that were left out */
     uint32_t warning_count;
     struct warning warnings[PARITY_WARNINGS_MAX];
 };

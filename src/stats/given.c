@@ -7,6 +7,7 @@
 #define SOURCE "picture"
 #define SPREAD_HEAD                                                                                          \
     2 /* its degrees of freedom and its looks, before each plane's variances and third cumulants */
+#define PLENTY_OF_DOF 1e9     /* with infinity on both sides, Student's t would be NaN */
 #define LARGEST_VARIANCE 1e78 /* of floats */
 
 static double value_at(const struct given_picture *picture, const void *values, size_t i)
@@ -87,7 +88,7 @@ static int set_spread(struct accumulator *job, struct plane *plane, const double
     size_t values = 3 * job->grid.cells;
     const double *variance = spread + SPREAD_HEAD + 2 * values * (plane->first / PLANE_CHANNELS),
                  *third = variance + values;
-    job->noise = (struct noise){NOISE_GIVEN, .has_spread = true, .dof = spread[0], .looks = spread[1]};
+    job->noise = (struct noise){PARITY_NOISE_GIVEN, .has_spread = true, .dof = spread[0], .looks = spread[1]};
     bool possible = noise_is_possible(&job->noise);
     for (size_t i = 0; i < values; i++) {
         possible &=
@@ -101,11 +102,12 @@ static int set_spread(struct accumulator *job, struct plane *plane, const double
 static int set_planes(struct accumulator *job, const struct given_picture *picture, struct error *err)
 {
     const struct layers *layers = layers_or_plain(picture->layers);
-    bool counted = picture->origin == NOISE_PER_SAMPLE && picture->samples;
+    bool counted = picture->origin == PARITY_NOISE_PER_SAMPLE && picture->samples;
     uint8_t place[PARITY_CHANNELS_MAX];
     double *row = malloc(2 * (3 * sizeof *row) * picture->width);
     int code = row ? layers_match("", job->layers, "", layers, place, err) : error_no_memory(err);
-    job->noise = (struct noise){counted ? NOISE_GIVEN : picture->origin, .dof = INFINITY};
+    job->noise =
+        (struct noise){counted ? PARITY_NOISE_GIVEN : picture->origin, .dof = PLENTY_OF_DOF, .looks = 1};
     for (struct plane *plane = job->planes; !code && plane < job->planes + job->plane_count; plane++) {
         code = set_pixels(plane, picture, channels_before(layers, place[plane->layer]) + plane->first,
                           counted ? 1 / (double)picture->samples : 1, row, err);

@@ -7,17 +7,17 @@
 struct given_picture {
     uint32_t width, height;
     const struct layers *layers; /* NULL: plain */
-    enum noise_origin origin;    /* any but NOISE_MEASURED */
-    uint64_t samples;            /* per pixel; 0 if unknown, which NOISE_BORROWED cannot be */
+    parity_noise origin;         /* any but PARITY_NOISE_MEASURED */
+    uint64_t samples;            /* per pixel; 0 if unknown, which PARITY_NOISE_BORROWED cannot be */
     struct colour_space colour;
     bool lossy, half;
 
-    /* Packed, as base/layers.h says. The variance is that of the mean for NOISE_GIVEN, and that of one sample
-     * for NOISE_PER_SAMPLE. The others have none. */
+    /* Packed, as base/layers.h says. The variance is that of the mean for PARITY_NOISE_GIVEN, and that of one
+     * sample for PARITY_NOISE_PER_SAMPLE. The others have none. */
     parity_precision precision;
     const void *mean, *variance;
-    /* For NOISE_GIVEN: NULL, or what layer_get_spread gave for each of the layers, in their order. Without it
-     * the pixels are taken to be independent. */
+    /* For PARITY_NOISE_GIVEN: NULL, or what layer_get_spread gave for each of the layers, in their order.
+     * Without it the pixels are taken to be independent. */
     const double *const *spreads;
 };
 

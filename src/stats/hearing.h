@@ -2,6 +2,8 @@
 #ifndef PARITY_STATS_HEARING_H
 #define PARITY_STATS_HEARING_H
 
+#include <math.h>
+
 #include "stats/accumulator.h"
 #include "stats/findings.h"
 #include "stats/selection.h"
@@ -14,6 +16,8 @@ struct hearing {
     const struct selection *selection;
     const struct plane *ref; /* NULL for a furnace's expected value */
     const struct plane *test;
+    double channels;  /* that share the job's false alarms */
+    double magnitude; /* for signed data, the mean size of a pixel in the largest channel; else 0 */
     void *workspace;
     float *z_map; /* as in a query */
 
@@ -32,6 +36,27 @@ static inline const struct accumulator *job_of(const struct plane *plane)
     return plane ? plane->job : NULL;
 }
 
+static inline bool side_is(const struct plane *plane, parity_noise origin)
+{
+    return plane && plane->job->noise.origin == origin;
+}
+
+/* What a side's own variances must be multiplied by. */
+static inline double own_noise_factor(const struct plane *side, const struct plane *other)
+{
+    return side_is(side, PARITY_NOISE_PER_SAMPLE) ? 1 / (double)other->job->weights.total : 1;
+}
+
+/* The other side's variance over this one's, if it borrows that; else 0. */
+static inline double lent_share(const struct plane *side, const struct plane *other)
+{
+    if (!side_is(other, PARITY_NOISE_BORROWED))
+        return 0;
+    return side_is(side, PARITY_NOISE_PER_SAMPLE)
+               ? 1
+               : (double)side->job->weights.total / (double)other->job->weights.total;
+}
+
 static inline void conclude(const struct hearing *hearing, parity_verdict verdict,
                             struct conclusion conclusion)
 {
@@ -42,6 +67,12 @@ static inline void conclude(const struct hearing *hearing, parity_verdict verdic
 static inline void warn(const struct hearing *hearing, struct warning warning)
 {
     findings_warn(hearing->findings, warning);
+}
+
+static inline void clear_z_map(const struct hearing *hearing, const struct level *blocks)
+{
+    for (size_t i = 0; hearing->z_map && i < 3 * (size_t)blocks->columns * blocks->rows; i++)
+        hearing->z_map[i] = NAN;
 }
 
 /* Takes `count` items from a workspace. */

@@ -157,6 +157,7 @@ static int admit(struct pass *pass, const struct push *push, struct error *err)
     else
         accumulator->incidents.repeated++;
     accumulator->incidents.lossy += push->lossy;
+    accumulator->incidents.coarse += push->coarse;
     accumulator->half |= push->half;
     pass_admit(pass);
     return PARITY_OK;

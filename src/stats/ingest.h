@@ -14,7 +14,7 @@ struct push {
     uint64_t samples;
     int64_t pair_index; /* or -1 */
     struct colour_space colour;
-    bool lossy, half;
+    bool lossy, half, coarse;
     bool verify_resend; /* refuse a resend that is not a frame which the job has */
     double time;
     const void *values, *squares; /* packed, as base/layers.h says; squares only for sums */

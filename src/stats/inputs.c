@@ -55,6 +55,15 @@ static void warn_of_side(const struct hearing *hearing, enum side side)
         warn(hearing, (struct warning){CAVEAT_UNEQUAL_WEIGHTS, side});
     if (incidents->repeated && !is_plainly_noise_free(job))
         warn(hearing, (struct warning){CAVEAT_REPEATED, side});
+    if (job->noise.origin == PARITY_NOISE_BORROWED)
+        warn(hearing, (struct warning){CAVEAT_ASSUMED_NOISE, side});
+    if (job->noise.origin == PARITY_NOISE_PER_SAMPLE)
+        warn(hearing, (struct warning){CAVEAT_ASSUMED_SAMPLES, side});
+    if (job->noise.origin == PARITY_NOISE_GIVEN && !job->noise.has_spread &&
+        hearing->question->method == PARITY_SEQUENTIAL && !hearing->question->independent)
+        warn(hearing, (struct warning){CAVEAT_ASSUMED_INDEPENDENT, side});
+    if (incidents->coarse)
+        warn(hearing, (struct warning){CAVEAT_COARSE, side});
     if (incidents->lossy)
         warn(hearing, (struct warning){CAVEAT_LOSSY, side});
     double values = 3.0 * job->plane_count * job->grid.width * job->grid.height * (double)job->weights.count;

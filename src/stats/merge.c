@@ -72,6 +72,7 @@ static void merge_records(struct accumulator *into, const struct accumulator *ot
     into->incidents.torn += other->incidents.torn;
     into->incidents.repeated += other->incidents.repeated;
     into->incidents.lossy += other->incidents.lossy;
+    into->incidents.coarse += other->incidents.coarse;
     into->incidents.cancelled += other->incidents.cancelled;
     into->ledger.archive.wanted |= other->ledger.archive.wanted;
     into->trail.longest = merged_longest(into, other);

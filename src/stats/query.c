@@ -1,10 +1,8 @@
 #include "stats/query.h"
 
-#include <math.h>
-
 #include "stats/block.h"
 #include "stats/inputs.h"
-#include "stats/result.h"
+#include "stats/layer_verdicts.h"
 #include "stats/sequential.h"
 
 struct level query_blocks(const parity_question *question, uint32_t width, uint32_t height)
@@ -20,44 +18,69 @@ size_t query_workspace_bytes(const parity_question *question, uint32_t width, ui
     return block_workspace_bytes(query_blocks(question, width, height), width);
 }
 
-static int check_sides(const struct query *query, struct error *err)
+/* A picture without noise of its own needs a side that has some, and knows from how many samples. */
+static bool cannot_assume(const struct accumulator *side, const struct accumulator *other)
 {
-    const parity_question *question = query->question;
+    parity_noise ours = side ? side->noise.origin : PARITY_NOISE_NONE,
+                 theirs = other ? other->noise.origin : PARITY_NOISE_NONE;
+    return (ours == PARITY_NOISE_BORROWED || ours == PARITY_NOISE_PER_SAMPLE) &&
+           (theirs == ours || theirs == PARITY_NOISE_NONE);
+}
+
+static int check_sides(const struct query *query, struct findings *findings, struct error *err)
+{
+    const char *ref = query->question->ref ? query->question->ref : "the expected picture",
+               *test = query->question->test;
     const struct grid *grid = &query->test->grid;
-    if (query->ref &&
-        (check_same_size(question->ref, &query->ref->grid, question->test, grid->width, grid->height, err) ||
-         check_same_colour(question->ref, &query->ref->colour, question->test, &query->test->colour, err)))
+    if (query->ref && (check_same_size(ref, &query->ref->grid, test, grid->width, grid->height, err) ||
+                       check_same_colour(ref, &query->ref->colour, test, &query->test->colour, err)))
         return err->code;
-    return PARITY_OK;
+    bool test_cannot = cannot_assume(query->test, query->ref);
+    if (!test_cannot && !cannot_assume(query->ref, query->test))
+        return PARITY_OK;
+    findings->conclusion = (struct conclusion){REASON_NO_NOISE_TO_ASSUME, test_cannot ? SIDE_TEST : SIDE_REF};
+    return err->code = PARITY_ETOOFEW;
 }
 
 int query_judge(const struct query *query, parity_result *result, struct findings *findings,
                 struct error *err)
 {
-    const parity_question *question = query->question;
-    const struct grid *grid = &query->test->grid;
     struct selection selection;
+    struct choice choice;
     *findings = (struct findings){0};
-    if (check_sides(query, err) || selection_init(&selection, question, grid, err))
+    if (check_sides(query, findings, err) ||
+        selection_init(&selection, query->question, &query->test->grid, err) ||
+        choose_layers(query, &choice, findings, err))
         return err->code;
 
-    struct hearing hearing = {question,
-                              &selection,
-                              query->ref ? query->ref->planes : NULL,
-                              query->test->planes,
-                              query->workspace,
-                              query->z_map,
-                              result,
-                              findings};
-    result_init(result, question, query->ref, query->test);
-    struct level blocks = query_blocks(question, grid->width, grid->height);
-    for (size_t i = 0; query->z_map && i < 3 * (size_t)blocks.columns * blocks.rows; i++)
-        query->z_map[i] = NAN;
-    int code = (question->method == PARITY_BLOCK ? block_judge : sequential_judge)(&hearing, err);
+    uint32_t channels = 0;
+    for (uint32_t i = 0; i < choice.count; i++)
+        channels += chosen_name(query, &choice.items[i]).channels;
+    struct hearing hearing = {.question = query->question,
+                              .selection = &selection,
+                              .channels = MAX(channels, PLANE_CHANNELS),
+                              .workspace = query->workspace,
+                              .z_map = query->z_map,
+                              .result = result,
+                              .findings = findings};
+    int code = hear_layers(query, &choice, &hearing, err);
     if (code != PARITY_OK && code != PARITY_ETOOFEW)
         return code;
 
     bool spoilt = fail_if_spoilt(&hearing);
     warn_of_inputs(&hearing);
+    if (findings->no_means.count)
+        warn(&hearing, (struct warning){CAVEAT_NO_MEANS});
+    if (findings->unjudged.count)
+        warn(&hearing, (struct warning){CAVEAT_UNJUDGED_LAYERS});
     return spoilt ? PARITY_OK : code;
+}
+
+struct judged_planes query_planes(const struct query *query, const parity_result *result)
+{
+    struct choice choice = {0};
+    struct findings findings = {0};
+    struct error ignored;
+    choose_layers(query, &choice, &findings, &ignored);
+    return leading_planes(query, &choice, result);
 }

@@ -95,6 +95,7 @@ void regions_measure(parity_result *result, region_adder *add, const void *conte
                 add(context, overlap(rect, (parity_rect){x, y, BLOCK_SIDE, BLOCK_SIDE}),
                     result->regions[i].channel, &sums);
         double ref = sums.ref / sums.pixels, test = sums.test / sums.pixels;
+        result->region_delta[i] = test - ref;
         result->region_overall[i] = (test - ref) / difference_unit(ref, test);
     }
 }

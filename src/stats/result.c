@@ -2,25 +2,28 @@
 
 #include <math.h>
 
-void result_init(parity_result *result, const parity_question *question, const struct accumulator *ref,
-                 const struct accumulator *test)
+#define ABSURD_BOUND 10 /* times the mean */
+
+/* The list of layers is long, and is left as it is. */
+void result_init(const struct hearing *hearing)
 {
-    *result = (parity_result){
-        .size = sizeof *result,
-        .verdict = PARITY_UNDECIDED,
-        .method = question->method,
-        .furnace = !ref,
-        .paired = question->paired != 0,
-        .width = test->grid.width,
-        .height = test->grid.height,
-        .ref_batches = ref ? ref->weights.count : 0,
-        .ref_samples = ref ? ref->weights.total : 0,
-        .test_batches = test->weights.count,
-        .test_samples = test->weights.total,
-        .worst_bx = -1,
-        .worst_by = -1,
-        .worst_channel = -1,
-    };
+    const parity_question *question = hearing->question;
+    const struct accumulator *ref = job_of(hearing->ref), *test = hearing->test->job;
+    parity_result *result = memset(hearing->result, 0, offsetof(parity_result, layers));
+    result->size = sizeof *result;
+    result->verdict = PARITY_UNDECIDED;
+    result->method = question->method;
+    result->furnace = !question->ref;
+    result->paired = question->paired != 0;
+    result->width = test->grid.width;
+    result->height = test->grid.height;
+    result->ref_batches = question->ref ? ref->weights.count : 0;
+    result->ref_samples = question->ref ? ref->weights.total : 0;
+    result->ref_noise = ref ? ref->noise.origin : PARITY_NOISE_NONE;
+    result->test_batches = test->weights.count;
+    result->test_samples = test->weights.total;
+    result->test_noise = test->noise.origin;
+    result->worst_bx = result->worst_by = result->worst_channel = -1;
     for (size_t c = 0; c < 3; c++) {
         result->ref_mean[c] = ref ? NAN : question->expected[c];
         result->test_mean[c] = result->difference[c] = result->lower[c] = result->upper[c] = NAN;
@@ -48,4 +51,14 @@ size_t result_clearest_channel(const parity_result *result)
         }
     }
     return clearest;
+}
+
+bool result_is_near_zero(const parity_result *result)
+{
+    for (size_t c = 0; c < 3; c++)
+        if ((result->ref_mean[c] == 0 && fabs(result->test_mean[c]) > 0) ||
+            (result->upper[c] - result->lower[c] > 2 * ABSURD_BOUND && result->lower[c] < 0 &&
+             result->upper[c] > 0))
+            return true;
+    return false;
 }

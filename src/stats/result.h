@@ -2,15 +2,16 @@
 #ifndef PARITY_STATS_RESULT_H
 #define PARITY_STATS_RESULT_H
 
-#include "stats/accumulator.h"
+#include "stats/hearing.h"
 
-/* Undecided, with every figure unknown. ref may be NULL. */
-void result_init(parity_result *result, const parity_question *question, const struct accumulator *ref,
-                 const struct accumulator *test);
+/* Undecided, with every figure unknown. */
+void result_init(const struct hearing *hearing);
 
 /* What a relative difference is relative to: |ref|, or where that is zero |test|, or 1. */
 double difference_unit(double ref, double test);
 /* The channel whose whole-picture difference is largest against its bounds. */
 size_t result_clearest_channel(const parity_result *result);
+/* Whether the whole picture's relative figures would mislead. */
+bool result_is_near_zero(const parity_result *result);
 
 #endif

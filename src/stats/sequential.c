@@ -5,14 +5,16 @@
 
 #include "stats/bounds.h"
 #include "stats/diagnosis.h"
+#include "stats/estimate_pictures.h"
 #include "stats/median.h"
 #include "stats/regions.h"
 #include "stats/result.h"
 #include "stats/rounding.h"
 
-#define WHOLE_SHARE 0.4 /* of the false-alarm budget, for the whole picture's cell */
-#define PASS_ALPHA 0.01 /* a pass needs every cell, so this needs no splitting */
-#define MAX_WIDENING 20 /* of the tolerance, for small cells */
+#define WHOLE_SHARE 0.4  /* of the false-alarm budget, for the whole picture's cell */
+#define PASS_ALPHA 0.01  /* a pass needs every cell, so this needs no splitting */
+#define SIGNED_SIZE 0.01 /* of signed data's magnitude; the floor is then above a float's rounding */
+#define MAX_WIDENING 20  /* of the tolerance, for small cells */
 /* A correct picture can be off by its rounding, its bounds reach as far again, and its noise needs room too.
  */
 #define ROUNDINGS_TOLERATED 3
@@ -23,6 +25,7 @@ struct judge {
     struct estimate ref, test;
     double typical[3]; /* the median block's brightness */
     double looks, tolerance;
+    double least_size; /* that a cell's tolerance and floor are shares of */
     double *scratch;
     double *rounding;  /* of each cell's difference; NULL if neither side was rounded */
     double *explained; /* each cell's total difference that its marked descendants account for */
@@ -86,6 +89,7 @@ static void allow_for_rounding(struct judge *judge)
     estimate_rounding(judge->rounding, judge->hearing, coverage, judge->scratch);
     for (size_t c = 0, i = 3 * coverage->whole; c < 3; c++, i++) {
         double brightness = MAX(MAX(fabs(judge->ref.mean[i]), fabs(judge->test.mean[i])), judge->typical[c]);
+        brightness = MAX(brightness, judge->hearing->question->abs_tolerance / judge->tolerance);
         judge->evidence.rounding = MAX(judge->evidence.rounding, judge->rounding[i] / brightness);
     }
     if (judge->hearing->question->tolerance == 0)
@@ -101,6 +105,7 @@ struct level_pass {
     size_t until_sample, stride, sampled;
     struct bounds bounds;
     parity_scale scale;
+    double largest; /* the scale's bound, as a difference */
 };
 
 /* Marks a cell that differs, unless the cells inside it already account for that. */
@@ -115,6 +120,7 @@ static void locate(struct judge *judge, const struct level_pass *pass, uint32_t 
         explained = delta * pass->pixels;
         float clarity = (float)MIN(fabs(delta) / bound, FLT_MAX);
         double unit = difference_unit(judge->ref.mean[i], judge->test.mean[i]);
+        judge->evidence.clarity = MAX(judge->evidence.clarity, clarity);
         if (clarity > judge->marks[cell].clarity)
             judge->marks[cell] = (struct mark){clarity, (float)(delta / unit), (uint32_t)c};
     }
@@ -140,6 +146,7 @@ static void note_width(struct judge *judge, struct level_pass *pass, size_t k, d
     double bound = bounds->largest[k] <= DBL_MAX ? bounds->largest[k] / brightness : INFINITY;
     double excess = bound / pass->tolerance;
     pass->scale.bound = MAX(pass->scale.bound, bound);
+    pass->largest = MAX(pass->largest, bound * brightness);
     pass->scale.excess = MAX(pass->scale.excess, excess);
     if (pass->must_pass && excess > judge->evidence.excess) {
         judge->evidence.excess = excess;
@@ -201,14 +208,15 @@ static void judge_level(struct judge *judge, uint32_t l, parity_result *result)
     for (uint32_t finer = 0; finer < l; finer++)
         pass.inner_differ |= result->scales[finer].differ > 0;
     double share = pass.top ? WHOLE_SHARE : (1 - WHOLE_SHARE) / coverage->top / (double)coverage->peers[l];
-    double fail_z_squared = boundary_squared(judge->looks, question->alpha / 3 * share);
+    double fail_z_squared =
+        boundary_squared(judge->looks, question->alpha / judge->hearing->channels * share);
     double pass_z_squared = boundary_squared(judge->looks, PASS_ALPHA);
 
     for (uint32_t y = 0; y < level->rows; y++) {
         for (uint32_t x = 0; x < level->columns; x += BOUNDS_RUN / 3) {
             uint32_t cells = MIN(BOUNDS_RUN / 3, level->columns - x);
             bounds_of_run(&judge->ref, &judge->test, 3 * cell_at(level, x, y), 3 * (size_t)cells,
-                          fail_z_squared, pass_z_squared, &pass.bounds);
+                          fail_z_squared, pass_z_squared, judge->least_size, &pass.bounds);
             if (judge->rounding)
                 bounds_widen(&pass.bounds, judge->rounding + 3 * cell_at(level, x, y), 3 * (size_t)cells);
             for (uint32_t k = 0; k < cells; k++)
@@ -216,6 +224,7 @@ static void judge_level(struct judge *judge, uint32_t l, parity_result *result)
         }
     }
     pass.scale.visible = median(judge->scratch, pass.sampled);
+    result->scale_delta[result->scale_count] = pass.largest;
     result->scales[result->scale_count++] = pass.scale;
 }
 
@@ -251,6 +260,7 @@ int sequential_judge(const struct hearing *hearing, struct error *err)
     const struct selection *selection = hearing->selection;
     const struct grid *grid = &hearing->test->job->grid;
     parity_result *result = hearing->result;
+    clear_z_map(hearing, grid->levels);
     if (question->paired && (!can_be_paired(hearing, SIDE_REF) || !can_be_paired(hearing, SIDE_TEST)))
         return err->code = PARITY_EINVAL;
 
@@ -278,8 +288,12 @@ int sequential_judge(const struct hearing *hearing, struct error *err)
         else
             estimate_constant(&judge.ref, &judge.coverage, question->expected);
         estimate_plane(&judge.test, hearing->test, &judge.coverage, question, judge.scratch);
+        estimate_picture(&judge.ref, hearing->ref, &judge.test, hearing->test, hearing, &judge.coverage);
+        estimate_picture(&judge.test, hearing->test, &judge.ref, hearing->ref, hearing, &judge.coverage);
     }
     widen_for_skew(&judge);
+    estimate_borrow(&judge.ref, &judge.test, grid, lent_share(hearing->test, hearing->ref));
+    estimate_borrow(&judge.test, &judge.ref, grid, lent_share(hearing->ref, hearing->test));
     if (either_is_rounded(hearing)) {
         judge.rounding = workspace_take(&workspace, 3 * grid->cells, sizeof(double));
         allow_for_rounding(&judge);
@@ -289,6 +303,7 @@ int sequential_judge(const struct hearing *hearing, struct error *err)
         judge.evidence.ref_independent += judge.ref.independent[i];
         judge.evidence.test_independent += judge.test.independent[i];
     }
+    judge.least_size = MAX(question->abs_tolerance / judge.tolerance, SIGNED_SIZE * hearing->magnitude);
     judge.looks = 2 * MAX(judge.ref.looks, judge.test.looks);
     judge.evidence.peak = MAX(judge.ref.peak, judge.test.peak);
 

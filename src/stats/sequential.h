@@ -21,6 +21,7 @@ double sequential_past_bound(const struct query *query, const struct milestone *
 /* What a verdict needs beyond the result. */
 struct sequential_evidence {
     bool any_change;  /* some cell's estimate is off by more than the floor */
+    double clarity;   /* the largest difference over its bound */
     double excess;    /* of the cell that is furthest from passing */
     double ref_share; /* of that cell's variance */
     double peak;      /* a value that the samples certainly reach */

@@ -4,9 +4,15 @@
 #include "stats/diagnosis.h"
 #include "stats/sequential.h"
 
+/* The side whose further pushes would settle it. */
+static const struct accumulator *growing_side(const struct hearing *hearing)
+{
+    return is_picture(hearing->test->job) && hearing->ref ? hearing->ref->job : hearing->test->job;
+}
+
 static void set_work(const struct hearing *hearing, double batches)
 {
-    const struct accumulator *job = hearing->test->job;
+    const struct accumulator *job = growing_side(hearing);
     double samples_each = (double)job->weights.total / (double)job->weights.count;
     hearing->result->batches_needed = batches;
     hearing->result->seconds_needed = batches > 0 ? batches * samples_each / ledger_rate(&job->ledger) : 0;
@@ -38,7 +44,7 @@ static bool has_enough(const struct hearing *hearing, enum reason lack, enum sid
 static bool has_enough_pushes(const struct hearing *hearing, enum side side)
 {
     const struct accumulator *job = job_of(plane_on(hearing, side));
-    if (!job)
+    if (!job || is_picture(job))
         return true;
     return hearing->question->independent
                ? has_enough(hearing, REASON_TOO_FEW_PUSHES, side, observation_count(job->kind, &job->weights),
@@ -65,6 +71,15 @@ static void warn_of_noise(const struct hearing *hearing, enum side side, double 
         warn(hearing, (struct warning){CAVEAT_FIREFLIES, side, {found.skewness}});
 }
 
+/* Whether more pushes to the test alone are unlikely to be matched by more to the reference. */
+static bool reference_lags(const struct hearing *hearing)
+{
+    const parity_result *result = hearing->result;
+    if (result->ref_noise == PARITY_NOISE_MEASURED)
+        return result->test_samples >= result->ref_samples && result->test_noise == PARITY_NOISE_MEASURED;
+    return result->ref_noise != PARITY_NOISE_PER_SAMPLE;
+}
+
 static void warn_of_method(const struct hearing *hearing, const struct sequential_evidence *evidence)
 {
     const parity_question *question = hearing->question;
@@ -79,7 +94,7 @@ static void warn_of_method(const struct hearing *hearing, const struct sequentia
     if (result->verdict == PARITY_UNDECIDED && 2 * evidence->rounding > result->tolerance)
         warn(hearing, (struct warning){CAVEAT_HALF, .figures = {evidence->rounding}});
     else if (result->verdict == PARITY_UNDECIDED && !question->paired &&
-             evidence->ref_share * result->work_factor > 1 && result->test_samples >= result->ref_samples)
+             evidence->ref_share * result->work_factor > 1 && reference_lags(hearing))
         warn(hearing, (struct warning){CAVEAT_NOISY_REFERENCE, SIDE_REF});
 }
 
@@ -93,16 +108,19 @@ void sequential_conclude(const struct hearing *hearing, const struct sequential_
     while (finest < whole && result->scales[finest].cell < hearing->question->finest)
         finest++;
 
+    hearing->findings->clarity = differs ? evidence->clarity : NAN;
+    hearing->findings->excess = evidence->excess;
     result->visible_image = result->scales[whole].visible;
     result->visible_block = result->scales[0].visible;
     /* Bounds shrink with the square root of the work. */
     result->work_factor = MAX(1, evidence->excess * evidence->excess);
-    double batches = (double)(result->paired ? result->pairs : result->test_batches);
+    double batches = (double)(result->paired ? result->pairs : growing_side(hearing)->weights.count);
     bool too_soon = result->paired && evidence->any_change && result->pairs < PAIRS_FOR_PASS;
     if (too_soon)
         result->work_factor = MAX(result->work_factor, PAIRS_FOR_PASS / batches);
     set_work(hearing, differs ? 0 : ceil((result->work_factor - 1) * batches));
-    if (!differs && evidence->rounding >= result->tolerance)
+    if (!differs && (evidence->rounding >= result->tolerance ||
+                     (evidence->excess > 1 && is_picture(growing_side(hearing)))))
         result->batches_needed = result->seconds_needed = result->work_factor = NAN;
 
     const parity_rect *clearest = &result->regions->rect, *judged = &hearing->selection->region;

@@ -32,7 +32,7 @@ struct state_header {
     uint32_t sources, fingerprints, milestones, arrivals, pair_groups;
     struct colour_space colour;
     struct weights weights;
-    struct incidents incidents;
+    uint64_t incidents[5];
     char first_nonfinite[128];
     /* Release 0.1.0 takes the rest for the end of that text: it writes zeros, and ignores what it reads. */
     uint32_t half;

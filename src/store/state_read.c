@@ -108,7 +108,7 @@ static int read_records(struct state_stream *stream, const struct state_header *
     accumulator->half = header->half != 0;
     accumulator->colour = header->colour;
     accumulator->weights = header->weights;
-    accumulator->incidents = header->incidents;
+    memcpy(&accumulator->incidents, header->incidents, sizeof header->incidents);
     memcpy(accumulator->first_nonfinite, header->first_nonfinite, sizeof header->first_nonfinite);
     ledger->archive.wanted = header->wants_archive != 0;
     ledger->source_count = header->sources;

@@ -17,12 +17,12 @@ static struct state_header header_of(const struct accumulator *accumulator)
         .arrivals = (uint32_t)ledger->arrival_count,
         .colour = accumulator->colour,
         .weights = accumulator->weights,
-        .incidents = accumulator->incidents,
         .half = accumulator->half,
         .longest_trail = accumulator->trail.longest,
         .echoed = accumulator->anchors.echoed,
         .wants_archive = ledger->archive.wanted,
     };
+    memcpy(header.incidents, &accumulator->incidents, sizeof header.incidents);
     memcpy(header.first_nonfinite, accumulator->first_nonfinite, sizeof header.first_nonfinite);
     for (unsigned group = 0; accumulator->pairs && group < PAIR_GROUPS; group++)
         header.pair_groups += accumulator->pairs->groups[group].batches > 0;
