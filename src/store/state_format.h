@@ -27,12 +27,42 @@ struct state_preamble {
     uint64_t checksum; /* of the 16 bytes before it */
 };
 
+struct stored_colour {
+    uint32_t known;
+    float chromaticities[8];
+};
+
+struct stored_totals {
+    uint64_t pushes, samples, least;
+    double reciprocals;
+};
+
+struct stored_incidents {
+    uint64_t nonfinite, torn, repeated, lossy, cancelled;
+};
+
+struct stored_source {
+    char name[64];
+    uint64_t sequence, pushes, samples;
+};
+
+struct stored_milestone {
+    double time;
+    uint64_t pushes, samples;
+    double noise, mean[3], variance[3];
+};
+
+struct stored_arrival {
+    double time;
+    uint64_t samples;
+};
+
 struct state_header {
     uint32_t width, height, kind, sealed;
     uint32_t sources, fingerprints, milestones, arrivals, pair_groups;
-    struct colour_space colour;
-    struct weights weights;
-    uint64_t incidents[5];
+    struct stored_colour colour;
+    struct stored_totals totals;
+    struct stored_incidents incidents;
     char first_nonfinite[128];
     /* Release 0.1.0 takes the rest for the end of that text: it writes zeros, and ignores what it reads. */
     uint32_t half;
@@ -45,8 +75,8 @@ struct state_pair_group {
     uint64_t group, batches, weight;
 };
 
-static_assert(sizeof(struct state_header) == 304 && sizeof(struct source) == 88 &&
-                  sizeof(struct milestone) == 80 && sizeof(struct arrival) == 16 &&
+static_assert(sizeof(struct state_header) == 304 && sizeof(struct stored_source) == 88 &&
+                  sizeof(struct stored_milestone) == 80 && sizeof(struct stored_arrival) == 16 &&
                   LIMIT_PAIR_INDEX == 131072,
               "this changes the state file's format");
 

@@ -49,17 +49,17 @@ static bool is_plain_text(const char *text, size_t capacity)
 static bool header_is_possible(const struct state_header *header)
 {
     struct error ignored;
-    const struct weights *weights = &header->weights;
-    bool weighed = weights->count == 0
-                       ? weights->total == 0
-                       : weights->least >= 1 && weights->least <= weights->total / weights->count &&
-                             weights->reciprocals > 0 && weights->reciprocals <= (double)weights->count &&
+    const struct stored_totals *totals = &header->totals;
+    bool weighed = totals->pushes == 0
+                       ? totals->samples == 0
+                       : totals->least >= 1 && totals->least <= totals->samples / totals->pushes &&
+                             totals->reciprocals > 0 && totals->reciprocals <= (double)totals->pushes &&
                              header->milestones > 0;
     return check_picture_size(header->width, header->height, &ignored) == PARITY_OK &&
            header->kind <= PARITY_SUMS && header->sources <= LIMIT_SOURCES &&
            header->fingerprints <= LEDGER_FINGERPRINTS && header->milestones <= LEDGER_HISTORY &&
            header->arrivals <= LEDGER_RECENT && header->pair_groups <= PAIR_GROUPS &&
-           header->archived <= LIMIT_ARCHIVED_FRAMES && weighed && weights->total <= LIMIT_SAMPLES &&
+           header->archived <= LIMIT_ARCHIVED_FRAMES && weighed && totals->samples <= LIMIT_SAMPLES &&
            is_plain_text(header->first_nonfinite, sizeof header->first_nonfinite);
 }
 
@@ -106,19 +106,45 @@ static int read_records(struct state_stream *stream, const struct state_header *
     accumulator->trail.longest = header->longest_trail;
     accumulator->anchors.echoed = header->echoed;
     accumulator->half = header->half != 0;
-    accumulator->colour = header->colour;
-    accumulator->weights = header->weights;
-    memcpy(&accumulator->incidents, header->incidents, sizeof header->incidents);
+    accumulator->colour.known = header->colour.known;
+    memcpy(accumulator->colour.chromaticities, header->colour.chromaticities,
+           sizeof header->colour.chromaticities);
+    accumulator->weights = (struct weights){.count = header->totals.pushes,
+                                            .total = header->totals.samples,
+                                            .least = header->totals.least,
+                                            .reciprocals = header->totals.reciprocals};
+    const struct stored_incidents *had = &header->incidents;
+    accumulator->incidents = (struct incidents){.nonfinite = had->nonfinite,
+                                                .torn = had->torn,
+                                                .repeated = had->repeated,
+                                                .lossy = had->lossy,
+                                                .cancelled = had->cancelled};
     memcpy(accumulator->first_nonfinite, header->first_nonfinite, sizeof header->first_nonfinite);
     ledger->archive.wanted = header->wants_archive != 0;
     ledger->source_count = header->sources;
     ledger->fingerprint_count = header->fingerprints;
     ledger->milestone_count = header->milestones;
     ledger->arrival_count = header->arrivals;
-    state_stream_read(stream, ledger->sources, ledger->source_count * sizeof *ledger->sources);
+    for (struct source *to = ledger->sources; to < ledger->sources + ledger->source_count; to++) {
+        struct stored_source from = {0};
+        state_stream_read(stream, &from, sizeof from);
+        *to = (struct source){.sequence = from.sequence, .pushes = from.pushes, .samples = from.samples};
+        memcpy(to->name, from.name, sizeof from.name);
+    }
     state_stream_read(stream, ledger->fingerprints, ledger->fingerprint_count * sizeof *ledger->fingerprints);
-    state_stream_read(stream, ledger->milestones, ledger->milestone_count * sizeof *ledger->milestones);
-    state_stream_read(stream, ledger->arrivals, ledger->arrival_count * sizeof *ledger->arrivals);
+    for (struct milestone *to = ledger->milestones; to < ledger->milestones + ledger->milestone_count; to++) {
+        struct stored_milestone from = {0};
+        state_stream_read(stream, &from, sizeof from);
+        *to = (struct milestone){
+            .time = from.time, .pushes = from.pushes, .samples = from.samples, .noise = from.noise};
+        memcpy(to->mean, from.mean, sizeof from.mean);
+        memcpy(to->variance, from.variance, sizeof from.variance);
+    }
+    for (struct arrival *to = ledger->arrivals; to < ledger->arrivals + ledger->arrival_count; to++) {
+        struct stored_arrival from = {0};
+        state_stream_read(stream, &from, sizeof from);
+        *to = (struct arrival){.time = from.time, .samples = from.samples};
+    }
     return stream->code ? stream->code : check_sources(accumulator, stream->err);
 }
 

@@ -11,10 +11,10 @@ uint64_t state_bytes_for(const struct state_header *header)
 {
     struct grid grid;
     grid_init(&grid, header->width, header->height);
-    uint64_t records = header->sources * sizeof(struct source) +
+    uint64_t records = header->sources * sizeof(struct stored_source) +
                        ((uint64_t)header->fingerprints + header->archived) * sizeof(uint64_t) +
-                       header->milestones * sizeof(struct milestone) +
-                       header->arrivals * sizeof(struct arrival);
+                       header->milestones * sizeof(struct stored_milestone) +
+                       header->arrivals * sizeof(struct stored_arrival);
     uint64_t moments = 3 * sizeof(double) * (3 * grid.cells + 2 * (uint64_t)grid.width * grid.height);
     uint64_t pairs =
         header->pair_groups * (sizeof(struct state_pair_group) + 3 * sizeof(double) * grid.blocks) +

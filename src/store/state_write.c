@@ -6,6 +6,8 @@
 static struct state_header header_of(const struct accumulator *accumulator)
 {
     const struct ledger *ledger = &accumulator->ledger;
+    const struct weights *weights = &accumulator->weights;
+    const struct incidents *had = &accumulator->incidents;
     struct state_header header = {
         .width = accumulator->grid.width,
         .height = accumulator->grid.height,
@@ -15,14 +17,16 @@ static struct state_header header_of(const struct accumulator *accumulator)
         .fingerprints = (uint32_t)ledger->fingerprint_count,
         .milestones = (uint32_t)ledger->milestone_count,
         .arrivals = (uint32_t)ledger->arrival_count,
-        .colour = accumulator->colour,
-        .weights = accumulator->weights,
+        .colour.known = accumulator->colour.known,
+        .totals = {weights->count, weights->total, weights->least, weights->reciprocals},
+        .incidents = {had->nonfinite, had->torn, had->repeated, had->lossy, had->cancelled},
         .half = accumulator->half,
         .longest_trail = accumulator->trail.longest,
         .echoed = accumulator->anchors.echoed,
         .wants_archive = ledger->archive.wanted,
     };
-    memcpy(header.incidents, &accumulator->incidents, sizeof header.incidents);
+    memcpy(header.colour.chromaticities, accumulator->colour.chromaticities,
+           sizeof header.colour.chromaticities);
     memcpy(header.first_nonfinite, accumulator->first_nonfinite, sizeof header.first_nonfinite);
     for (unsigned group = 0; accumulator->pairs && group < PAIR_GROUPS; group++)
         header.pair_groups += accumulator->pairs->groups[group].batches > 0;
@@ -43,11 +47,24 @@ static void write_records(struct state_stream *stream, const struct state_header
     preamble.checksum = XXH3_64bits(&preamble, offsetof(struct state_preamble, checksum));
     state_stream_write(stream, &preamble, sizeof preamble);
     state_stream_write(stream, header, sizeof *header);
-    state_stream_write(stream, ledger->sources, ledger->source_count * sizeof *ledger->sources);
+    for (const struct source *from = ledger->sources; from < ledger->sources + ledger->source_count; from++) {
+        struct stored_source to = {"", from->sequence, from->pushes, from->samples};
+        memcpy(to.name, from->name, sizeof to.name);
+        state_stream_write(stream, &to, sizeof to);
+    }
     state_stream_write(stream, ledger->fingerprints,
                        ledger->fingerprint_count * sizeof *ledger->fingerprints);
-    state_stream_write(stream, ledger->milestones, ledger->milestone_count * sizeof *ledger->milestones);
-    state_stream_write(stream, ledger->arrivals, ledger->arrival_count * sizeof *ledger->arrivals);
+    for (const struct milestone *from = ledger->milestones;
+         from < ledger->milestones + ledger->milestone_count; from++) {
+        struct stored_milestone to = {from->time, from->pushes, from->samples, from->noise};
+        memcpy(to.mean, from->mean, sizeof to.mean);
+        memcpy(to.variance, from->variance, sizeof to.variance);
+        state_stream_write(stream, &to, sizeof to);
+    }
+    for (const struct arrival *from = ledger->arrivals; from < ledger->arrivals + ledger->arrival_count;
+         from++)
+        state_stream_write(stream, &(struct stored_arrival){from->time, from->samples},
+                           sizeof(struct stored_arrival));
 }
 
 static void write_moments(struct state_stream *stream, const struct accumulator *accumulator)
