@@ -37,13 +37,7 @@ static int write_out(struct task *task, struct error *err)
     struct checkpoint *checkpoint = CONTAINER_OF(task, struct checkpoint, task);
     char path[PATH_MAX];
     state_directory_path(task->server, task->job->status.job, path);
-    if (atomic_file_open(&checkpoint->file, path, err))
-        return err->code;
-    if (state_write(task->job->accumulator, (struct state_place){.fd = checkpoint->file.fd, .archive = true},
-                    err) == PARITY_OK)
-        return PARITY_OK;
-    atomic_file_abandon(&checkpoint->file);
-    return error_prefix(err, "cannot write %s", path);
+    return state_write_draft(task->job->accumulator, path, true, &checkpoint->file, err);
 }
 
 static int commit(struct task *task, struct error *err)

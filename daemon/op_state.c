@@ -42,10 +42,12 @@ static int plan_save(struct task *task, struct error *err)
 static int run_save(struct task *task, struct error *err)
 {
     const struct accumulator *accumulator = task->job->accumulator;
-    uint64_t bytes = state_bytes(accumulator);
+    struct state_place place = {.memory = task->scratch->memory,
+                                .format_1 = call_of(task)->request.format < STATE_FORMAT};
+    uint64_t bytes = state_bytes(accumulator, place);
     assert(bytes <= task->scratch_bytes);
-    if (state_write(accumulator, (struct state_place){.memory = task->scratch->memory}, err))
-        return err->code;
+    if (state_write(accumulator, place, err))
+        return error_prefix(err, "this client is too old to save job '%s'", task->job->status.job);
     return call_encode(call_of(task), (struct record){0}, bytes, err);
 }
 

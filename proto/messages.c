@@ -41,6 +41,7 @@ static const struct field request_fields[] = {
     {ONE("sealed", FIELD_FLAG, sealed), .variants = FOR(SEAL)},
     {ONE("replace", FIELD_FLAG, replace), .variants = FOR(LOAD)},
     {ONE("temporary", FIELD_FLAG, temporary), .variants = FOR(LOAD)},
+    {ONE("format", FIELD_UNSIGNED, format), .variants = FOR(SAVE)},
     {NULL},
 };
 #undef STRUCT

@@ -35,7 +35,7 @@ struct request {
     uint32_t width, height, kind, precision, lossy, half, verify_resend;
     uint32_t chromaticity_count;
     float chromaticities[8];
-    uint32_t timeout_ms, sealed, replace, temporary;
+    uint32_t timeout_ms, sealed, replace, temporary, format;
     char session[LIMIT_SOURCE_NAME + 1];
     char job[PARITY_NAME_MAX + 1], other[PARITY_NAME_MAX + 1], after[PARITY_NAME_MAX + 1];
     char source[LIMIT_SOURCE_NAME + 1];

@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "base/atomic_file.h"
 #include "client/ctl/operand.h"
 #include "report/result.h"
 #include "store/state.h"
@@ -31,15 +30,12 @@ static int keep_if_unmerged(const char *path, const struct accumulator *merged, 
 static int write_merged(const char *path, const struct accumulator *merged, struct error *err)
 {
     struct atomic_file file;
-    if (atomic_file_open(&file, path, err))
+    if (state_write_draft(merged, path, false, &file, err))
         return err->code;
-    int code = state_write(merged, (struct state_place){.fd = file.fd}, err)
-                   ? error_prefix(err, "cannot write %s", path)
-                   : keep_if_unmerged(path, merged, err);
-    if (!code)
+    if (keep_if_unmerged(path, merged, err) == PARITY_OK)
         return atomic_file_commit(&file, err);
     atomic_file_abandon(&file);
-    return code;
+    return err->code;
 }
 
 static enum exit_status run(struct ctl *ctl)

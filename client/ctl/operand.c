@@ -59,17 +59,27 @@ int job_fetch(parity_client *client, const char *job, struct accumulator **accum
     return code;
 }
 
-int job_store(parity_client *client, const char *job, const struct accumulator *accumulator, unsigned flags,
-              struct error *err)
+static int store_as(bool format_1, parity_client *client, const char *job,
+                    const struct accumulator *accumulator, unsigned flags, struct error *err)
 {
     int fd;
     if (memory_file(&fd, err))
         return err->code;
-    int code = state_write(accumulator, (struct state_place){.fd = fd}, err);
+    int code = state_write(accumulator, (struct state_place){.fd = fd, .format_1 = format_1}, err);
     if (!code)
         code = library_error(parity_load_fd(client, job, fd, flags), err);
     close(fd);
     return code;
+}
+
+/* The daemon of release 0.1.0 reads only format 1. */
+int job_store(parity_client *client, const char *job, const struct accumulator *accumulator, unsigned flags,
+              struct error *err)
+{
+    int code = store_as(false, client, job, accumulator, flags, err);
+    if (code == PARITY_EVERSION)
+        code = store_as(true, client, job, accumulator, flags, err);
+    return code == PARITY_EVERSION ? error_prefix(err, "this parityd is too old, so upgrade it") : code;
 }
 
 int operand_read(struct ctl *ctl, const char *operand, const struct file_settings *settings,

@@ -10,6 +10,7 @@
 #include "client/lib/client.h"
 
 #define CHUNK_BYTES ((size_t)32 << 10) /* on the stack of a renderer's thread */
+#define NEWEST_STATE_FORMAT 2
 
 struct transfer {
     struct request request;
@@ -44,8 +45,10 @@ int parity_save_fd(parity_client *client, const char *job, int fd)
 {
     struct error *err = thread_error();
     struct transfer transfer = {.fd = fd};
-    return job_request(&transfer.request, OP_SAVE, job, err) ? err->code
-                                                             : client_run(client, save, &transfer);
+    if (job_request(&transfer.request, OP_SAVE, job, err))
+        return err->code;
+    transfer.request.format = NEWEST_STATE_FORMAT;
+    return client_run(client, save, &transfer);
 }
 
 int parity_save(parity_client *client, const char *job, const char *path)

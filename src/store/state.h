@@ -3,9 +3,11 @@
 #ifndef PARITY_STORE_STATE_H
 #define PARITY_STORE_STATE_H
 
+#include "base/atomic_file.h"
 #include "stats/accumulator.h"
 
 #define STATE_SUFFIX ".parity"
+#define STATE_FORMAT 2
 
 /* Memory if that is not NULL, else a file: read from its start, written at its offset. */
 struct state_place {
@@ -13,6 +15,7 @@ struct state_place {
     int fd;
     uint64_t bytes; /* when reading */
     bool archive;   /* when writing: add the ledger's archive, which only a state directory keeps */
+    bool format_1;  /* when writing: for release 0.1.0. A job that it cannot hold gives PARITY_EVERSION */
 };
 
 /* The caller closes place->fd. */
@@ -32,11 +35,14 @@ int state_find_source(struct state_place place, const char *name, struct source 
 int state_read(struct state_place place, struct accumulator **accumulator, struct error *err);
 int state_read_path(const char *path, struct accumulator **accumulator, struct error *err);
 
-/* Without the archive. */
-uint64_t state_bytes(const struct accumulator *accumulator);
+/* What state_write would write. */
+uint64_t state_bytes(const struct accumulator *accumulator, struct state_place place);
 int state_write(const struct accumulator *accumulator, struct state_place place, struct error *err);
 /* Atomic and durable. */
 int state_write_path(const struct accumulator *accumulator, const char *path, struct error *err);
+/* The same, but for the last step: after success the caller commits or abandons the file. */
+int state_write_draft(const struct accumulator *accumulator, const char *path, bool archive,
+                      struct atomic_file *file, struct error *err);
 
 /* Merges in the order of the files' first sources, so the order of paths changes no bit. It holds two
  * accumulators at a time, however many files there are. */

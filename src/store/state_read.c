@@ -1,269 +1,158 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/names.h"
-#include "store/state_format.h"
+#include "store/format.h"
 
-/* Above what 2^53 samples of the largest float give, and low enough that no query overflows. */
-#define LARGEST_MEAN 1e39
-#define LARGEST_M2 1e95
-#define LARGEST_M3 1e135
-#define LARGEST_PAIR_SUM 1e57
+struct reader {
+    struct reading in;
+    struct contents contents;
+    struct grid grid;
+    size_t items[SECTIONS];
+};
 
-static int damaged(struct error *err, const char *how)
+static int read_contents(struct state_stream *stream, struct contents *contents)
 {
-    return error_set(err, PARITY_EFORMAT, "the state file is damaged: %s", how);
-}
-
-static int read_preamble(struct state_stream *stream)
-{
-    struct state_preamble preamble;
+    static const struct format *const formats[] = {&format_1, &format_2};
+    struct stored_preamble preamble = {0};
     if (state_stream_read(stream, &preamble, sizeof preamble))
         return stream->code;
     if (memcmp(preamble.magic, STATE_MAGIC, sizeof preamble.magic) != 0)
         return error_set(stream->err, PARITY_EFORMAT,
                          "not a parity state file, or one that was changed as text");
-    if (preamble.checksum != XXH3_64bits(&preamble, offsetof(struct state_preamble, checksum)))
-        return damaged(stream->err, "its first bytes fail their checksum");
-    if ((preamble.version & ~STATE_HAS_ARCHIVE) != STATE_VERSION)
-        return error_set(stream->err, PARITY_EVERSION,
-                         "the state file has format version %" PRIu64
-                         ", and this release reads up to %d; upgrade parity",
-                         preamble.version & ~STATE_HAS_ARCHIVE, STATE_VERSION);
+    if (preamble.checksum != XXH3_64bits(&preamble, offsetof(struct stored_preamble, checksum)))
+        return state_stream_damaged(stream, "its first bytes fail their checksum");
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (preamble.version == formats[i]->version)
+            return formats[i]->read_contents(stream, contents);
+    return error_set(stream->err, PARITY_EVERSION,
+                     "the state file has format version %" PRIu64
+                     ", and this release reads up to %d; upgrade parity",
+                     preamble.version, STATE_FORMAT);
+}
+
+static int check_length(const struct reader *reader)
+{
+    const struct state_stream *stream = &reader->in.stream;
+    uint64_t expected = reader->contents.end + sizeof(XXH64_hash_t);
+    if (expected == stream->place.bytes)
+        return PARITY_OK;
+    return error_set(stream->err, PARITY_EFORMAT,
+                     "the state file is %s: it has %" PRIu64 " bytes, and its header describes %" PRIu64,
+                     expected > stream->place.bytes ? "truncated" : "damaged", stream->place.bytes, expected);
+}
+
+static int count_items(struct reader *reader, enum section_id first, enum section_id end)
+{
+    uint32_t channels = layers_channels(&reader->in.layers);
+    for (enum section_id id = first; id < end; id++) {
+        const struct section *section = section_of(id);
+        uint64_t bytes = reader->contents.sections[id].bytes,
+                 each = section_item_bytes(id, &reader->grid, channels);
+        reader->items[id] = bytes / each;
+        if (bytes % each || bytes / each > section->most || (!bytes && !section->count))
+            return error_set(reader->in.stream.err, PARITY_EFORMAT,
+                             "the state file is damaged: its section '%s' %s", section->name,
+                             bytes ? "has an impossible size" : "is missing");
+    }
     return PARITY_OK;
 }
 
-static bool is_plain_text(const char *text, size_t capacity)
+static int read_sections(struct reader *reader, enum section_id first, enum section_id end)
 {
-    size_t length = 0;
-    while (length < capacity && text[length] >= ' ' && text[length] <= '~')
-        length++;
-    return length < capacity && text[length] == '\0';
-}
-
-static bool header_is_possible(const struct state_header *header)
-{
-    struct error ignored;
-    const struct stored_totals *totals = &header->totals;
-    bool weighed = totals->pushes == 0
-                       ? totals->samples == 0
-                       : totals->least >= 1 && totals->least <= totals->samples / totals->pushes &&
-                             totals->reciprocals > 0 && totals->reciprocals <= (double)totals->pushes &&
-                             header->milestones > 0;
-    return check_picture_size(header->width, header->height, &ignored) == PARITY_OK &&
-           header->kind <= PARITY_SUMS && header->sources <= LIMIT_SOURCES &&
-           header->fingerprints <= LEDGER_FINGERPRINTS && header->milestones <= LEDGER_HISTORY &&
-           header->arrivals <= LEDGER_RECENT && header->pair_groups <= PAIR_GROUPS &&
-           header->archived <= LIMIT_ARCHIVED_FRAMES && weighed && totals->samples <= LIMIT_SAMPLES &&
-           is_plain_text(header->first_nonfinite, sizeof header->first_nonfinite);
-}
-
-/* After this, the file really holds as much as the header claims, so it is safe to allocate for. */
-static int read_header(struct state_stream *stream, struct state_header *header)
-{
-    if (stream->code || read_preamble(stream) || state_stream_read(stream, header, sizeof *header))
-        return stream->err->code;
-    if (!header_is_possible(header))
-        return damaged(stream->err, "its header is impossible");
-    uint64_t expected = state_bytes_for(header);
-    if (expected != stream->place.bytes)
-        return error_set(stream->err, PARITY_EFORMAT,
-                         "the state file is %s: it has %" PRIu64 " bytes, and its header describes %" PRIu64,
-                         expected > stream->place.bytes ? "truncated" : "damaged", stream->place.bytes,
-                         expected);
-    return PARITY_OK;
-}
-
-static int check_sources(const struct accumulator *accumulator, struct error *err)
-{
-    const struct ledger *ledger = &accumulator->ledger;
-    uint64_t pushes = 0, samples = 0;
-    for (size_t i = 0; i < ledger->source_count; i++) {
-        const struct source *source = &ledger->sources[i];
-        if (!is_plain_text(source->name, sizeof source->name) || check_source_name(source->name, err) ||
-            (i > 0 && strcmp(source[-1].name, source->name) >= 0))
-            return damaged(err, "its sources are misnamed or out of order");
-        pushes += source->pushes;
-        samples += source->samples;
+    struct reading *in = &reader->in;
+    for (enum section_id id = first; id < end; id++) {
+        in->section = section_of(id);
+        in->items = reader->items[id];
+        state_stream_skip_to(&in->stream, reader->contents.sections[id].at);
+        for (in->item = 0; in->item < in->items && !in->stream.code; in->item++)
+            in->section->read(in);
     }
-    if (pushes != accumulator->weights.count || samples != accumulator->weights.total)
-        return damaged(err, "its sources do not add up to its totals");
-    return PARITY_OK;
+    return in->stream.code;
 }
 
-static int read_records(struct state_stream *stream, const struct state_header *header,
-                        struct accumulator *accumulator)
+static int check_layers(struct reading *in)
 {
-    struct ledger *ledger = &accumulator->ledger;
-    if (ledger_reserve_sources(ledger, header->sources, stream->err))
-        return stream->err->code;
-    accumulator->sealed = header->sealed != 0;
-    accumulator->trail.longest = header->longest_trail;
-    accumulator->anchors.echoed = header->echoed;
-    accumulator->half = header->half != 0;
-    accumulator->colour.known = header->colour.known;
-    memcpy(accumulator->colour.chromaticities, header->colour.chromaticities,
-           sizeof header->colour.chromaticities);
-    accumulator->weights = (struct weights){.count = header->totals.pushes,
-                                            .total = header->totals.samples,
-                                            .least = header->totals.least,
-                                            .reciprocals = header->totals.reciprocals};
-    const struct stored_incidents *had = &header->incidents;
-    accumulator->incidents = (struct incidents){.nonfinite = had->nonfinite,
-                                                .torn = had->torn,
-                                                .repeated = had->repeated,
-                                                .lossy = had->lossy,
-                                                .cancelled = had->cancelled};
-    memcpy(accumulator->first_nonfinite, header->first_nonfinite, sizeof header->first_nonfinite);
-    ledger->archive.wanted = header->wants_archive != 0;
-    ledger->source_count = header->sources;
-    ledger->fingerprint_count = header->fingerprints;
-    ledger->milestone_count = header->milestones;
-    ledger->arrival_count = header->arrivals;
-    for (struct source *to = ledger->sources; to < ledger->sources + ledger->source_count; to++) {
-        struct stored_source from = {0};
-        state_stream_read(stream, &from, sizeof from);
-        *to = (struct source){.sequence = from.sequence, .pushes = from.pushes, .samples = from.samples};
-        memcpy(to->name, from.name, sizeof from.name);
-    }
-    state_stream_read(stream, ledger->fingerprints, ledger->fingerprint_count * sizeof *ledger->fingerprints);
-    for (struct milestone *to = ledger->milestones; to < ledger->milestones + ledger->milestone_count; to++) {
-        struct stored_milestone from = {0};
-        state_stream_read(stream, &from, sizeof from);
-        *to = (struct milestone){
-            .time = from.time, .pushes = from.pushes, .samples = from.samples, .noise = from.noise};
-        memcpy(to->mean, from.mean, sizeof from.mean);
-        memcpy(to->variance, from.variance, sizeof from.variance);
-    }
-    for (struct arrival *to = ledger->arrivals; to < ledger->arrivals + ledger->arrival_count; to++) {
-        struct stored_arrival from = {0};
-        state_stream_read(stream, &from, sizeof from);
-        *to = (struct arrival){.time = from.time, .samples = from.samples};
-    }
-    return stream->code ? stream->code : check_sources(accumulator, stream->err);
+    return layers_check(&in->layers, in->stream.err)
+               ? state_stream_damaged(&in->stream, "its layers are impossible")
+               : PARITY_OK;
 }
 
-/* A NaN that got in would make every comparison with it false, and so pass. */
-static int read_values(struct state_stream *stream, double *values, size_t count, double least, double most)
+/* After this, the file really holds as much as it claims, so it is safe to allocate for. The caller finishes
+ * the stream, even after a failure. */
+static int reader_start(struct reader *reader, struct state_place place, struct error *err)
 {
-    if (state_stream_read(stream, values, count * sizeof *values))
-        return stream->code;
-    size_t in_range = 0;
-    for (size_t i = 0; i < count; i++)
-        in_range += (values[i] >= least) & (values[i] <= most);
-    return stream->code = in_range == count ? PARITY_OK : damaged(stream->err, "it holds impossible values");
+    struct reading *in = &reader->in;
+    *reader = (struct reader){.in.layers = plain_layers};
+    bool failed = state_stream_init(&in->stream, place, err) ||
+                  read_contents(&in->stream, &reader->contents) || check_length(reader) ||
+                  count_items(reader, 0, FIRST_RECORD_SECTION) ||
+                  read_sections(reader, 0, FIRST_RECORD_SECTION) ||
+                  shape_to_grid(&in->stream, &in->shape, &reader->grid) || check_layers(in) ||
+                  count_items(reader, FIRST_RECORD_SECTION, SECTIONS);
+    return failed ? err->code : PARITY_OK;
 }
 
-static int read_moments(struct state_stream *stream, struct accumulator *accumulator)
+static int read_records(struct reader *reader)
 {
-    size_t cell_values = 3 * accumulator->grid.cells, row_values = 3 * (size_t)accumulator->grid.width;
-    double *row = malloc(2 * row_values * sizeof *row);
-    if (!row)
-        return error_no_memory(stream->err);
-    read_values(stream, accumulator->planes->cells.mean, cell_values, -LARGEST_MEAN, LARGEST_MEAN);
-    read_values(stream, accumulator->planes->cells.m2, cell_values, 0, LARGEST_M2);
-    read_values(stream, accumulator->planes->cells.m3, cell_values, -LARGEST_M3, LARGEST_M3);
-    for (uint32_t y = 0; y < accumulator->grid.height; y++) {
-        if (read_values(stream, row, row_values, -LARGEST_MEAN, LARGEST_MEAN) ||
-            read_values(stream, row + row_values, row_values, -LARGEST_M2, LARGEST_M2))
-            break;
-        plane_set_row(accumulator->planes, y, row, row + row_values);
-    }
-    free(row);
-    return stream->code;
+    return read_sections(reader, FIRST_RECORD_SECTION, FIRST_BULK_SECTION) ? reader->in.stream.code
+                                                                           : records_check(&reader->in);
 }
 
-static int read_pairs(struct state_stream *stream, uint32_t groups, struct accumulator *accumulator)
+static int read_checksum(struct reader *reader)
 {
-    uint8_t seen[sizeof accumulator->pairs->seen];
-    if (groups == 0 || state_stream_read(stream, seen, sizeof seen))
-        return stream->code;
-    for (uint64_t next = 0; groups > 0; groups--) {
-        struct state_pair_group record;
-        if (state_stream_read(stream, &record, sizeof record))
-            return stream->code;
-        if (record.group < next || record.group >= PAIR_GROUPS || record.batches == 0 ||
-            record.weight < record.batches || record.weight > accumulator->weights.total)
-            return damaged(stream->err, "its pair groups are impossible");
-        if (pairs_reserve(&accumulator->pairs, (unsigned)record.group, accumulator->grid.blocks, stream->err))
-            return stream->err->code;
-        struct pair_group *group = &accumulator->pairs->groups[record.group];
-        group->batches = record.batches;
-        group->weight = record.weight;
-        if (read_values(stream, group->sums, 3 * accumulator->grid.blocks, -LARGEST_PAIR_SUM,
-                        LARGEST_PAIR_SUM))
-            return stream->code;
-        next = record.group + 1;
-    }
-    memcpy(accumulator->pairs->seen, seen, sizeof seen);
-    return PARITY_OK;
+    state_stream_skip_to(&reader->in.stream, reader->contents.end);
+    return state_stream_read_checksum(&reader->in.stream, "it fails its checksum");
 }
 
-static int read_archive(struct state_stream *stream, uint32_t count, struct ledger *ledger)
+static size_t memory_for(const struct reader *reader)
 {
-    if (ledger_reserve_archive(ledger, count, stream->err))
-        return stream->err->code;
-    ledger->archive.count = count;
-    return state_stream_read(stream, ledger->archive.fingerprints, count * sizeof(uint64_t));
-}
-
-/* Hashes whatever is still unread, then compares. */
-static int read_checksum(struct state_stream *stream)
-{
-    XXH64_hash_t stored = 0;
-    uint8_t skipped[1 << 16];
-    for (uint64_t end = stream->place.bytes - sizeof stored; !stream->code && stream->at < end;)
-        state_stream_read(stream, skipped, MIN(sizeof skipped, end - stream->at));
-    XXH64_hash_t computed = XXH3_64bits_digest(stream->hash);
-    if (state_stream_read(stream, &stored, sizeof stored))
-        return stream->code;
-    return stored == computed ? PARITY_OK : damaged(stream->err, "it fails its checksum");
+    const struct layers *layers = &reader->in.layers;
+    const size_t *items = reader->items;
+    return accumulator_bytes_for(reader->grid.width, reader->grid.height, layers) +
+           items[SECTION_SOURCES] * sizeof(struct source) + items[SECTION_ARCHIVE] * sizeof(uint64_t) +
+           items[SECTION_PAIR_INDICES] * sizeof(struct pairs) +
+           items[SECTION_PAIR_GROUPS] * PLANE_CHANNELS * sizeof(double) * reader->grid.blocks *
+               layers_planes(layers);
 }
 
 int state_peek(struct state_place place, struct state_outline *outline, struct error *err)
 {
-    struct state_stream stream;
-    struct state_header header = {0};
-    state_stream_init(&stream, place, err);
-    int code = read_header(&stream, &header);
+    struct reader reader;
+    int code = reader_start(&reader, place, err);
     if (!code) {
-        size_t blocks = divide_up(header.width, BLOCK_SIDE) * divide_up(header.height, BLOCK_SIDE);
-        *outline = (struct state_outline){accumulator_bytes_for(header.width, header.height, NULL) +
-                                          header.sources * sizeof(struct source) +
-                                          header.archived * sizeof(uint64_t) +
-                                          (header.pair_groups ? sizeof(struct pairs) : 0) +
-                                          3 * sizeof(double) * blocks * header.pair_groups};
-        code = state_stream_read(&stream, outline->first_source, header.sources ? LIMIT_SOURCE_NAME : 0);
+        *outline = (struct state_outline){memory_for(&reader)};
+        code =
+            state_stream_peek(&reader.in.stream, reader.contents.sections[SECTION_SOURCES].at,
+                              outline->first_source, reader.items[SECTION_SOURCES] ? LIMIT_SOURCE_NAME : 0);
     }
-    state_stream_finish(&stream);
+    state_stream_finish(&reader.in.stream);
     return code;
 }
 
-/* All but the pixels. The caller finishes the ledger, even after a failure. */
-static int scan_records(struct state_place place, struct accumulator *records, struct error *err)
+/* All but the bulk. The records' layers are the reader's. The caller finishes their ledger, even after a
+ * failure. */
+static int scan_records(struct reader *reader, struct state_place place, struct accumulator *records,
+                        struct error *err)
 {
-    struct state_stream stream;
-    struct state_header header = {0};
-    state_stream_init(&stream, place, err);
-    bool failed =
-        read_header(&stream, &header) || read_records(&stream, &header, records) || read_checksum(&stream);
-    state_stream_finish(&stream);
-    if (failed)
-        return err->code;
-    grid_init(&records->grid, header.width, header.height);
-    records->kind = header.kind;
-    return PARITY_OK;
+    int code = reader_start(reader, place, err);
+    *records = (struct accumulator){.grid = reader->grid, .layers = &reader->in.layers};
+    reader->in.job = records;
+    if (!code) {
+        records->kind = reader->in.shape.kind;
+        code = read_records(reader) ? err->code : read_checksum(reader);
+    }
+    state_stream_finish(&reader->in.stream);
+    return code;
 }
 
 int state_scan(struct state_place place, parity_status *status, uint64_t *identity, struct error *err)
 {
-    struct accumulator records = {.layers = &plain_layers};
-    int code = scan_records(place, &records, err);
+    struct reader reader;
+    struct accumulator records;
+    int code = scan_records(&reader, place, &records, err);
     if (!code) {
         accumulator_status(&records, status);
         *identity = accumulator_identity(&records);
@@ -274,8 +163,9 @@ int state_scan(struct state_place place, parity_status *status, uint64_t *identi
 
 int state_find_source(struct state_place place, const char *name, struct source *source, struct error *err)
 {
-    struct accumulator records = {.layers = &plain_layers};
-    int code = scan_records(place, &records, err);
+    struct reader reader;
+    struct accumulator records;
+    int code = scan_records(&reader, place, &records, err);
     *source = code ? (struct source){0} : ledger_source(&records.ledger, name);
     ledger_finish(&records.ledger);
     return code;
@@ -283,22 +173,19 @@ int state_find_source(struct state_place place, const char *name, struct source 
 
 int state_read(struct state_place place, struct accumulator **accumulator, struct error *err)
 {
-    struct state_stream stream;
-    struct state_header header = {0};
-    struct accumulator *made = NULL;
-    state_stream_init(&stream, place, err);
-    bool failed = read_header(&stream, &header) ||
-                  accumulator_create(header.width, header.height, header.kind, NULL, &made, err) ||
-                  read_records(&stream, &header, made) || read_moments(&stream, made) ||
-                  read_pairs(&stream, header.pair_groups, made) ||
-                  read_archive(&stream, header.archived, &made->ledger) || read_checksum(&stream);
-    state_stream_finish(&stream);
+    struct reader reader;
+    struct reading *in = &reader.in;
+    bool failed =
+        reader_start(&reader, place, err) ||
+        accumulator_create(in->shape.width, in->shape.height, in->shape.kind, &in->layers, &in->job, err) ||
+        read_records(&reader) || read_sections(&reader, FIRST_BULK_SECTION, SECTIONS) ||
+        read_checksum(&reader);
+    state_stream_finish(&in->stream);
     if (failed) {
-        accumulator_destroy(made);
+        accumulator_destroy(in->job);
         return err->code;
     }
-    plane_summarise(made->planes);
-    *accumulator = made;
+    *accumulator = in->job;
     return PARITY_OK;
 }
 

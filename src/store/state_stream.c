@@ -1,32 +1,19 @@
+#include "store/state_stream.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/atomic_file.h"
-#include "store/state_format.h"
 
-#define WRITE_BUFFER_BYTES ((size_t)256 << 10)
-
-uint64_t state_bytes_for(const struct state_header *header)
-{
-    struct grid grid;
-    grid_init(&grid, header->width, header->height);
-    uint64_t records = header->sources * sizeof(struct stored_source) +
-                       ((uint64_t)header->fingerprints + header->archived) * sizeof(uint64_t) +
-                       header->milestones * sizeof(struct stored_milestone) +
-                       header->arrivals * sizeof(struct stored_arrival);
-    uint64_t moments = 3 * sizeof(double) * (3 * grid.cells + 2 * (uint64_t)grid.width * grid.height);
-    uint64_t pairs =
-        header->pair_groups * (sizeof(struct state_pair_group) + 3 * sizeof(double) * grid.blocks) +
-        (header->pair_groups ? LIMIT_PAIR_INDEX / 8 : 0);
-    return sizeof(struct state_preamble) + sizeof *header + records + moments + pairs + sizeof(XXH64_hash_t);
-}
+#define BUFFER_BYTES ((size_t)256 << 10)
+#define READ_AHEAD ((size_t)16 << 10)
 
 int state_stream_init(struct state_stream *stream, struct state_place place, struct error *err)
 {
     *stream = (struct state_stream){.place = place, .err = err};
     stream->hash = XXH3_createState();
-    stream->buffer = malloc(WRITE_BUFFER_BYTES);
+    stream->buffer = malloc(BUFFER_BYTES);
     if (stream->hash && stream->buffer)
         XXH3_64bits_reset(stream->hash);
     else
@@ -40,15 +27,22 @@ void state_stream_finish(struct state_stream *stream)
     free(stream->buffer);
 }
 
+int state_stream_damaged(struct state_stream *stream, const char *how)
+{
+    if (!stream->code)
+        stream->code = error_set(stream->err, PARITY_EFORMAT, "the state file is damaged: %s", how);
+    return stream->code;
+}
+
 static int cut_short(struct error *err)
 {
     return error_set(err, PARITY_EFORMAT, "the state file is empty or truncated");
 }
 
-static int read_file(const struct state_stream *stream, void *bytes, size_t count)
+static int read_file(const struct state_stream *stream, uint64_t at, void *bytes, size_t count)
 {
     for (size_t done = 0; done < count;) {
-        ssize_t got = pread(stream->place.fd, (char *)bytes + done, count - done, (off_t)(stream->at + done));
+        ssize_t got = pread(stream->place.fd, (char *)bytes + done, count - done, (off_t)(at + done));
         if (got == 0)
             return cut_short(stream->err);
         if (got < 0 && errno != EINTR)
@@ -58,19 +52,55 @@ static int read_file(const struct state_stream *stream, void *bytes, size_t coun
     return PARITY_OK;
 }
 
-int state_stream_read(struct state_stream *stream, void *bytes, size_t count)
+static int read_ahead(struct state_stream *stream, uint64_t at, void *bytes, size_t count)
+{
+    if (at < stream->buffered_from || at + count > stream->buffered_from + stream->buffered) {
+        stream->buffered_from = at;
+        stream->buffered = MIN(READ_AHEAD, stream->place.bytes - at);
+        if (read_file(stream, at, stream->buffer, stream->buffered))
+            return stream->err->code;
+    }
+    memcpy(bytes, stream->buffer + (at - stream->buffered_from), count);
+    return PARITY_OK;
+}
+
+int state_stream_peek(struct state_stream *stream, uint64_t at, void *bytes, size_t count)
 {
     if (stream->code || count == 0)
         return stream->code;
-    if (count > stream->place.bytes - stream->at)
+    if (at > stream->place.bytes || count > stream->place.bytes - at)
         return stream->code = cut_short(stream->err);
-    if (stream->place.memory)
-        memcpy(bytes, (const char *)stream->place.memory + stream->at, count);
-    else if ((stream->code = read_file(stream, bytes, count)))
+    if (!stream->place.memory)
+        return stream->code = count < READ_AHEAD / 4 ? read_ahead(stream, at, bytes, count)
+                                                     : read_file(stream, at, bytes, count);
+    memcpy(bytes, (const char *)stream->place.memory + at, count);
+    return PARITY_OK;
+}
+
+int state_stream_read(struct state_stream *stream, void *bytes, size_t count)
+{
+    if (state_stream_peek(stream, stream->at, bytes, count))
         return stream->code;
     XXH3_64bits_update(stream->hash, bytes, count);
     stream->at += count;
     return PARITY_OK;
+}
+
+int state_stream_skip_to(struct state_stream *stream, uint64_t at)
+{
+    uint8_t skipped[1 << 16];
+    while (!stream->code && stream->at < at)
+        state_stream_read(stream, skipped, MIN(sizeof skipped, at - stream->at));
+    return stream->code;
+}
+
+int state_stream_read_checksum(struct state_stream *stream, const char *failure)
+{
+    if (stream->code)
+        return stream->code;
+    XXH64_hash_t computed = XXH3_64bits_digest(stream->hash), stored = 0;
+    state_stream_read(stream, &stored, sizeof stored);
+    return stored == computed ? stream->code : state_stream_damaged(stream, failure);
 }
 
 int state_stream_flush(struct state_stream *stream)
@@ -89,11 +119,17 @@ void state_stream_write(struct state_stream *stream, const void *bytes, size_t c
     if (stream->place.memory)
         memcpy((char *)stream->place.memory + stream->at, bytes, count);
     for (size_t done = 0, part; !stream->place.memory && done < count; done += part) {
-        part = MIN(count - done, WRITE_BUFFER_BYTES - stream->buffered);
+        part = MIN(count - done, BUFFER_BYTES - stream->buffered);
         memcpy(stream->buffer + stream->buffered, (const char *)bytes + done, part);
         stream->buffered += part;
-        if (stream->buffered == WRITE_BUFFER_BYTES)
+        if (stream->buffered == BUFFER_BYTES)
             state_stream_flush(stream);
     }
     stream->at += count;
+}
+
+void state_stream_write_checksum(struct state_stream *stream)
+{
+    XXH64_hash_t checksum = stream->code ? 0 : XXH3_64bits_digest(stream->hash);
+    state_stream_write(stream, &checksum, sizeof checksum);
 }

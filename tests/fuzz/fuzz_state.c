@@ -2,10 +2,9 @@
  * loads as the daemon and parityctl would. */
 #include "proto/question.h"
 #include "stats/ingest.h"
-#include "store/state_format.h"
+#include "store/format.h"
 #include "tests/fuzz/fuzz.h"
 
-#include "base/names.h"
 #include "report/answer.h"
 
 #define LARGEST_FILE ((size_t)256 << 10)
@@ -39,11 +38,13 @@ static void ask_every_way(const struct accumulator *ref, const struct accumulato
 static void push_black(struct accumulator *accumulator, int64_t pair_index)
 {
     const struct grid *grid = &accumulator->grid;
-    float *black = calloc(3 * (size_t)grid->width * grid->height, sizeof *black);
+    float *black =
+        calloc((size_t)layers_channels(accumulator->layers) * grid->width * grid->height, sizeof *black);
     struct push push = {.source = "fuzz",
                         .sequence = accumulator->weights.count + 1,
                         .width = grid->width,
                         .height = grid->height,
+                        .layers = accumulator->layers,
                         .kind = accumulator->kind,
                         .samples = 2,
                         .pair_index = pair_index,
@@ -55,15 +56,29 @@ static void push_black(struct accumulator *accumulator, int64_t pair_index)
     free(black);
 }
 
-static void check_round_trip(const struct accumulator *accumulator, uint64_t bytes)
+static struct state_place written(const struct accumulator *accumulator, bool old)
+{
+    struct error err;
+    struct state_place place = {.archive = true, .format_1 = old};
+    place.bytes = state_bytes(accumulator, place);
+    place.memory = malloc(place.bytes);
+    REQUIRE(place.bytes <= accumulator_bytes(accumulator) + sizeof(struct pairs));
+    REQUIRE(!state_write(accumulator, place, &err));
+    return place;
+}
+
+static void check_round_trip(const struct accumulator *accumulator, bool old)
 {
     struct error err;
     struct accumulator *again = NULL;
-    struct state_place copy = {.memory = malloc(bytes), .bytes = bytes, .archive = true};
-    REQUIRE(state_bytes(accumulator) + accumulator->ledger.archive.count * sizeof(uint64_t) == bytes);
-    REQUIRE(!state_write(accumulator, copy, &err) && !state_read(copy, &again, &err));
+    struct state_place first = written(accumulator, old);
+    REQUIRE(!state_read(first, &again, &err) &&
+            accumulator_identity(again) == accumulator_identity(accumulator));
+    struct state_place second = written(again, old);
+    REQUIRE(first.bytes == second.bytes && memcmp(first.memory, second.memory, first.bytes) == 0);
     accumulator_destroy(again);
-    free(copy.memory);
+    free(first.memory);
+    free(second.memory);
 }
 
 static void use(struct state_place file)
@@ -77,9 +92,12 @@ static void use(struct state_place file)
     if (state_read(file, &loaded, &err))
         return;
     REQUIRE(peeked && scanned && accumulator_bytes(loaded) <= outline.memory);
-    check_round_trip(loaded, file.bytes);
+    check_round_trip(loaded, false);
+    if (format_1_check(loaded, &err) == PARITY_OK)
+        check_round_trip(loaded, true);
 
-    REQUIRE(!accumulator_create(loaded->grid.width, loaded->grid.height, loaded->kind, NULL, &other, &err));
+    REQUIRE(!accumulator_create(loaded->grid.width, loaded->grid.height, loaded->kind, loaded->layers, &other,
+                                &err));
     push_black(other, 1);
     push_black(other, 41);
     ask_every_way(NULL, loaded);
@@ -92,26 +110,43 @@ static void use(struct state_place file)
     accumulator_destroy(loaded);
 }
 
+static void mend_checksum(char *file, uint64_t at)
+{
+    XXH64_hash_t checksum = XXH3_64bits(file, at);
+    memcpy(file + at, &checksum, sizeof checksum);
+}
+
+/* Mends the checksums before the sections, and returns the length that the file claims. */
+static size_t mend_start(char *file)
+{
+    struct {
+        struct stored_preamble preamble;
+        uint64_t entries;
+    } start;
+    struct error err;
+    struct state_stream stream;
+    struct contents contents = {0};
+    memcpy(&start, file, sizeof start);
+    const struct format *format = start.preamble.version == 1 ? &format_1 : &format_2;
+    mend_checksum(file, offsetof(struct stored_preamble, checksum));
+    if (format == &format_2 && start.entries < 100)
+        mend_checksum(file, sizeof start + start.entries * sizeof(struct stored_entry));
+    state_stream_init(&stream, (struct state_place){.memory = file, .bytes = LARGEST_FILE}, &err);
+    state_stream_skip_to(&stream, sizeof start.preamble);
+    format->read_contents(&stream, &contents);
+    state_stream_finish(&stream);
+    return MIN(contents.end + sizeof(XXH64_hash_t), LARGEST_FILE);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct error err;
-    struct {
-        struct state_preamble preamble;
-        struct state_header header;
-    } start;
-    if (size > 0)
-        use((struct state_place){.memory = (void *)data, .bytes = size});
-    if (size < sizeof start)
+    if (size == 0)
         return 0;
-    memcpy(&start, data, sizeof start);
-    bool has_size = check_picture_size(start.header.width, start.header.height, &err) == PARITY_OK;
-    size_t bytes = has_size ? MIN(state_bytes_for(&start.header), LARGEST_FILE) : size;
-    char *file = calloc(1, bytes);
-    memcpy(file, data, MIN(size, bytes));
-    start.preamble.checksum = XXH3_64bits(data, offsetof(struct state_preamble, checksum));
-    memcpy(file, &start.preamble, sizeof start.preamble);
-    XXH64_hash_t checksum = XXH3_64bits(file, bytes - sizeof checksum);
-    memcpy(file + bytes - sizeof checksum, &checksum, sizeof checksum);
+    use((struct state_place){.memory = (void *)data, .bytes = size});
+    char *file = calloc(1, LARGEST_FILE);
+    memcpy(file, data, MIN(size, LARGEST_FILE));
+    size_t bytes = mend_start(file);
+    mend_checksum(file, bytes - sizeof(XXH64_hash_t));
     use((struct state_place){.memory = file, .bytes = bytes});
     free(file);
     return 0;

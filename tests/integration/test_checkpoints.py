@@ -205,7 +205,7 @@ def test_a_damaged_file_is_reported_and_set_aside(daemon, stored, damage, while_
 
 
 def test_a_newer_file_stops_the_start_and_stays(daemon, stored):
-    newer = state_file.with_version(stored.read_bytes(), 2)
+    newer = state_file.with_version(stored.read_bytes(), 3)
     stored.write_bytes(newer)
     done = run(PARITYD, "--socket", daemon.socket, "--state-dir", daemon.state, expect=2)
     assert str(stored) in done.stderr and "upgrade parity" in done.stderr

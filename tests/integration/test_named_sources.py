@@ -51,7 +51,7 @@ def test_other_sources_do_not_push_a_named_ones_frames_out_of_memory(daemon, cli
 def test_a_saved_job_is_plain_version_1_and_refuses_what_it_cannot_check(client, tmp_path):
     run(client, range(1100))
     (tmp_path / "job.parity").write_bytes(client.request("save", job="job").payload)
-    assert state_file.read(tmp_path / "job.parity").R == 0
+    assert len(state_file.read(tmp_path / "job.parity").archive) == 0
     client.request("load", (tmp_path / "job.parity").read_bytes(), job="job", replace=True)
     assert "no longer remembers" in refusal(run, client, [0]).message
     assert run(client, [1099], 1100) == [True]

@@ -15,9 +15,9 @@ V1_BATCHES, V1_SUMS = (state_file.COMMITTED / f"v1-{kind}.parity" for kind in ("
 FIGURES = json.loads((state_file.COMMITTED.parent / "state.json").read_text())
 
 
-def save(client, job, folder):
+def save(client, job, folder, version=2):
     path = folder / f"{job}.parity"
-    path.write_bytes(client.request("save", job=job).payload)
+    path.write_bytes(client.request("save", job=job, format=version).payload)
     return path
 
 
@@ -56,11 +56,12 @@ def test_a_version_1_file_still_answers_questions(client):
     assert result["pairs"] == 5 and result["difference"]["relative"] == [0, 0, 0]
 
 
-@pytest.mark.parametrize("written", ["at release", "today"])
+@pytest.mark.parametrize("written", ["at release", 1, 2])
 def test_the_documented_format_holds_what_was_pushed(client, tmp_path, written):
     for source, frame, samples, index in BATCHES:
         client.push("job", frame, source=source, samples=samples, pair_index=index, chromaticities=REC_709)
-    state = state_file.read(V1_BATCHES if written == "at release" else save(client, "job", tmp_path))
+    state = state_file.read(V1_BATCHES if written == "at release" else save(client, "job", tmp_path, written))
+    assert state.version == (2 if written == 2 else 1)
     frames, weights = np.array([batch[1] for batch in BATCHES]), np.array([batch[2] for batch in BATCHES])
 
     def moment(values, power):
@@ -91,7 +92,7 @@ def test_the_documented_format_holds_incidents_and_sums():
     assert (state.sealed, state.nonfinite, state.torn, state.lossy) == (1, 1, 0, 1)
     assert state.first_nonfinite.endswith(b"(3, 2)")
     state = state_file.read(V1_SUMS)
-    assert (state.kind, state.pushes, state.samples, state.G) == (1, 3, 12, 0)
+    assert (state.kind, state.pushes, state.samples, len(state.pair_groups)) == (1, 3, 12, 0)
     assert_close([state.mean, state.m2], [SAMPLES.mean(axis=0), 12 * SAMPLES.var(axis=0)])
 
 
@@ -148,7 +149,7 @@ def test_merge_equals_one_job_and_its_order_changes_no_bit(client, shards, tmp_p
         contents.add(merged.read_bytes())
     assert len(contents) == 1
     got, whole = state_file.read(merged), state_file.read(save(client, "whole", tmp_path))
-    assert (got.pushes, got.samples, got.S, got.pair_indices) == (40, 120, 3, list(range(40)))
+    assert (got.pushes, got.samples, len(got.sources), got.pair_indices) == (40, 120, 3, list(range(40)))
     assert_close([got.mean, got.m2], [whole.mean, whole.m2])
     for ours, theirs in zip(sum(got.cell_moments, []), sum(whole.cell_moments, []), strict=True):
         assert_close(ours, theirs)
@@ -187,7 +188,7 @@ def test_a_shard_that_met_only_nan_spoils_the_merge(client, shards, tmp_path):
 @pytest.mark.parametrize("damage", [*state_file.DAMAGE, "newer"])
 def test_an_unreadable_file_is_refused_by_name_and_changes_nothing(daemon, client, tmp_path, damage):
     good, path = V1_SUMS.read_bytes(), tmp_path / "bad.parity"
-    bad = state_file.with_version(good, 2) if damage == "newer" else state_file.DAMAGE[damage](good)
+    bad = state_file.with_version(good, 3) if damage == "newer" else state_file.DAMAGE[damage](good)
     path.write_bytes(bad)
     client.request("load", good, job="job")
     for words in [

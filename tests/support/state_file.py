@@ -1,6 +1,7 @@
 """A reader written from docs/state-files.md, and ways to spoil a state file."""
 
 import ctypes
+import io
 import math
 import struct
 from pathlib import Path
@@ -9,22 +10,34 @@ from types import SimpleNamespace
 import numpy as np
 
 COMMITTED = Path(__file__).parents[1] / "data/state"
-HEADER = [
-    *[(name, "<u4") for name in ("width", "height", "kind", "sealed", "S", "F", "M", "A", "G", "has_colour")],
-    ("chromaticities", "<f4", 8),
-    *[(name, "<u8") for name in ("pushes", "samples", "least")],
-    ("reciprocals", "<f8"),
-    *[(name, "<u8") for name in ("nonfinite", "torn", "repeated", "lossy", "cancelled")],
-    ("first_nonfinite", "S128"),
-    *[(name, "<u4") for name in ("half", "wants_archive", "R", "longest_trail", "echoed")],
-    ("unused", "<u4", 3),
-]
+ENTRY = [("name", "S15"), ("optional", "u1"), ("bytes", "<u8")]
+RECORDS = {
+    "shape": [("width", "<u4"), ("height", "<u4"), ("kind", "<u4")],
+    "seal": [("sealed", "<u4")],
+    "colour": [("has_colour", "<u4"), ("chromaticities", "<f4", 8)],
+    "totals": [("pushes", "<u8"), ("samples", "<u8"), ("least", "<u8"), ("reciprocals", "<f8")],
+    "incidents": [(name, "<u8") for name in ("nonfinite", "torn", "repeated", "lossy", "cancelled")],
+    "nonfinite": [("first_nonfinite", "S160")],
+    "rounding": [("half", "<u8"), ("coarse", "<u8")],
+    "noise": [("origin", "<u4"), ("has_spread", "<u4"), ("dof", "<f8"), ("looks", "<f8")],
+    "trail": [("longest_trail", "<u4"), ("echoed", "<u4")],
+    "archiving": [("wants_archive", "<u4")],
+}
+LAYER = [("name", "S64"), ("channels", "<u4")]
 SOURCE = [("name", "S64"), ("seq", "<u8"), ("pushes", "<u8"), ("samples", "<u8")]
 MILESTONE = [
     *[("time", "<f8"), ("pushes", "<u8"), ("samples", "<u8"), ("noise", "<f8")],
     *[("mean", "<f8", 3), ("variance", "<f8", 3)],
 ]
 ARRIVAL = [("time", "<f8"), ("samples", "<u8")]
+LISTS = {
+    "sources": SOURCE,
+    "fingerprints": "<u8",
+    "milestones": MILESTONE,
+    "arrivals": ARRIVAL,
+    "archive": "<u8",
+}
+CELL_SECTIONS = ("cell means", "cell m2", "cell m3")
 
 _xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
 _xxh3.argtypes, _xxh3.restype = [ctypes.c_char_p, ctypes.c_size_t], ctypes.c_uint64
@@ -42,40 +55,108 @@ def level_shapes(width, height):
         yield side, math.ceil(height / side), math.ceil(width / side)
 
 
-def read(path):
-    data = Path(path).read_bytes()
+def preamble(version):
+    return with_checksum(b"PARITY\r\n" + struct.pack("<Q", version))
+
+
+def format_1_sections(data):
+    width, height, _, _, *counts, groups = struct.unpack_from("<9I", data, 24)
+    cells = [rows * columns for _, rows, columns in level_shapes(width, height)]
+    sizes = {
+        "shape": 12,
+        "seal": 4,
+        "counts": 20,
+        "colour": 36,
+        "totals": 32,
+        "incidents": 40,
+        "nonfinite": 160,
+    }
+    sizes |= {
+        name: count * np.dtype(LISTS[name]).itemsize for name, count in zip(LISTS, counts, strict=False)
+    }
+    sizes |= dict.fromkeys(CELL_SECTIONS, 24 * sum(cells)) | {"pixels": 48 * width * height}
+    sizes |= {"pair indices": 16384 if groups else 0, "pair groups": groups * (24 + 24 * cells[0])}
+    return 24, [(name, False, size) for name, size in sizes.items()]
+
+
+def format_2_sections(data):
+    (count,) = struct.unpack_from("<Q", data, 24)
+    end = 32 + 24 * count
+    assert data[: end + 8] == with_checksum(data[:end])
+    entries = np.frombuffer(data, ENTRY, count, 32).tolist()
+    return end + 8, [(name.decode(), bool(optional), size) for name, optional, size in entries]
+
+
+def sections_of(data):
+    """[(name, optional, bytes)], in the file's order."""
     assert data == with_checksum(data[:-8])
-    offset = 24
+    start, entries = {preamble(1): format_1_sections, preamble(2): format_2_sections}[data[:24]](data)
+    rest = io.BytesIO(data[start:])
+    found = [(name, optional, rest.read(size)) for name, optional, size in entries]
+    assert len(rest.read()) == 8
+    return found
 
-    def take(dtype, *shape):
-        nonlocal offset
-        values = np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape)
-        offset += values.nbytes
-        return values
 
-    header = take(HEADER)
-    state = SimpleNamespace(**{name: header[name].tolist() for name in header.dtype.names})
-    assert data[:24] == with_checksum(b"PARITY\r\n" + struct.pack("<II", 1, state.R > 0))
-    state.sources, state.fingerprints = take(SOURCE, state.S), take("<u8", state.F)
-    state.milestones, state.arrivals = take(MILESTONE, state.M), take(ARRIVAL, state.A)
+def from_sections(sections):
+    """A file of format 2."""
+    entries = np.array([(name.encode(), optional, len(data)) for name, optional, data in sections], ENTRY)
+    start = with_checksum(preamble(2) + struct.pack("<Q", len(entries)) + entries.tobytes())
+    return with_checksum(start + b"".join(data for _, _, data in sections))
+
+
+def with_section(data, name, content):
+    """With that section's bytes replaced, or without it for None."""
+    changed = [
+        (other, optional, content if other == name else old) for other, optional, old in sections_of(data)
+    ]
+    return from_sections([section for section in changed if section[2] is not None])
+
+
+def read(path):
+    """Pictures have the channels of all the layers, side by side."""
+    data = Path(path).read_bytes()
+    sections = {name: io.BytesIO(content) for name, _, content in sections_of(data)}
+
+    def rest(name, dtype):
+        return np.frombuffer(sections[name].read() if name in sections else b"", dtype)
+
+    def take(name, dtype, *shape):
+        return np.frombuffer(sections[name].read(np.dtype(dtype).itemsize * math.prod(shape)), dtype).reshape(
+            shape
+        )
+
+    def planes(name, *shape):
+        return np.concatenate([take(name, "<f8", *shape, width) for width in widths], axis=-1)
+
+    def by_level(cells):
+        parts = np.split(cells, np.cumsum([math.prod(shape) for shape in levels])[:-1])
+        return [part.reshape(*shape, -1) for part, shape in zip(parts, levels, strict=True)]
+
+    state = SimpleNamespace(version=data[8], **{name: rest(name, dtype) for name, dtype in LISTS.items()})
+    for name, dtype in RECORDS.items():
+        record = take(name, dtype) if name in sections else np.zeros((), dtype)
+        vars(state).update({key: record[key].tolist() for key in record.dtype.names})
+    state.layers = {name.decode(): count for name, count in rest("layers", LAYER).tolist()} or {"RGB": 3}
+    state.channel_names = [name.decode() for name in rest("channels", "S32")]
+    widths = [min(3, count - first) for count in state.layers.values() for first in range(0, count, 3)]
     levels = [shape[1:] for shape in level_shapes(state.width, state.height)]
-    state.cell_moments = [[take("<f8", *shape, 3) for shape in levels] for _ in ("mean", "M2", "M3")]
-    state.mean, state.m2 = take("<f8", state.height, 2, state.width, 3).swapaxes(0, 1)
-    bitmap = take("u1", 16384 if state.G else 0)
-    state.pair_indices = np.flatnonzero(np.unpackbits(bitmap, bitorder="little")).tolist()
-    state.pair_groups = [(*take("<u8", 3).tolist(), take("<f8", *levels[0], 3)) for _ in range(state.G)]
-    state.archive = take("<u8", state.R)
-    assert offset == len(data) - 8
+    state.cell_moments = [by_level(planes(name, sum(map(math.prod, levels)))) for name in CELL_SECTIONS]
+    state.mean, state.m2 = planes("pixels", state.height, 2, state.width).swapaxes(0, 1)
+    state.pair_indices = np.flatnonzero(np.unpackbits(rest("pair indices", "u1"), bitorder="little")).tolist()
+    state.pair_groups = []
+    while "pair groups" in sections and (record := sections["pair groups"].read(24)):
+        state.pair_groups.append((*struct.unpack("<3Q", record), planes("pair groups", *levels[0])))
+    assert not [name for name, section in sections.items() if name != "counts" and section.read()]
     return state
 
 
 def with_version(data, version):
-    return with_checksum(with_checksum(data[:8] + struct.pack("<Q", version)) + data[24:-8])
+    return with_checksum(preamble(version) + data[24:-8])
 
 
 def without_trail(data):
-    """As release 0.1.0 would have written it."""
-    return with_checksum(data[:308] + bytes(8) + data[316:-8])
+    """As release 0.1.0 would have remembered it."""
+    return with_section(data, "trail", None)
 
 
 def flip(data, offset):

@@ -1,0 +1,211 @@
+/* The large sections. Those of planes hold each in turn, without the channels that a narrow one repeats. */
+#include <stdlib.h>
+
+#include "store/section.h"
+
+#define LARGEST_PAIR_SUM 1e57
+#define TRIPLES_AT_ONCE 1024
+
+static_assert(sizeof(struct stored_pair_indices) == sizeof(((struct pairs *)0)->seen),
+              "more pair indices need a new section");
+
+static void write_triples(struct writing *out, const struct plane *plane, const double *triples, size_t count)
+{
+    double packed[PLANE_CHANNELS * TRIPLES_AT_ONCE];
+    if (plane->width == PLANE_CHANNELS) {
+        state_stream_write(&out->stream, triples, PLANE_CHANNELS * count * sizeof *triples);
+        return;
+    }
+    for (size_t done = 0; done < count;) {
+        size_t values = 0;
+        for (size_t end = MIN(count, done + TRIPLES_AT_ONCE); done < end; done++)
+            for (size_t c = 0; c < plane->width; c++)
+                packed[values++] = triples[PLANE_CHANNELS * done + c];
+        state_stream_write(&out->stream, packed, values * sizeof *packed);
+    }
+}
+
+static void read_triples(struct reading *in, const struct plane *plane, double *triples, size_t count,
+                         double least, double most)
+{
+    size_t width = plane->width, in_range = 0;
+    if (state_stream_read(&in->stream, triples, width * count * sizeof *triples))
+        return;
+    /* A NaN that got in would make every comparison with it false, and so pass. */
+    for (size_t i = 0; i < width * count; i++)
+        in_range += (triples[i] >= least) & (triples[i] <= most);
+    if (in_range != width * count)
+        state_stream_damaged(&in->stream, "it holds impossible values");
+    /* From the end, so that none is overwritten before it has moved. */
+    for (size_t i = PLANE_CHANNELS * count; width < PLANE_CHANNELS && i-- > 0;)
+        triples[i] = triples[i / PLANE_CHANNELS * width + MIN(i % PLANE_CHANNELS, width - 1)];
+}
+
+/* The plane of the job that is the file's index-th. The release that wrote it may have chosen another main
+ * layer. */
+static struct plane *plane_in_file(const struct reading *in, size_t index)
+{
+    const struct layer *layer = in->layers.items;
+    for (; index >= divide_up(layer->channels, PLANE_CHANNELS); layer++)
+        index -= divide_up(layer->channels, PLANE_CHANNELS);
+    const struct plane *first =
+        accumulator_layer(in->job, (uint32_t)layers_find(in->job->layers, layer->name));
+    return &in->job->planes[(size_t)(first - in->job->planes) + index];
+}
+
+static void write_array(struct writing *out)
+{
+    const struct accumulator *job = out->job;
+    for (const struct plane *plane = job->planes; plane < job->planes + job->plane_count; plane++)
+        write_triples(out, plane, plane_values(plane, out->section->array), job->grid.cells);
+}
+
+static void read_array(struct reading *in)
+{
+    const struct plane_array *array = in->section->array;
+    for (size_t i = 0; i < in->job->plane_count; i++) {
+        const struct plane *plane = plane_in_file(in, i);
+        read_triples(in, plane, plane_values(plane, array), in->job->grid.cells, array->least, array->most);
+    }
+}
+
+/* For a row's means, then its M2. */
+static double *allocate_row(struct state_stream *stream, size_t width)
+{
+    double *row = malloc(2 * (PLANE_CHANNELS * sizeof *row) * width);
+    if (!row)
+        stream->code = error_no_memory(stream->err);
+    return row;
+}
+
+static void write_pixels(struct writing *out)
+{
+    const struct accumulator *job = out->job;
+    size_t width = job->grid.width;
+    double *row = allocate_row(&out->stream, width);
+    for (const struct plane *plane = job->planes; row && plane < job->planes + job->plane_count; plane++) {
+        for (uint32_t y = 0; y < job->grid.height && !out->stream.code; y++) {
+            plane_get_row(plane, y, row, row + PLANE_CHANNELS * width);
+            write_triples(out, plane, row, 2 * width);
+        }
+    }
+    free(row);
+}
+
+static void read_pixels(struct reading *in)
+{
+    size_t width = in->job->grid.width;
+    double *row = allocate_row(&in->stream, width);
+    for (size_t i = 0; row && i < in->job->plane_count && !in->stream.code; i++) {
+        struct plane *plane = plane_in_file(in, i);
+        double *m2 = row + PLANE_CHANNELS * width;
+        for (uint32_t y = 0; y < in->job->grid.height && !in->stream.code; y++) {
+            read_triples(in, plane, row, width, -LARGEST_STORED_MEAN, LARGEST_STORED_MEAN);
+            read_triples(in, plane, m2, width, -LARGEST_STORED_M2, LARGEST_STORED_M2);
+            plane_set_row(plane, y, row, m2);
+        }
+        plane_summarise(plane);
+    }
+    free(row);
+}
+
+static size_t count_pair_groups(const struct accumulator *job)
+{
+    size_t count = 0;
+    for (unsigned group = 0; job->pairs && group < PAIR_GROUPS; group++)
+        count += job->pairs->groups[group].batches > 0;
+    return count;
+}
+
+static void write_pair_group(struct writing *out)
+{
+    const struct accumulator *job = out->job;
+    const struct pair_group *group = job->pairs->groups;
+    for (size_t passed = 0; !group->batches || passed++ < out->item;)
+        group++;
+    struct stored_pair_group record = {(uint64_t)(group - job->pairs->groups), group->batches, group->weight};
+    state_stream_write(&out->stream, &record, sizeof record);
+    for (const struct plane *plane = job->planes; plane < job->planes + job->plane_count; plane++)
+        write_triples(out, plane, group->sums + PLANE_CHANNELS * first_paired_block(plane), job->grid.blocks);
+}
+
+static bool may_come_next(const struct stored_pair_group *record, const struct accumulator *job)
+{
+    for (uint64_t later = record->group; job->pairs && later < PAIR_GROUPS; later++)
+        if (job->pairs->groups[later].batches)
+            return false;
+    return job->pairs && record->group < PAIR_GROUPS && record->batches > 0 &&
+           record->weight >= record->batches && record->weight <= job->weights.total;
+}
+
+static void read_pair_group(struct reading *in)
+{
+    struct accumulator *job = in->job;
+    struct stored_pair_group record = {0};
+    if (state_stream_read(&in->stream, &record, sizeof record) || !may_come_next(&record, job)) {
+        state_stream_damaged(&in->stream, "its pair groups are impossible");
+        return;
+    }
+    if ((in->stream.code =
+             pairs_reserve(&job->pairs, (unsigned)record.group, accumulator_blocks(job), in->stream.err)))
+        return;
+    struct pair_group *group = &job->pairs->groups[record.group];
+    group->batches = record.batches;
+    group->weight = record.weight;
+    for (size_t i = 0; i < job->plane_count; i++) {
+        const struct plane *plane = plane_in_file(in, i);
+        read_triples(in, plane, group->sums + PLANE_CHANNELS * first_paired_block(plane), job->grid.blocks,
+                     -LARGEST_PAIR_SUM, LARGEST_PAIR_SUM);
+    }
+}
+
+static size_t count_pair_indices(const struct accumulator *job)
+{
+    return count_pair_groups(job) > 0;
+}
+
+static void write_pair_indices(struct writing *out)
+{
+    state_stream_write(&out->stream, out->job->pairs->seen, sizeof(struct stored_pair_indices));
+}
+
+static void read_pair_indices(struct reading *in)
+{
+    if ((in->job->pairs = calloc(1, sizeof *in->job->pairs)))
+        state_stream_read(&in->stream, in->job->pairs->seen, sizeof(struct stored_pair_indices));
+    else
+        in->stream.code = error_no_memory(in->stream.err);
+}
+
+static size_t count_archive(const struct accumulator *job)
+{
+    return job->ledger.archive.count;
+}
+
+static void write_archived(struct writing *out)
+{
+    state_stream_write(&out->stream, &out->job->ledger.archive.fingerprints[out->item], sizeof(uint64_t));
+}
+
+static void read_archived(struct reading *in)
+{
+    struct archive *archive = &in->job->ledger.archive;
+    if (!(in->stream.code = ledger_reserve_archive(&in->job->ledger, in->items, in->stream.err)))
+        state_stream_read(&in->stream, &archive->fingerprints[archive->count++], sizeof(uint64_t));
+}
+
+static_assert(PLANE_ARRAYS == 3, "each of a plane's arrays needs a section");
+
+/* In the order of enum section_id. */
+const struct section bulk_sections[SECTIONS - FIRST_BULK_SECTION] = {
+    {"cell means", NULL, write_array, read_array, 1, .per_cell = 1, .array = &plane_arrays[0]},
+    {"cell m2", NULL, write_array, read_array, 1, .per_cell = 1, .array = &plane_arrays[1]},
+    {"cell m3", NULL, write_array, read_array, 1, .per_cell = 1, .array = &plane_arrays[2]},
+    {"pixels", NULL, write_pixels, read_pixels, 1, .per_pixel = 2},
+    {"pair indices", count_pair_indices, write_pair_indices, read_pair_indices, 1,
+     sizeof(struct stored_pair_indices)},
+    {"pair groups", count_pair_groups, write_pair_group, read_pair_group, PAIR_GROUPS,
+     sizeof(struct stored_pair_group), .per_block = 1},
+    {"archive", count_archive, write_archived, read_archived, LIMIT_ARCHIVED_FRAMES, sizeof(uint64_t),
+     .optional = true},
+};
