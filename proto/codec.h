@@ -10,7 +10,7 @@ enum field_type {
     FIELD_REAL,   /* NaN travels as nil */
     FIELD_FLAG,   /* a uint32_t */
     FIELD_TEXT,   /* a char array */
-    FIELD_STRING, /* a const char *, in a list */
+    FIELD_STRING, /* a const char *; unpacking allocates it */
     FIELD_NAME,   /* a uint32_t that travels as one of `names` */
     FIELD_MAP,
 };

@@ -1,6 +1,6 @@
 libparity_sources = files('boundary.c', 'buffers.c', 'client.c', 'family.c', 'film.c', 'forks.c', 'jobs.c',
   'link.c', 'payload.c', 'pixels.c', 'push.c', 'questions.c', 'session.c', 'state_transfer.c', 'stream.c', 'sums.c',
-  'tiles.c')
+  'json.c', 'tables.c', 'tiles.c')
 
 libparity_needs = [msgpack, threads, libm]
 
@@ -28,7 +28,7 @@ libparity_dep = declare_dependency(link_with: libparity_static,
 meson.override_dependency('parity', libparity_dep)
 
 if not meson.is_subproject()
-  install_headers('../include/parity.h', '../../src/base/parity_types.h')
+  install_headers('../include/parity.h', '../include/parity_tables.h', '../../src/base/parity_types.h')
   import('pkgconfig').generate(libparity, libraries_private: libparity_needs,
     description: 'Streams renderer output to parityd and asks for verdicts')
 endif

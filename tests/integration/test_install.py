@@ -34,7 +34,8 @@ int main(int argc, char **argv)
 }
 """
 INSTALLED = """
-    bin/parityd bin/parityctl bin/parity-tracer include/parity.h include/parity_types.h
+    bin/parityd bin/parityctl bin/parity-tracer
+    include/parity.h include/parity_types.h include/parity_tables.h
     lib/libparity.a lib/libparity.so lib/libparity.so.0 lib/pkgconfig/parity.pc
     lib/systemd/system/parityd.service lib/systemd/system/parityd.socket lib/sysusers.d/parity.conf
     share/systemd/user/parityd.service share/systemd/user/parityd.socket

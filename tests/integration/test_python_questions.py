@@ -2,6 +2,7 @@ import dataclasses
 import math
 import signal
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -25,7 +26,7 @@ def jobs(client):
 
 
 def as_json(value):
-    if dataclasses.is_dataclass(value):
+    if dataclasses.is_dataclass(value) or isinstance(value, SimpleNamespace):
         return {name: as_json(member) for name, member in vars(value).items() if member is not None}
     if isinstance(value, tuple):
         return [as_json(member) for member in value]

@@ -104,6 +104,7 @@ class Daemon:
 
 
 def public_header():
-    """parity.h with the types that it includes, and without comments."""
-    text = "".join((ROOT / "client/include" / name).read_text() for name in ("parity_types.h", "parity.h"))
+    """The installed headers, without comments."""
+    names = ("parity_types.h", "parity.h", "parity_tables.h")
+    text = "".join((ROOT / "client/include" / name).read_text() for name in names)
     return re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import dataclasses
 import math
 import os
 import time
@@ -12,12 +13,12 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _abi, _decode, _pixels
+from . import _abi, _pixels, _tables
 from ._handle import Handle
 from ._library import StrPath, library, optional_text, text, unsigned
 from .assemblers import Film, Tiles
 from .errors import InvalidError
-from .question import Colour, Options, build_question
+from .question import Colour, Options, Question, build_question
 from .results import Counters, Picture, Result, Status, Verdict
 
 if TYPE_CHECKING:
@@ -177,7 +178,7 @@ class Client(Handle):
     def counters(self) -> Counters:
         raw = _abi.parity_counters(ctypes.sizeof(_abi.parity_counters))
         library().parity_get_counters(self._handle, raw)
-        return _decode.record(Counters, raw)
+        return Counters(*(getattr(raw, field.name) for field in dataclasses.fields(Counters)))
 
     def compare(self, ref: str, test: str, **options: Unpack[Options]) -> Result:
         """Do two jobs converge to the same picture?"""
@@ -187,10 +188,10 @@ class Client(Handle):
         """Does every pixel converge to `expected`?"""
         return self._ask(build_question(None, test, expected, options))
 
-    def _ask(self, question: _abi.parity_question) -> Result:
-        raw = _abi.parity_result(ctypes.sizeof(_abi.parity_result))
+    def _ask(self, question: Question) -> Result:
+        raw = _tables.new_struct("result")
         library().parity_ask(self._handle, question, raw)
-        return _decode.result(raw)
+        return _tables.result(raw)
 
     def attach(
         self, job: str, *, ref: str | None = None, expected: Colour | None = None, **options: Unpack[Options]
@@ -213,16 +214,16 @@ class Client(Handle):
         return Verdict(_abi.VERDICTS[verdict.value])
 
     def status(self, job: str) -> Status:
-        raw = _abi.parity_status(ctypes.sizeof(_abi.parity_status))
+        raw = _tables.new_struct("status")
         library().parity_get_status(self._handle, text(job), raw)
-        return _decode.status(raw)
+        return _tables.status(raw)
 
     def jobs(self) -> list[Status]:
         """Every job, in name order."""
         found: list[Status] = []
 
         def visit(raw: Any, _: object) -> int:
-            found.append(_decode.status(raw.contents))
+            found.append(_tables.status(raw))
             return 0
 
         library().parity_list_jobs(self._handle, _abi.job_visitor(visit), None)

@@ -1,88 +1,106 @@
-"""The options of a question. They have the names and defaults of parityctl's flags."""
+"""A question for libparity. Its options have the names and defaults of parityctl's flags."""
 
 import ctypes
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypedDict
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _abi
-from ._library import text, unsigned
+from . import _abi, _tables
+from ._library import library, text, unsigned
 from .errors import InvalidError
+from .options import Method, Options
 
-Method = Literal["block", "sequential"]
+__all__ = ["Colour", "Method", "Options", "Question", "build_question"]
+
 Colour = float | Sequence[float]
 
 
-class Options(TypedDict, total=False):
-    method: Method
-    region: tuple[int, int, int, int]  # x, y, width, height, from the top left
-    mask: ArrayLike  # (height, width); judge only where it is nonzero
-    allow_nonfinite: bool
-    # The block method.
-    block: int
-    z: float
-    max_fail: float
-    floor: float
-    # The sequential method.
-    tolerance: float
-    alpha: float
-    finest: int
-    max_sample: float
-    independent: bool
-    paired: bool
+class Question:
+    """A parity_question, with all that it points to."""
+
+    def __init__(self) -> None:
+        self._as_parameter_ = _tables.new_struct("question")
+        self._kept: list[object] = []
+        library().parity_question_init(self)
+
+    def set(self, member: str, value: Any) -> None:
+        """`value` is of the member's ctypes type."""
+        self._kept.append(value)
+        place = ctypes.byref(self._as_parameter_, _tables.members()[member].offset)
+        ctypes.memmove(place, ctypes.byref(value), ctypes.sizeof(value))
+
+    def set_counts(self, **counts: int) -> None:
+        for member, count in counts.items():
+            self.set(member, ctypes.c_uint32(unsigned(member, count)))
 
 
-def _method(name: str) -> dict[str, Any]:
+def _method(_: str, name: str) -> ctypes.c_uint32:
     if name not in _abi.METHODS:
-        raise InvalidError(f"method is 'block' or 'sequential', not {name!r}")
-    return {"method": _abi.METHODS.index(name)}
+        raise InvalidError(f"method is {' or '.join(map(repr, _abi.METHODS))}, not {name!r}")
+    return ctypes.c_uint32(_abi.METHODS.index(name))
 
 
-def _region(region: Sequence[int]) -> dict[str, Any]:
+def _region(option: str, region: Sequence[int]) -> Any:
     # To the library an empty region is the whole picture.
     if len(region) != 4 or 0 in region[2:]:
-        raise InvalidError(f"region is (x, y, width, height) and not empty, not {region}")
-    return {"region": _abi.parity_rect(*(unsigned("region", value) for value in region))}
+        raise InvalidError(f"{option} is (x, y, width, height) and not empty, not {region}")
+    return (ctypes.c_uint32 * 4)(*(unsigned(option, value) for value in region))
 
 
-def _mask(mask: ArrayLike) -> dict[str, Any]:
-    chosen = np.ascontiguousarray(mask, dtype=bool)
-    if chosen.ndim != 2:
-        raise InvalidError(f"a mask has the shape (height, width), not {chosen.shape}")
-    height, width = chosen.shape
-    return {"mask": chosen.ctypes.data, "mask_width": width, "mask_height": height, "mask_owner": chosen}
-
-
-def _tolerance(share: float) -> dict[str, Any]:
+def _tolerance(option: str, share: float) -> ctypes.c_double:
     # To the library 0 is the default.
     if not 0 < share < 1:
-        raise InvalidError(f"tolerance is a share above 0 and below 1, such as 0.01, not {share}")
-    return {"tolerance": share}
+        raise InvalidError(f"{option} is a share above 0 and below 1, such as 0.01, not {share}")
+    return ctypes.c_double(share)
 
 
-_CONVERTERS: dict[str, Callable[[Any], dict[str, Any]]] = {
+def _colour(option: str, colour: ArrayLike) -> Any:
+    values = np.ravel(colour)
+    if values.size not in (1, 3):
+        raise InvalidError(f"{option} is one number or (r, g, b), not {colour!r}")
+    return (ctypes.c_double * 3)(*np.resize(values, 3))
+
+
+# For each notation: from an option's name and value to its member.
+_CONVERTERS: dict[str, Callable[[str, Any], Any]] = {
+    "switch": lambda _, on: ctypes.c_uint32(bool(on)),
+    "whole": lambda option, count: ctypes.c_uint32(unsigned(option, count)),
+    "positive": lambda _, value: ctypes.c_double(value),
+    "share": lambda _, share: ctypes.c_double(share),
+    "tolerance": _tolerance,
     "method": _method,
     "region": _region,
-    "mask": _mask,
-    "tolerance": _tolerance,
-    "block": lambda side: {"block": unsigned("block", side)},
-    "finest": lambda side: {"finest": unsigned("finest", side)},
 }
 
 
-def build_question(ref: bytes | None, test: str, expected: Colour, options: Options) -> _abi.parity_question:
-    members: dict[str, Any] = dict(_abi.QUESTION_DEFAULTS)
-    for name, value in options.items():
-        if name not in Options.__annotations__:
-            raise TypeError(f"unknown option {name!r}; the options are {', '.join(Options.__annotations__)}")
-        if name in _CONVERTERS:
-            members.update(_CONVERTERS[name](value))
+def _set_mask(question: Question, mask: ArrayLike) -> None:
+    chosen = np.ascontiguousarray(mask, dtype=bool)
+    if chosen.ndim != 2:
+        raise InvalidError(f"a mask has the shape (height, width), not {chosen.shape}")
+    question.set("mask", chosen.ctypes.data_as(ctypes.c_void_p))
+    question.set_counts(mask_height=chosen.shape[0], mask_width=chosen.shape[1])
+
+
+def keyword_options() -> dict[str, _tables.Member]:
+    """The table's options, less `expected`, which is an argument."""
+    return {
+        name: member for name, member in _tables.members().items() if member.notation and name != "expected"
+    }
+
+
+def build_question(ref: bytes | None, test: str, expected: Colour, options: Options) -> Question:
+    question, known = Question(), keyword_options()
+    given: dict[str, Any] = dict(options)
+    for name, value in given.items():
+        if name == "mask":
+            _set_mask(question, value)
+        elif name in known:
+            question.set(name, _CONVERTERS[known[name].notation](name, value))
         else:
-            members[name] = bool(value) if Options.__annotations__[name] is bool else value
-    colour = np.ravel(expected)
-    if colour.size not in (1, 3):
-        raise InvalidError(f"expected is one number or (r, g, b), not {expected}")
-    size = ctypes.sizeof(_abi.parity_question)
-    return _abi.parity_question(size, ref, text(test), tuple(np.resize(colour, 3)), **members)
+            raise TypeError(f"unknown option {name!r}; the options are {', '.join(known)}, mask")
+    question.set("expected", _colour("expected", expected))
+    question.set("ref", ctypes.c_char_p(ref))
+    question.set("test", ctypes.c_char_p(text(test)))
+    return question

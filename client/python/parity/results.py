@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._describe import describe
-from .question import Method
+from .options import Method
 
 RGB = tuple[float, float, float]
 

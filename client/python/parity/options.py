@@ -1,0 +1,24 @@
+"""The types of a question's options. Written by scripts/python_options.py: do not edit."""
+
+from typing import Literal, TypedDict
+
+from numpy.typing import ArrayLike
+
+Method = Literal["block", "sequential"]
+
+
+class Options(TypedDict, total=False):
+    mask: ArrayLike  # (height, width); judge only where it is nonzero
+    method: Method  # block or sequential
+    region: tuple[int, int, int, int]  # judge only this rectangle
+    allow_nonfinite: bool  # judge a job that had NaN or Inf pushes refused
+    block: int  # a block's side
+    z: float  # the largest z that passes
+    max_fail: float  # of blocks, in a comparison
+    floor: float  # the least noise assumed
+    tolerance: float  # overall (default 1%; furnace 0.1%)
+    alpha: float  # the false-alarm budget
+    finest: int  # the smallest cell a pass covers
+    max_sample: float  # the largest value one sample can have
+    independent: bool  # pixels share no randomness
+    paired: bool  # both sides used the same seeds
