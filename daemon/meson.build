@@ -9,6 +9,7 @@ daemon_sources = http_sources + files(
   'checkpoint.c',
   'connection.c',
   'connection_input.c',
+  'expected.c',
   'intake.c',
   'jobs.c',
   'listener.c',

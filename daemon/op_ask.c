@@ -1,5 +1,6 @@
 /* Questions, and a job's picture. */
 #include "base/names.h"
+#include "daemon/expected.h"
 #include "daemon/requests.h"
 #include "report/answer.h"
 
@@ -19,8 +20,7 @@ int ask_check(struct call *call, struct error *err)
     const parity_question *options = &call->request.question.options;
     if (!call->request.has_question)
         return error_set(err, PARITY_EPROTOCOL, "an ask needs a 'question'");
-    if (prepare_question(call, err) || ((options->mask_width || options->mask_height) &&
-                                        check_picture_size(options->mask_width, options->mask_height, err)))
+    if (prepare_question(call, err) || question_check_payload(options, err))
         return err->code;
     return check_payload(call, question_bytes(options), err);
 }
@@ -28,18 +28,24 @@ int ask_check(struct call *call, struct error *err)
 static int plan_question(struct task *task, struct error *err)
 {
     (void)err;
+    const parity_question *question = &call_of(task)->request.question.options;
     const parity_status *test = &task->job->status;
-    task->scratch_bytes =
-        query_workspace_bytes(&call_of(task)->request.question.options, test->width, test->height);
+    task->scratch_bytes = query_workspace_bytes(question, test->width, test->height);
+    task->growth = question->expected_picture ? expected_bytes(question) : 0;
     return PARITY_OK;
 }
 
 static int answer(struct task *task, parity_result *result, struct error *err)
 {
-    struct query query = {&call_of(task)->request.question.options,
-                          task->other ? task->other->accumulator : NULL, task->job->accumulator,
+    const parity_question *question = &call_of(task)->request.question.options;
+    struct accumulator *expected = NULL;
+    if (question->expected_picture && expected_create(question, task->job->accumulator, &expected, err))
+        return err->code;
+    struct query query = {question, task->other ? task->other->accumulator : expected, task->job->accumulator,
                           task->scratch->memory};
-    return query_run(&query, result, err);
+    int code = query_run(&query, result, err);
+    accumulator_destroy(expected);
+    return code;
 }
 
 static int run_ask(struct task *task, struct error *err)
@@ -54,7 +60,10 @@ void ask_start(struct call *call)
     static const struct task_type ask_task = {
         .needs_pixels = true, .plan = plan_question, .run = run_ask, .done = call_task_done};
     parity_question *options = &call->request.question.options;
-    options->mask = call->payload ? call->payload->memory : NULL;
+    if (options->expected_width)
+        options->expected_picture = call->payload->memory;
+    if (options->mask_width)
+        options->mask = (const uint8_t *)call->payload->memory + question_picture_bytes(options);
     task_submit(call->connection->server, &call->task, &ask_task, options->test, options->ref);
 }
 
@@ -87,6 +96,13 @@ static void attached_done(struct task *task)
     answer_push(call_of(task), &task->err);
 }
 
+static int refuse_picture(const parity_question *question, struct error *err)
+{
+    if (question->expected_width || question->expected_height || question->expected_channels)
+        return error_set(err, PARITY_EINVAL, "a push's question takes an expected colour, but no picture");
+    return PARITY_OK;
+}
+
 void ask_after_push(struct call *call)
 {
     static const struct task_type attached_task = {
@@ -97,7 +113,7 @@ void ask_after_push(struct call *call)
     wire->options.method = PARITY_SEQUENTIAL;
     call->reply.has_answer = true;
     call->reply.answer.verdict = PARITY_UNDECIDED;
-    if (prepare_question(call, &err))
+    if (prepare_question(call, &err) || refuse_picture(&wire->options, &err))
         answer_push(call, &err);
     else
         task_submit(call->connection->server, &call->task, &attached_task, wire->test, wire->options.ref);

@@ -32,12 +32,19 @@ const struct field question_fields[] = {
     {ONE("test", FIELD_TEXT, test)},
     {KEY(mask_width, FIELD_UNSIGNED)},
     {KEY(mask_height, FIELD_UNSIGNED)},
+    {KEY(expected_width, FIELD_UNSIGNED), .since = 2},
+    {KEY(expected_height, FIELD_UNSIGNED), .since = 2},
+    {KEY(expected_channels, FIELD_UNSIGNED), .since = 2},
 
     {KEY(method, FIELD_NAME), .names = method_names, OPTION("method", "NAME", METHOD, "block or sequential")},
     {FIXED("expected", options.expected),
      OPTION("expected", "X|R,G,B", COLOUR, "a furnace's true value", RANGE(-FLT_MAX, FLT_MAX))},
     {KEY(region, FIELD_MAP), .fields = rect_fields,
      OPTION("region", "X,Y,W,H", REGION, "judge only this rectangle")},
+    {LIST("layers", FIELD_STRING, options.layers, options.layer_count, PARITY_CHANNELS_MAX), .since = 2,
+     OPTION("layer", "NAME", LAYERS, "judge this layer, which must pass; repeat it for more")},
+    {KEY(all_layers, FIELD_FLAG), .since = 2,
+     OPTION("all-layers", NULL, SWITCH, "let every layer that is a mean of samples fail the verdict")},
     {KEY(allow_nonfinite, FIELD_FLAG),
      OPTION("allow-nonfinite", NULL, SWITCH, "judge a job that had NaN or Inf pushes refused")},
 
@@ -52,6 +59,9 @@ const struct field question_fields[] = {
 
     {KEY(tolerance, FIELD_REAL), OPTION("tolerance", "SHARE", TOLERANCE, "overall (default 1%; furnace 0.1%)",
                                         RANGE(0, 1), FOR(SEQUENTIAL))},
+    {KEY(abs_tolerance, FIELD_REAL), .since = 2,
+     OPTION("abs-tolerance", "X", POSITIVE, "the difference allowed however dark the picture is",
+            RANGE(0, FLT_MAX), FOR(SEQUENTIAL))},
     {KEY(alpha, FIELD_REAL),
      OPTION("alpha", "SHARE", SHARE, "the false-alarm budget", RANGE(1e-12, 0.5), ONLY_FOR(SEQUENTIAL))},
     {KEY(finest, FIELD_UNSIGNED), OPTION("finest", "N", WHOLE, "the smallest cell a pass covers",
@@ -78,7 +88,35 @@ const char *option_method_name(const struct question_option *option)
     return method_names[ffs((int)option->methods) - 1];
 }
 
+int question_copy(struct wire_question *copy, const struct wire_question *question, struct error *err)
+{
+    msgpack_sbuffer packed = {0};
+    msgpack_unpacked unpacked = {0};
+    *copy = (struct wire_question){PARITY_QUESTION_INIT};
+    int code = codec_pack(&packed, &(struct record){question_fields, question}, 1, err);
+    if (!code)
+        code = msgpack_unpack_next(&unpacked, packed.data, packed.size, NULL) == MSGPACK_UNPACK_SUCCESS
+                   ? codec_unpack(&unpacked.data, question_fields, copy, err)
+                   : error_no_memory(err);
+    msgpack_unpacked_destroy(&unpacked);
+    msgpack_sbuffer_destroy(&packed);
+    if (code)
+        question_release(copy);
+    return code;
+}
+
+void question_release(struct wire_question *copy)
+{
+    codec_release(question_fields, copy);
+}
+
+uint64_t question_picture_bytes(const parity_question *question)
+{
+    return sizeof(double) * question->expected_width * question->expected_height *
+           question->expected_channels;
+}
+
 uint64_t question_bytes(const parity_question *question)
 {
-    return (uint64_t)question->mask_width * question->mask_height;
+    return question_picture_bytes(question) + (uint64_t)question->mask_width * question->mask_height;
 }

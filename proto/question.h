@@ -43,7 +43,13 @@ bool option_suits(const struct question_option *option, uint32_t method);
 /* The first method that reads an option which not all do. */
 const char *option_method_name(const struct question_option *option);
 
-/* The bytes of an ask's payload. */
+/* Copies all that travels. The copy owns its layers' names, which question_release frees. */
+int question_copy(struct wire_question *copy, const struct wire_question *question, struct error *err);
+void question_release(struct wire_question *copy);
+
+/* An ask's payload is any expected picture, then any mask. The bytes need sizes that passed this check. */
+int question_check_payload(const parity_question *question, struct error *err);
+uint64_t question_picture_bytes(const parity_question *question);
 uint64_t question_bytes(const parity_question *question);
 
 /* Refuses options that are out of range, or that the method must not be given. */

@@ -1,5 +1,6 @@
 /* Whether a question makes sense, by the table of its options. */
 #include "base/figures.h"
+#include "base/names.h"
 #include "base/util.h"
 #include "proto/question.h"
 
@@ -51,6 +52,28 @@ int question_check(const parity_question *question, struct error *err)
     if (question->paired && question->independent)
         return error_set(err, PARITY_EINVAL,
                          "paired tests whole batches, so it cannot also use independent pixels");
+    return PARITY_OK;
+}
+
+int question_check_payload(const parity_question *question, struct error *err)
+{
+    if ((question->mask_width || question->mask_height) &&
+        check_picture_size(question->mask_width, question->mask_height, err))
+        return err->code;
+    if (!question->expected_width && !question->expected_height && !question->expected_channels)
+        return PARITY_OK;
+    if (check_picture_size(question->expected_width, question->expected_height, err))
+        return error_prefix(err, "the expected picture");
+    if (question->expected_channels < 1 || question->expected_channels > PARITY_CHANNELS_MAX)
+        return error_set(err, question->expected_channels ? PARITY_ELIMIT : PARITY_EINVAL,
+                         "the expected picture has %u channels, and must have from 1 to %d",
+                         question->expected_channels, PARITY_CHANNELS_MAX);
+    if (question->ref)
+        return error_set(err, PARITY_EINVAL,
+                         "an expected picture is for a furnace test, which has no reference");
+    if (question->layer_count > 1 || question->all_layers)
+        return error_set(err, PARITY_EINVAL,
+                         "an expected picture is the truth of one layer; ask about each in turn");
     return PARITY_OK;
 }
 

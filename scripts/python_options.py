@@ -21,10 +21,12 @@ TYPES = {
     "tolerance": "float",
     "method": "Method",
     "region": "tuple[int, int, int, int]",
+    "layers": "str | Sequence[str]",
 }
 NAMES = ", ".join(f'"{name}"' for name in METHODS)
 HEAD = f'''"""The types of a question's options. Written by scripts/python_options.py: do not edit."""
 
+from collections.abc import Sequence
 from typing import Literal, TypedDict
 
 from numpy.typing import ArrayLike

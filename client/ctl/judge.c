@@ -127,6 +127,7 @@ enum exit_status judge_command(struct ctl *ctl)
     const char *ref = ctl->operands.count > 1 ? ctl->operands.words[0] : NULL;
     const char *test = ctl->operands.words[ctl->operands.count - 1];
     const parity_question *question = &judgement.settings.question;
+    judgement.files.layer = question->layer_count ? question->layers[0] : NULL;
     parity_result result = {.size = sizeof result};
     bool here = judgement.map_path || operand_is_path(test) || (ref && operand_is_path(ref));
     bool failed = check_options(&judgement, ref, test, &ctl->err) ||

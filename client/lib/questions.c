@@ -2,20 +2,43 @@
 #include "client/lib/client.h"
 
 #define CONFIRMATION_SECONDS 0.25
+#define LONGEST_TYPED_LAYER 255 /* with a prefix; as in an EXR file */
 
+static int check_layer_names(const parity_question *options, struct error *err)
+{
+    if (options->layer_count > PARITY_CHANNELS_MAX)
+        return error_set(err, PARITY_ELIMIT, "the question names %u layers, and the limit is %d",
+                         options->layer_count, PARITY_CHANNELS_MAX);
+    for (uint32_t i = 0; i < options->layer_count; i++) {
+        if (!options->layers || !options->layers[i])
+            return error_set(err, PARITY_EINVAL, "the name of the question's layer %u is NULL", i);
+        if (strlen(options->layers[i]) > LONGEST_TYPED_LAYER)
+            return error_set(err, PARITY_EINVAL, "no layer has a name as long as '%.80s...'",
+                             options->layers[i]);
+    }
+    return PARITY_OK;
+}
+
+/* The request borrows what theirs points to. */
 static int read_question(struct request *request, const parity_question *theirs, struct error *err)
 {
     struct wire_question *wire = &request->question;
     parity_question *options = &wire->options;
     request_init(request, OP_ASK);
-    if (sized_read(options, sizeof *options, theirs, SIZE_THROUGH(parity_question, mask_height), err) ||
-        check_job_name(options->test, err) || (options->ref && check_job_name(options->ref, err)) ||
-        (options->mask && check_picture_size(options->mask_width, options->mask_height, err)))
+    if (sized_read(options, sizeof *options, theirs, SIZE_THROUGH(parity_question, mask_height), err))
         return err->code;
-    copy_text(wire->test, sizeof wire->test, options->test);
-    copy_text(wire->ref, sizeof wire->ref, options->ref ? options->ref : "");
     if (!options->mask)
         options->mask_width = options->mask_height = 0;
+    if (!options->expected_picture)
+        options->expected_width = options->expected_height = options->expected_channels = 0;
+    if (check_job_name(options->test, err) || (options->ref && check_job_name(options->ref, err)) ||
+        check_layer_names(options, err) || question_check_payload(options, err))
+        return err->code;
+    if ((options->mask && !options->mask_width) || (options->expected_picture && !options->expected_width))
+        return error_set(err, PARITY_EINVAL, "the %s has no pixels; set its width and height",
+                         options->mask && !options->mask_width ? "mask" : "expected picture");
+    copy_text(wire->test, sizeof wire->test, options->test);
+    copy_text(wire->ref, sizeof wire->ref, options->ref ? options->ref : "");
     request->has_question = true;
     return PARITY_OK;
 }
@@ -33,7 +56,8 @@ int parity_ask(parity_client *client, const parity_question *question, parity_re
     codec_blank(result_record(&ours).fields, &ours);
     const parity_question *options = &request.question.options;
     struct cargo cargo = {
-        .parts = {{(void *)options->mask, (size_t)options->mask_width * options->mask_height}}};
+        .parts = {{(void *)options->expected_picture, question_picture_bytes(options)},
+                  {(void *)options->mask, (size_t)options->mask_width * options->mask_height}}};
     if (client_request(client, &request, &cargo, result_record(&ours)))
         return err->code;
     sized_write(result, &ours, sizeof ours);
@@ -46,10 +70,13 @@ static int attach(struct session *session, void *context, struct error *err)
     /* Replies still on their way answer the question before this one. */
     struct stream *stream =
         session_drain(session, 0, err) ? NULL : session_open(session, question->test, err);
-    if (!stream)
+    struct wire_question copy;
+    if (!stream || question_copy(&copy, question, err))
         return err->code;
+    struct wire_question before = stream->question;
     stream->has_question = true;
-    stream->question = *question;
+    stream->question = copy;
+    question_release(&before);
     stream_forget_answer(stream);
     return PARITY_OK;
 }
@@ -62,6 +89,8 @@ int parity_attach(parity_client *client, const parity_question *question)
         return err->code;
     if (request.question.options.mask)
         return error_set(err, PARITY_EINVAL, "an attached question takes a region, but no mask");
+    if (request.question.options.expected_picture)
+        return error_set(err, PARITY_EINVAL, "an attached question takes an expected colour, but no picture");
     request.question.options.method = PARITY_SEQUENTIAL;
     return client_run(client, attach, &request.question);
 }

@@ -28,6 +28,7 @@ static void free_arrays(struct stream *stream)
 void stream_destroy(struct stream *stream)
 {
     free_arrays(stream);
+    question_release(&stream->question);
     free(stream);
 }
 

@@ -18,6 +18,7 @@ struct snapshot {
     const struct snapshot_type *type;
     parity_question question;
     char ref[PARITY_NAME_MAX + 1], test[PARITY_NAME_MAX + 1];
+    const char *layers[PARITY_CHANNELS_MAX]; /* the names are the request's, and last as long */
     TAILQ_ENTRY(snapshot) entry;
 
     struct snapshot_size size;
@@ -150,6 +151,9 @@ enum MHD_Result snapshot_start(const struct exchange *exchange, const struct sna
     copy_text(snapshot->ref, sizeof snapshot->ref, question->ref ? question->ref : "");
     snapshot->question.test = snapshot->test;
     snapshot->question.ref = question->ref ? snapshot->ref : NULL;
+    for (uint32_t i = 0; i < question->layer_count; i++)
+        snapshot->layers[i] = question->layers[i];
+    snapshot->question.layers = snapshot->layers;
 
     make_tag(snapshot);
     const char *known =

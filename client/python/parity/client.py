@@ -18,7 +18,7 @@ from ._handle import Handle
 from ._library import StrPath, library, optional_text, text, unsigned
 from .assemblers import Film, Tiles
 from .errors import InvalidError
-from .question import Colour, Options, Question, build_question
+from .question import Colour, Options, Question, build_question, is_picture
 from .results import Counters, Picture, Result, Status, Verdict
 
 if TYPE_CHECKING:
@@ -184,9 +184,13 @@ class Client(Handle):
         """Do two jobs converge to the same picture?"""
         return self._ask(build_question(text(ref), test, 1.0, options))
 
-    def furnace(self, test: str, expected: Colour = 1.0, **options: Unpack[Options]) -> Result:
-        """Does every pixel converge to `expected`?"""
-        return self._ask(build_question(None, test, expected, options))
+    def furnace(self, test: str, expected: ArrayLike = 1.0, **options: Unpack[Options]) -> Result:
+        """Does every pixel converge to `expected`?
+
+        That is a number, (r, g, b), or the exact picture of one layer: (height, width) or (height, width, N).
+        """
+        as_picture = is_picture(expected, lambda: ((job := self.status(test)).height, job.width))
+        return self._ask(build_question(None, test, expected, options, as_picture))
 
     def _ask(self, question: Question) -> Result:
         raw = _tables.new_struct("result")

@@ -12,7 +12,7 @@ from ._library import library, text, unsigned
 from .errors import InvalidError
 from .options import Method, Options
 
-__all__ = ["Colour", "Method", "Options", "Question", "build_question"]
+__all__ = ["Colour", "Method", "Options", "Question", "build_question", "is_picture"]
 
 Colour = float | Sequence[float]
 
@@ -59,7 +59,7 @@ def _tolerance(option: str, share: float) -> ctypes.c_double:
 def _colour(option: str, colour: ArrayLike) -> Any:
     values = np.ravel(colour)
     if values.size not in (1, 3):
-        raise InvalidError(f"{option} is one number or (r, g, b), not {colour!r}")
+        raise InvalidError(f"{option} is one number or (r, g, b), not {values.size} numbers")
     return (ctypes.c_double * 3)(*np.resize(values, 3))
 
 
@@ -83,6 +83,36 @@ def _set_mask(question: Question, mask: ArrayLike) -> None:
     question.set_counts(mask_height=chosen.shape[0], mask_width=chosen.shape[1])
 
 
+def _set_layers(question: Question, layers: str | Sequence[str]) -> None:
+    names = [text(name) for name in ([layers] if isinstance(layers, str) else layers)]
+    # To the library no names are no choice.
+    if not names:
+        raise InvalidError("layers is a name or a list of names, and not empty")
+    question.set(
+        "layers", ctypes.cast((ctypes.c_char_p * len(names))(*names), ctypes.POINTER(ctypes.c_char_p))
+    )
+    question.set_counts(layer_count=len(names))
+
+
+def _set_picture(question: Question, expected: ArrayLike) -> None:
+    if np.ndim(expected) > 3 or np.size(expected) == 0:
+        raise InvalidError(
+            f"expected has the shape (height, width) or (height, width, channels), not {np.shape(expected)}"
+        )
+    picture = np.ascontiguousarray(np.atleast_3d(expected), np.float64)
+    height, width, channels = picture.shape
+    question.set("expected_picture", picture.ctypes.data_as(ctypes.c_void_p))
+    question.set_counts(expected_height=height, expected_width=width, expected_channels=channels)
+
+
+def is_picture(expected: ArrayLike, job_shape: Callable[[], tuple[int, int]]) -> bool:
+    """One or three numbers are a colour in any shape, unless that is the shape of the job."""
+    shape = np.shape(expected)
+    if len(shape) < 2 or np.size(expected) not in (1, 3):
+        return len(shape) >= 2
+    return shape[:2] != (1, 1) and shape[:2] == job_shape()
+
+
 def keyword_options() -> dict[str, _tables.Member]:
     """The table's options, less `expected`, which is an argument."""
     return {
@@ -90,17 +120,24 @@ def keyword_options() -> dict[str, _tables.Member]:
     }
 
 
-def build_question(ref: bytes | None, test: str, expected: Colour, options: Options) -> Question:
+def build_question(
+    ref: bytes | None, test: str, expected: ArrayLike, options: Options, as_picture: bool = False
+) -> Question:
     question, known = Question(), keyword_options()
     given: dict[str, Any] = dict(options)
     for name, value in given.items():
         if name == "mask":
             _set_mask(question, value)
+        elif name == "layers":
+            _set_layers(question, value)
         elif name in known:
             question.set(name, _CONVERTERS[known[name].notation](name, value))
         else:
             raise TypeError(f"unknown option {name!r}; the options are {', '.join(known)}, mask")
-    question.set("expected", _colour("expected", expected))
+    if as_picture:
+        _set_picture(question, expected)
+    else:
+        question.set("expected", _colour("expected", expected))
     question.set("ref", ctypes.c_char_p(ref))
     question.set("test", ctypes.c_char_p(text(test)))
     return question

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from ._library import StrPath
 from .client import Client
 from .errors import InvalidError, NoJobError
-from .question import Colour, Options
+from .question import Options
 from .results import Result, Verdict
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def assert_same(
 def assert_furnace(
     client: Client,
     test: Operand,
-    expected: Colour = 1.0,
+    expected: ArrayLike = 1.0,
     *,
     spp: int = 1,
     batches: int = 256,
