@@ -1,63 +1,15 @@
-#include "daemon/connection.h"
+#include "daemon/sockets.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "daemon/requests.h"
 
-/* A peer must move this much, or finish its message, in each stall timeout: a trickle holds memory too. */
-#define PROGRESS_BYTES ((size_t)64 << 10)
-#define REPLY_BYTES_PER_TURN ((size_t)256 << 10)
+#define BYTES_PER_TURN ((size_t)256 << 10) /* from or to one peer, before the others get a turn */
+#define READS_PER_TURN 16
 
-struct call *connection_call(struct connection *connection, size_t place)
-{
-    return &connection->calls[(connection->first + place) % LIMIT_PIPELINE];
-}
-
-void connection_note_progress(struct connection *connection, size_t bytes)
-{
-    connection->progress_bytes += bytes;
-    if (connection->progress_bytes >= PROGRESS_BYTES) {
-        connection->progress_bytes = 0;
-        connection->progress_at = server_now(connection->server);
-    }
-}
-
-static void encode_error(msgpack_sbuffer *into, const struct error *err)
-{
-    struct error ignored;
-    struct reply_head head = {.ok = false};
-    copy_text(head.error, sizeof head.error, error_name(err->code));
-    copy_text(head.message, sizeof head.message, err->message);
-    struct record record = reply_head_record(&head);
-    if (codec_pack_frame(into, &record, 1, 0, &ignored))
-        msgpack_sbuffer_clear(into);
-}
-
-int call_encode(struct call *call, struct record body, uint64_t attachment_bytes, struct error *err)
-{
-    static const struct reply_head success = {.ok = true};
-    struct record records[] = {reply_head_record(&success), body};
-    call->attachment_bytes = attachment_bytes;
-    return codec_pack_frame(&call->encoded, records, COUNT_OF(records), attachment_bytes, err);
-}
-
-void call_finish(struct call *call, const struct error *err)
-{
-    if (err && err->code) {
-        encode_error(&call->encoded, err);
-        call->attachment_bytes = 0;
-    }
-    call_release_input(call);
-    call->state = CALL_ANSWERED;
-    connection_advance(call->connection);
-}
-
-void call_answer(struct call *call, struct record body)
-{
-    struct error err;
-    call_finish(call, call_encode(call, body, 0, &err) ? &err : NULL);
-}
+static void connection_advance(struct connection *connection);
+static void connection_abandon(struct connection *connection);
 
 static void retire_first_call(struct connection *connection)
 {
@@ -65,6 +17,7 @@ static void retire_first_call(struct connection *connection)
     call_release_input(call);
     request_finish(&call->request);
     connection->advance_again |= call->attachment != NULL; /* the next call has waited for this */
+    connection->server->memory.moving -= call->attachment != NULL;
     buffer_give(connection->server, call->attachment);
     call->attachment = NULL;
     connection->sent = 0;
@@ -82,7 +35,7 @@ static bool send_reply(struct connection *connection, const struct call *call)
     struct iovec parts[2] = {{call->encoded.data + map_sent, call->encoded.size - map_sent}};
     if (call->attachment_bytes)
         parts[1] = (struct iovec){(char *)call->attachment->memory + attachment_sent,
-                                  MIN(call->attachment_bytes - attachment_sent, REPLY_BYTES_PER_TURN)};
+                                  MIN(call->attachment_bytes - attachment_sent, BYTES_PER_TURN)};
     ssize_t sent = sendmsg(connection->fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, MSG_NOSIGNAL);
     connection->deaf = sent < 0 && errno != EAGAIN && errno != EINTR;
     if (connection->deaf)
@@ -112,6 +65,17 @@ static void send_replies(struct connection *connection)
     }
 }
 
+/* Ends the session's other connections, but only older ones: the hello of a connection that the client gave
+ * up on may be read last. */
+static void take_over_session(struct connection *connection, const char *session)
+{
+    for (struct connection *other = TAILQ_FIRST(&connection->server->connections);
+         session[0] && other != connection; other = TAILQ_NEXT(other, entry))
+        if (strcmp(other->session, session) == 0)
+            connection_abandon(other);
+    copy_text(connection->session, sizeof connection->session, session);
+}
+
 /* A call waits for those before it, except that pushes to one job queue up in its lane, which keeps their
  * order and lets them fold together. It also waits for a reply's payload to leave, so that a client that does
  * not read holds only one. */
@@ -126,6 +90,8 @@ static void start_calls(struct connection *connection)
                 (running->op != OP_PUSH || request->op != OP_PUSH || strcmp(running->job, request->job) != 0))
                 return;
             call->state = CALL_STARTED;
+            if (request->op == OP_HELLO)
+                take_over_session(connection, request->session);
             request_start(call);
         }
         if (call->state != CALL_ANSWERED || call->attachment)
@@ -165,13 +131,25 @@ static void note_socket_error(struct connection *connection)
         connection_abandon(connection);
 }
 
+static void read_for_a_turn(struct connection *connection)
+{
+    size_t budget = BYTES_PER_TURN, got = 1;
+    for (int reads = 0; got > 0 && budget > 0 && reads < READS_PER_TURN && connection_wants_input(connection);
+         reads++) {
+        got = connection_read(connection, budget);
+        budget -= MIN(got, budget);
+        if (!connection_is_mid_message(connection))
+            connection_advance(connection);
+    }
+}
+
 static void on_events(uv_poll_t *poll, int status, int events)
 {
     struct connection *connection = poll->data;
     if (status < 0)
         note_socket_error(connection);
     else if (events & UV_READABLE)
-        connection_read(connection);
+        read_for_a_turn(connection);
     if ((events & UV_DISCONNECT) && connection->parked)
         wait_end(connection);
     connection_advance(connection);
@@ -188,7 +166,7 @@ static void watch_socket(struct connection *connection)
 }
 
 /* Does whatever can be done now. Finishing a call leads back here, hence the loop in place of recursion. */
-void connection_advance(struct connection *connection)
+static void connection_advance(struct connection *connection)
 {
     connection->advance_again = true;
     if (connection->advancing || connection->closing)
@@ -214,7 +192,7 @@ void connection_advance(struct connection *connection)
     }
 }
 
-void connection_abandon(struct connection *connection)
+static void connection_abandon(struct connection *connection)
 {
     connection->abandoned = true;
     connection_end_input(connection);
@@ -254,6 +232,7 @@ void connection_accept(struct server *server, int fd)
     connection->poll.data = connection->wait_timer.data = connection;
     connection->open_handles = 2;
     connection->server = server;
+    connection->advance = connection_advance;
     connection->fd = fd;
     connection->passed_fd = -1;
     connection->zone = zone;
@@ -262,17 +241,6 @@ void connection_accept(struct server *server, int fd)
     TAILQ_INSERT_TAIL(&server->connections, connection, entry);
     server->connection_count++;
     watch_socket(connection);
-}
-
-bool connections_are_moving_buffers(struct server *server)
-{
-    for (struct connection *connection = TAILQ_FIRST(&server->connections); connection;
-         connection = TAILQ_NEXT(connection, entry))
-        for (size_t place = 0; place < connection->count; place++)
-            if (connection_call(connection, place)->attachment ||
-                connection_call(connection, place)->state == CALL_RECEIVING)
-                return true;
-    return false;
 }
 
 void connections_end_stalled(struct server *server, double stood_still)

@@ -40,6 +40,7 @@ struct call {
 
 struct connection {
     struct server *server;
+    void (*advance)(struct connection *connection); /* for when one of its calls has moved on */
     TAILQ_ENTRY(connection) entry, hungry_entry;
     int fd, events, open_handles;
     uv_poll_t poll;
@@ -66,36 +67,9 @@ struct connection {
     char map[LIMIT_REQUEST_BYTES];
 };
 
-/* Takes fd, also when it refuses the connection. */
-void connection_accept(struct server *server, int fd);
-void connection_abandon(struct connection *connection);
-
-/* intake.c: gives memory to the payloads whose turn it is, or refuses them. */
-void connections_feed_hungry(struct server *server);
-/* Whether memory is held by a payload on its way in or out, which must soon arrive or time out. */
-bool connections_are_moving_buffers(struct server *server);
-/* Time for which the daemon itself stood still is not held against its peers. */
-void connections_end_stalled(struct server *server, double stood_still);
-void connections_stop(struct server *server);
-
-/* Encodes a successful reply; a worker may do this. body's fields may be NULL. */
-int call_encode(struct call *call, struct record body, uint64_t attachment_bytes, struct error *err);
-/* Ends a call: with the encoded reply if err is NULL or holds no error, else with the error. */
-void call_finish(struct call *call, const struct error *err);
-/* Both at once. */
-void call_answer(struct call *call, struct record body);
-
-/* Between connection.c, which orders the calls, and connection_input.c, which reads them. */
-struct call *connection_call(struct connection *connection, size_t place);
-void connection_advance(struct connection *connection);
-void connection_note_progress(struct connection *connection, size_t bytes);
-bool connection_wants_input(struct connection *connection);
-bool connection_is_mid_message(struct connection *connection);
-void connection_read(struct connection *connection);
-/* Stops reading, and forgets a request that has only partly arrived. */
-void connection_end_input(struct connection *connection);
-void call_release_input(struct call *call);
-/* Answers with the error, and skips the payload. */
-void call_refuse_payload(struct call *call, const struct error *err);
+static inline struct call *connection_call(struct connection *connection, size_t place)
+{
+    return &connection->calls[(connection->first + place) % LIMIT_PIPELINE];
+}
 
 #endif

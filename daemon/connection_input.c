@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "daemon/connection.h"
 #include "daemon/requests.h"
+#include "daemon/sockets.h"
 
-#define BYTES_PER_TURN ((size_t)256 << 10) /* from one peer, before the others get a turn */
-#define READS_PER_TURN 16
+/* A peer must move this much, or finish its message, in each stall timeout: a trickle holds memory too. */
+#define PROGRESS_BYTES ((size_t)64 << 10)
 #define LARGEST_PAYLOAD (256 * LIMIT_PIXELS)
 
 static struct call *newest_call(struct connection *connection, enum call_state state)
@@ -28,21 +28,13 @@ bool connection_wants_input(struct connection *connection)
            (connection->count < LIMIT_PIPELINE || connection_is_mid_message(connection));
 }
 
-static void close_if_open(int *fd)
+void connection_note_progress(struct connection *connection, size_t bytes)
 {
-    if (*fd >= 0)
-        close(*fd);
-    *fd = -1;
-}
-
-void call_release_input(struct call *call)
-{
-    struct server *server = call->connection->server;
-    close_if_open(&call->fd);
-    if (call->payload)
-        server->memory.incoming -= call->payload->bytes;
-    buffer_give(server, call->payload);
-    call->payload = NULL;
+    connection->progress_bytes += bytes;
+    if (connection->progress_bytes >= PROGRESS_BYTES) {
+        connection->progress_bytes = 0;
+        connection->progress_at = server_now(connection->server);
+    }
 }
 
 void connection_end_input(struct connection *connection)
@@ -54,6 +46,7 @@ void connection_end_input(struct connection *connection)
         server_wake(connection->server);
     }
     if (partial) {
+        connection->server->memory.moving -= partial != hungry;
         call_release_input(partial);
         request_finish(&partial->request);
         connection->count--;
@@ -61,12 +54,6 @@ void connection_end_input(struct connection *connection)
     close_if_open(&connection->passed_fd);
     connection->reader.received = connection->to_discard = 0;
     connection->input_ended = true;
-}
-
-void call_refuse_payload(struct call *call, const struct error *err)
-{
-    call->connection->to_discard = call->payload_bytes;
-    call_finish(call, err);
 }
 
 static struct call *new_call(struct connection *connection)
@@ -151,8 +138,10 @@ static size_t read_payload(struct call *call, size_t most)
     size_t got = receive(connection, (char *)call->payload->memory + connection->received,
                          MIN(most, call->payload_bytes - connection->received));
     connection->received += got;
-    if (got > 0 && connection->received == call->payload_bytes)
+    if (got > 0 && connection->received == call->payload_bytes) {
         call->state = CALL_READY;
+        connection->server->memory.moving--;
+    }
     return got;
 }
 
@@ -179,17 +168,10 @@ static size_t read_map(struct connection *connection)
     return got;
 }
 
-void connection_read(struct connection *connection)
+size_t connection_read(struct connection *connection, size_t most)
 {
-    size_t budget = BYTES_PER_TURN, got = 1;
-    for (int reads = 0; got > 0 && budget > 0 && reads < READS_PER_TURN && connection_wants_input(connection);
-         reads++) {
-        struct call *receiving = newest_call(connection, CALL_RECEIVING);
-        got = receiving                ? read_payload(receiving, budget)
-              : connection->to_discard ? read_refused(connection)
-                                       : read_map(connection);
-        budget -= MIN(got, budget);
-        if (!connection_is_mid_message(connection))
-            connection_advance(connection);
-    }
+    struct call *receiving = newest_call(connection, CALL_RECEIVING);
+    return receiving                ? read_payload(receiving, most)
+           : connection->to_discard ? read_refused(connection)
+                                    : read_map(connection);
 }

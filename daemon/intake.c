@@ -1,7 +1,7 @@
 /* Whose payload is read next. Payloads of like size take turns, in order of arrival, in a quarter of the
  * budget, so that their jobs still fit. How long one takes to arrive is up to its sender, so no push waits
  * for a much larger one, nor long for any. */
-#include "daemon/connection.h"
+#include "daemon/sockets.h"
 
 #define INCOMING_SHARE 4
 #define UNLIKE_FACTOR 2
@@ -44,9 +44,7 @@ static bool feed(struct call *call)
     if (!has_its_turn(call))
         return false;
     call->payload = buffer_take(server, call->payload_bytes);
-    if (!call->payload &&
-        (memory->incoming > 0 || server->scheduler.unfinished > 0 ||
-         connections_are_moving_buffers(server)) &&
+    if (!call->payload && (memory->incoming > 0 || server->scheduler.unfinished > 0 || memory->moving > 0) &&
         memory_may_wait(server, &call->starved_since))
         return false;
 
@@ -56,7 +54,8 @@ static bool feed(struct call *call)
         memory->incoming += call->payload->bytes;
         connection->received = 0;
         call->state = CALL_RECEIVING;
-        connection_advance(connection);
+        memory->moving++;
+        connection->advance(connection);
     } else {
         struct error err;
         memory_refusal(server, call->payload_bytes, &err);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "daemon/server.h"
+#include "daemon/state_directory.h"
 
 int job_table_init(struct job_table *table, struct error *err)
 {
@@ -98,6 +98,26 @@ void job_release(struct server *server, struct job *job)
     size_t after = job_place_after(table, job->status.job);
     memmove(table->items + after - 1, table->items + after, (table->count-- - after) * sizeof(struct job *));
     free(job);
+}
+
+static int adopt(struct server *server, const struct stored_job *stored, struct error *err)
+{
+    struct job *job;
+    if (job_hold(server, stored->status.job, true, &job, err))
+        return err->code;
+    job->status = stored->status;
+    job->identity = stored->identity;
+    job->nonfinite_saved = stored->status.nonfinite > 0;
+    job->exists = true;
+    job->bytes = stored->bytes;
+    job->revision = job->saved_revision = ++server->jobs.revision;
+    job_release(server, job);
+    return PARITY_OK;
+}
+
+int jobs_adopt_stored(struct server *server, struct error *err)
+{
+    return state_directory_scan(server, adopt, err);
 }
 
 static void charge(struct server *server, struct job *job, size_t bytes)

@@ -47,6 +47,7 @@ struct job_table {
 
 int job_table_init(struct job_table *table, struct error *err);
 void job_table_finish(struct job_table *table);
+int jobs_adopt_stored(struct server *server, struct error *err);
 /* The place of the first job whose name is after `name`. */
 size_t job_place_after(const struct job_table *table, const char *name);
 

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/names.h"
-#include "daemon/connection.h"
 #include "daemon/service.h"
+#include "daemon/sockets.h"
 
 #define ACCEPTS_PER_TURN 64
 

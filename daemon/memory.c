@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/pages.h"
-#include "daemon/checkpoint.h"
 #include "daemon/server.h"
 
 #define PAGE_BYTES 4096
@@ -35,59 +34,14 @@ void buffers_free_idle(struct server *server)
     free_idle_before(server, INFINITY);
 }
 
-static bool is_idler(const struct job *job, const struct job *other)
-{
-    return (job->holds == 0) != (other->holds == 0) ? job->holds == 0 : job->used_at < other->used_at;
-}
-
-static bool can_leave(const struct server *server, const struct job *job)
-{
-    return server->config.state_dir && !job->temporary && job->retry_at == 0;
-}
-
-/* The least recently used job that can go to disk, or is there already. */
-static struct job *idlest_job(const struct server *server)
-{
-    struct job *idlest = NULL;
-    for (size_t i = 0; i < server->jobs.count; i++) {
-        struct job *job = server->jobs.items[i];
-        if (job->charged > 0 && job_is_at_rest(job) && can_leave(server, job) &&
-            (!idlest || is_idler(job, idlest)))
-            idlest = job;
-    }
-    return idlest;
-}
-
-/* Otherwise a request that waits for other memory would send each job to disk after each of its pushes. */
-static bool would_fit_without_jobs(const struct server *server, size_t bytes)
-{
-    size_t staying = server->memory.used;
-    for (size_t i = 0; i < server->jobs.count; i++)
-        staying -= can_leave(server, server->jobs.items[i]) ? server->jobs.items[i]->charged : 0;
-    return staying + bytes <= server->config.memory_limit;
-}
-
-static bool fits(const struct server *server, size_t bytes)
+bool memory_fits(const struct server *server, size_t bytes)
 {
     return bytes == 0 || server->memory.used + bytes <= server->config.memory_limit;
 }
 
-bool memory_reserve(struct server *server, size_t bytes)
+void memory_charge(struct server *server, size_t bytes)
 {
-    if (!fits(server, bytes))
-        buffers_free_idle(server);
-    while (!fits(server, bytes)) {
-        struct job *job = would_fit_without_jobs(server, bytes) ? idlest_job(server) : NULL;
-        if (!job)
-            return false;
-        if (job_is_unsaved(server, job)) {
-            checkpoint_to_make_room(server, job);
-            return false;
-        }
-        job_evict(server, job);
-    }
     server->memory.used += bytes;
-    return true;
 }
 
 void memory_release(struct server *server, size_t bytes)
@@ -112,9 +66,13 @@ int memory_refusal(const struct server *server, size_t bytes, struct error *err)
                       : "is taken by transfers, or by jobs that cannot leave memory; drop some, or raise");
 }
 
-struct buffer *buffer_take(struct server *server, size_t bytes)
+size_t buffer_bytes(size_t bytes)
 {
-    bytes = divide_up(bytes, PAGE_BYTES) * PAGE_BYTES;
+    return divide_up(bytes, PAGE_BYTES) * PAGE_BYTES;
+}
+
+struct buffer *buffer_reuse(struct server *server, size_t bytes)
+{
     for (struct buffer **place = &server->memory.idle, *buffer; (buffer = *place);
          place = &buffer->next_idle) {
         if (buffer->bytes == bytes) {
@@ -122,8 +80,11 @@ struct buffer *buffer_take(struct server *server, size_t bytes)
             return buffer;
         }
     }
-    if (!memory_reserve(server, bytes))
-        return NULL;
+    return NULL;
+}
+
+struct buffer *buffer_allocate(struct server *server, size_t bytes)
+{
     struct buffer *buffer = malloc(sizeof *buffer);
     if (buffer && (buffer->memory = pages_allocate(bytes))) {
         buffer->bytes = bytes;

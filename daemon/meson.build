@@ -5,10 +5,13 @@ subdir('http')
 
 # All but main(), so that tests and fuzzers can link it.
 daemon_sources = http_sources + files(
+  'call.c',
   'cgroup.c',
   'checkpoint.c',
+  'checkpoint_task.c',
   'connection.c',
   'connection_input.c',
+  'eviction.c',
   'expected.c',
   'intake.c',
   'jobs.c',

@@ -1,23 +1,6 @@
 #include "daemon/requests.h"
 
-#include <inttypes.h>
-
 #include "base/names.h"
-
-int check_payload(const struct call *call, uint64_t bytes, struct error *err)
-{
-    if (call->payload_bytes == bytes)
-        return PARITY_OK;
-    return error_set(err, PARITY_EPROTOCOL,
-                     "the payload has %" PRIu64 " bytes, and this request takes %" PRIu64,
-                     call->payload_bytes, bytes);
-}
-
-void call_task_done(struct task *task)
-{
-    call_of(task)->attachment = task->scratch;
-    call_finish(call_of(task), &task->err);
-}
 
 static int hello_check(struct call *call, struct error *err)
 {
@@ -31,14 +14,6 @@ static int hello_check(struct call *call, struct error *err)
 
 static void hello_start(struct call *call)
 {
-    struct connection *connection = call->connection;
-    const char *session = call->request.session;
-    /* Only older ones: the hello of a connection that the client gave up on may be read last. */
-    for (struct connection *other = TAILQ_FIRST(&connection->server->connections);
-         session[0] && other != connection; other = TAILQ_NEXT(other, entry))
-        if (strcmp(other->session, session) == 0)
-            connection_abandon(other);
-    copy_text(connection->session, sizeof connection->session, session);
     call->reply.version = MIN(call->request.version, PROTOCOL_VERSION);
     copy_text(call->reply.server, sizeof call->reply.server, PARITY_VERSION);
     call_answer(call, reply_record(&call->reply, OP_HELLO));

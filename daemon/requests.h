@@ -2,21 +2,12 @@
 #ifndef PARITY_DAEMON_REQUESTS_H
 #define PARITY_DAEMON_REQUESTS_H
 
-#include "daemon/connection.h"
+#include "daemon/call.h"
 
 /* All that can be refused before the payload is read. */
 int request_check(struct call *call, struct error *err);
 /* Ends in call_finish, now or later. */
 void request_start(struct call *call);
-
-static inline struct call *call_of(struct task *task)
-{
-    return CONTAINER_OF(task, struct call, task);
-}
-
-/* A task_type's done, for a run that has encoded the reply. */
-void call_task_done(struct task *task);
-int check_payload(const struct call *call, uint64_t bytes, struct error *err);
 
 /* op_push.c */
 int push_check(struct call *call, struct error *err);

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "daemon/checkpoint.h"
-#include "daemon/connection.h"
 #include "daemon/http/http.h"
 #include "daemon/requests.h"
 #include "daemon/service.h"
+#include "daemon/sockets.h"
 #include "daemon/state_directory.h"
 
 /* At equal priority, one reply in fifty waited milliseconds for a fold's time slice to end. */
@@ -17,11 +17,6 @@
 #define LONGEST_TICK_SECONDS 1.0
 
 static const int stop_signals[] = {SIGTERM, SIGINT};
-
-double server_now(const struct server *server)
-{
-    return (double)uv_now(&server->loop) / 1000;
-}
 
 static void close_handle(uv_handle_t *handle, void *context)
 {
@@ -47,12 +42,6 @@ static void on_wake(uv_idle_t *idle)
         checkpoints_start_due(server);
     if (server->stopping && server->connection_count == 0 && server->scheduler.unfinished == 0)
         close_all(server);
-}
-
-void server_wake(struct server *server)
-{
-    if (!server->closed)
-        uv_idle_start(&server->wake, on_wake);
 }
 
 void server_stop(struct server *server)
@@ -148,6 +137,7 @@ static int start_workers(struct server *server, struct error *err)
 int server_init(struct server *server, const struct config *config, struct error *err)
 {
     *server = (struct server){.config = *config,
+                              .on_wake = on_wake,
                               .parent = getppid(),
                               .state_fd = -1,
                               .state_lock = -1,
@@ -160,8 +150,8 @@ int server_init(struct server *server, const struct config *config, struct error
         return error_set(err, PARITY_EIO, "cannot start the event loop: %s", uv_strerror(status));
     start_handles(server);
     if (job_table_init(&server->jobs, err) || listener_claim(&server->listener, config, err) ||
-        state_directory_open(server, err) || listener_open(server, err) ||
-        state_directory_scan(server, err) || http_start(server, err) || start_workers(server, err)) {
+        state_directory_open(server, err) || listener_open(server, err) || jobs_adopt_stored(server, err) ||
+        http_start(server, err) || start_workers(server, err)) {
         close_all(server);
         uv_run(&server->loop, UV_RUN_DEFAULT);
         server_finish(server);

@@ -1,5 +1,12 @@
 /* parityd. One thread runs the event loop, which moves bytes and owns all of this. Workers touch only the
- * jobs that their task holds (tasks.h). */
+ * jobs that their task holds (tasks.h).
+ *
+ * Calls run one way, from the top down. What lies below reports back by a callback, or by server_wake.
+ *
+ *   sockets    listener, connection, connection_input, intake; http/
+ *   requests   requests, op_*, call
+ *   work       checkpoint, tasks, checkpoint_task, eviction, jobs
+ *   resources  memory, shared_memory, state_directory */
 #ifndef PARITY_DAEMON_SERVER_H
 #define PARITY_DAEMON_SERVER_H
 
@@ -30,6 +37,7 @@ struct server {
     uv_timer_t tick;
     double ticked_at;
     uv_idle_t wake;
+    uv_idle_cb on_wake;
     uv_work_t first_work;
     uv_signal_t signals[2];
     pid_t parent;
@@ -60,8 +68,16 @@ void server_stop(struct server *server);
 void server_finish(struct server *server);
 
 /* Something was freed or changed: looks again, soon, at whatever was waiting for that. */
-void server_wake(struct server *server);
-double server_now(const struct server *server);
+static inline void server_wake(struct server *server)
+{
+    if (!server->closed)
+        uv_idle_start(&server->wake, server->on_wake);
+}
+
+static inline double server_now(const struct server *server)
+{
+    return (double)uv_now(&server->loop) / 1000;
+}
 
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -144,38 +144,29 @@ int state_directory_remove(const struct server *server, const char *job, struct 
 
 /* A file that is sound but unreadable here stops the start: running without it would let a new job of that
  * name overwrite it. */
-static int adopt(struct server *server, const char *name, struct error *err)
+static int verify(struct server *server, const char *name, stored_job_callback found, struct error *err)
 {
     char path[PATH_MAX];
     struct state_place place;
     struct state_outline outline = {0};
-    parity_status status = {0};
-    uint64_t identity = 0;
+    struct stored_job stored = {0};
     state_directory_path(server, name, path);
     if (state_open(path, &place, err))
         return err->code;
-    int code = state_peek(place, &outline, err) ? err->code : state_scan(place, &status, &identity, err);
+    int code = state_peek(place, &outline, err) ? err->code
+                                                : state_scan(place, &stored.status, &stored.identity, err);
     close(place.fd);
     if (code) {
         error_format_prefix(err, "%s", path);
         return code == PARITY_EFORMAT && set_aside_damaged(path, err) ? PARITY_OK : code;
     }
 
-    struct job *job;
-    if (job_hold(server, name, true, &job, err))
-        return err->code;
-    copy_text(status.job, sizeof status.job, name);
-    job->status = status;
-    job->identity = identity;
-    job->nonfinite_saved = status.nonfinite > 0;
-    job->exists = true;
-    job->bytes = outline.memory;
-    job->revision = job->saved_revision = ++server->jobs.revision;
-    job_release(server, job);
-    return PARITY_OK;
+    copy_text(stored.status.job, sizeof stored.status.job, name);
+    stored.bytes = outline.memory;
+    return found(server, &stored, err);
 }
 
-static int visit_entry(struct server *server, const char *file, struct error *err)
+static int visit_entry(struct server *server, const char *file, stored_job_callback found, struct error *err)
 {
     char name[LONGEST_FILE_NAME];
     const char *suffix = strrchr(file, '.');
@@ -185,12 +176,12 @@ static int visit_entry(struct server *server, const char *file, struct error *er
         return PARITY_OK;
     copy_text(name, (size_t)(suffix - file) + 1, file);
     if (check_job_name(name, err) == PARITY_OK)
-        return adopt(server, name, err);
+        return verify(server, name, found, err);
     log_line("ignoring a state file: %s", err->message);
     return PARITY_OK;
 }
 
-int state_directory_scan(struct server *server, struct error *err)
+int state_directory_scan(struct server *server, stored_job_callback found, struct error *err)
 {
     const char *path = server->config.state_dir;
     if (!path)
@@ -200,7 +191,7 @@ int state_directory_scan(struct server *server, struct error *err)
         return error_set(err, PARITY_EIO, "cannot list %s: %s", path, strerror(errno));
     int code = PARITY_OK;
     for (const struct dirent *entry; !code && (entry = readdir(directory));)
-        code = visit_entry(server, entry->d_name, err);
+        code = visit_entry(server, entry->d_name, found, err);
     closedir(directory);
     return code;
 }

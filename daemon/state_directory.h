@@ -11,8 +11,15 @@
 /* Creates and locks it. */
 int state_directory_open(struct server *server, struct error *err);
 void state_directory_close(struct server *server);
-/* Verifies and lists the stored jobs, leaving them on disk. */
-int state_directory_scan(struct server *server, struct error *err);
+
+struct stored_job {
+    parity_status status; /* with its name */
+    uint64_t identity;
+    size_t bytes; /* that it would take in memory */
+};
+typedef int (*stored_job_callback)(struct server *server, const struct stored_job *stored, struct error *err);
+/* Verifies and reports the stored jobs, leaving them on disk. */
+int state_directory_scan(struct server *server, stored_job_callback found, struct error *err);
 
 /* Any thread may call these. A damaged file is renamed, never deleted, and its job is marked set_aside. */
 void state_directory_path(const struct server *server, const char *job, char path[PATH_MAX]);

@@ -1,7 +1,10 @@
 #include "daemon/tasks.h"
 
-#include "daemon/connection.h"
+#include "daemon/checkpoint_task.h"
+#include "daemon/eviction.h"
 #include "daemon/state_directory.h"
+
+#define ROOM_CHECKPOINTS 2 /* at once; the other workers stay free for pushes and questions */
 
 static void pump(struct server *server);
 
@@ -24,16 +27,6 @@ static void admit_if_first(struct task *task)
             return;
     if (task->state == TASK_QUEUED)
         make_ready(task);
-}
-
-bool job_is_at_rest(const struct job *job)
-{
-    for (size_t lane = 0; lane < LANE_COUNT; lane++) {
-        const struct lane_place *first = TAILQ_FIRST(&job->lanes[lane]);
-        if (first && first->task->state != TASK_QUEUED && first->task->state != TASK_STARVED)
-            return false;
-    }
-    return true;
 }
 
 static void join_lane(struct task *task, struct job *job, enum lane lane)
@@ -180,6 +173,42 @@ static void count_jobs(const struct task *task, size_t *whole, size_t *missing)
     }
 }
 
+static void room_made(void *server, const struct error *err, bool durable)
+{
+    (void)err;
+    (void)durable;
+    ((struct server *)server)->room_checkpoints--;
+}
+
+/* While enough others are under way it does nothing; their end wakes the server. */
+static void save_to_make_room(struct server *server, const struct job *job)
+{
+    struct task *task =
+        server->room_checkpoints < ROOM_CHECKPOINTS ? checkpoint_create(room_made, server) : NULL;
+    if (!task)
+        return;
+    server->room_checkpoints++;
+    task_submit(server, task, &urgent_checkpoint_task, job->status.job, NULL);
+}
+
+static bool memory_reserve(struct server *server, size_t bytes)
+{
+    const struct job *unsaved = evict_for(server, bytes);
+    if (unsaved)
+        save_to_make_room(server, unsaved);
+    if (unsaved || !memory_fits(server, bytes))
+        return false;
+    memory_charge(server, bytes);
+    return true;
+}
+
+struct buffer *buffer_take(struct server *server, size_t bytes)
+{
+    bytes = buffer_bytes(bytes);
+    struct buffer *idle = buffer_reuse(server, bytes);
+    return idle || !memory_reserve(server, bytes) ? idle : buffer_allocate(server, bytes);
+}
+
 /* False with no error: there may be room later. */
 static bool find_memory(struct task *task)
 {
@@ -194,7 +223,7 @@ static bool find_memory(struct task *task)
         memory_release(server, task->reserved);
     }
     bool may_change = server->scheduler.running > 0 || !TAILQ_EMPTY(&server->scheduler.ready) ||
-                      server->scheduler.retries_left > 0 || connections_are_moving_buffers(server);
+                      server->scheduler.retries_left > 0 || server->memory.moving > 0;
     if (!possible || !may_change || !memory_may_wait(server, &task->starved_since)) {
         memory_refusal(server, whole, &task->err);
         error_format_prefix(&task->err, "job '%s'", task->job->status.job);

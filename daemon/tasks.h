@@ -78,7 +78,7 @@ void scheduler_init(struct scheduler *scheduler);
 void task_submit(struct server *server, struct task *task, const struct task_type *type, const char *job,
                  const char *other);
 void tasks_retry_starved(struct server *server);
-/* No task is using the job or is about to, though some may be waiting for memory or for another job. */
-bool job_is_at_rest(const struct job *job);
+/* Makes room for it as for a task, perhaps by starting a checkpoint. NULL if there is none now. */
+struct buffer *buffer_take(struct server *server, size_t bytes);
 
 #endif

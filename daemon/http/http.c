@@ -19,11 +19,6 @@ static const struct route {
     {"/metrics", false, route_metrics},
 };
 
-const char *http_argument(const struct exchange *exchange, const char *name)
-{
-    return MHD_lookup_connection_value(exchange->connection, MHD_GET_ARGUMENT_KIND, name);
-}
-
 /* A header and not a cookie, which the browser would also send to other users' ports. The time taken does
  * not depend on where a guess goes wrong. */
 static bool has_token(const struct exchange *exchange)
@@ -108,12 +103,6 @@ static void on_timer(uv_timer_t *timer)
         uv_timer_start(timer, on_timer, (uint64_t)MAX(sleep_ms, 1), 0);
 }
 
-void http_wake(struct http *http)
-{
-    if (!http->server->closed)
-        uv_timer_start(&http->timer, on_timer, 1, 0);
-}
-
 static void on_events(uv_poll_t *events, int status, int flags)
 {
     (void)status, (void)flags;
@@ -131,6 +120,7 @@ int http_start(struct server *server, struct error *err)
     if (!http)
         return error_no_memory(err);
     http->server = server;
+    http->on_timer = on_timer;
     TAILQ_INIT(&http->waiting);
     int fd;
     if (random_name(http->token, err) || http_listen(&address, &fd, err))

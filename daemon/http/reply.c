@@ -13,6 +13,11 @@ static const char *const common_headers[][2] = {
     {"Cache-Control", "no-store"},
 };
 
+const char *http_argument(const struct exchange *exchange, const char *name)
+{
+    return MHD_lookup_connection_value(exchange->connection, MHD_GET_ARGUMENT_KIND, name);
+}
+
 struct MHD_Response *reply_prepare(struct MHD_Response *response, const char *content_type)
 {
     if (!response)

@@ -13,6 +13,7 @@ struct http {
     struct MHD_Daemon *daemon;
     uv_poll_t events;
     uv_timer_t timer;
+    uv_timer_cb on_timer;
     char token[RANDOM_NAME_BYTES];
 
     /* snapshot.c */
@@ -38,7 +39,12 @@ enum MHD_Result route_verdict(const struct exchange *exchange);
 enum MHD_Result route_metrics(const struct exchange *exchange);
 
 /* Has libmicrohttpd and the waiting snapshots looked at soon. */
-void http_wake(struct http *http);
+static inline void http_wake(struct http *http)
+{
+    if (!http->server->closed)
+        uv_timer_start(&http->timer, http->on_timer, 1, 0);
+}
+
 /* A value from the query string, or NULL. */
 const char *http_argument(const struct exchange *exchange, const char *name);
 

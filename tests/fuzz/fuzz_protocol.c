@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "daemon/connection.h"
+#include "daemon/sockets.h"
 #include "daemon/state_directory.h"
 #include "store/state.h"
 #include "tests/fuzz/fuzz.h"
@@ -143,7 +143,8 @@ static void check_accounts(void)
         REQUIRE(job->exists && !job->temporary && job->holds == 0);
         charged += job->accumulator ? accumulator_bytes(job->accumulator) : 0;
     }
-    REQUIRE(server.memory.used == charged && server.memory.incoming == 0 && server.memory.shared == 0);
+    REQUIRE(server.memory.used == charged && server.memory.incoming == 0 && server.memory.shared == 0 &&
+            server.memory.moving == 0);
 }
 
 /* Each job must have left a file that loads, and nothing else may be there. */
