@@ -15,6 +15,7 @@ _parity() {
         esac
     done
     [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
+    [[ $command == help ]] && command=
     help=$("$program" ${command:+"$command"} --help 2>/dev/null)
 
     if [[ $previous == --socket || $help == *$'\n  '"$previous "[!\ ]* && $previous == --* ]]; then

@@ -7,6 +7,7 @@ function __parity_offers
     argparse --ignore-unknown socket= -- $words[2..] 2>/dev/null; or return
     set -l command (string match -rv '^-' -- $argv)[1]
     string match -q '*parityd' -- $program; and set command
+    test "$command" = help; and set command
     set -l help ($program $command --help 2>/dev/null)
 
     if string match -q -- '--*' $previous; and string match -rq -- "^  \Q$previous\E \S" $help

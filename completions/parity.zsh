@@ -18,6 +18,7 @@ for ((i = 2; i < CURRENT; i++)); do
     esac
 done
 compset -P '--[a-z-]##=' && previous=${IPREFIX%=}
+[[ $command == help ]] && command=
 help=$($program $command --help 2>/dev/null)
 
 if [[ $previous == --socket || ($previous == --* && $help == *$'\n  '"$previous "[^\ ]*) ]]; then

@@ -25,4 +25,5 @@ COMMAND(gather)
 COMMAND(dashboard)
 
 /* About parityctl. */
+COMMAND(help)
 COMMAND(version)

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <limits.h>
 
 #include "base/util.h"
 #include "client/ctl/ctl.h"
@@ -25,7 +26,7 @@ static void print_overview(FILE *out)
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExit status: 0 pass or done, 1 fail, 2 error, 3 undecided.\n"
-          "'parityctl COMMAND --help' describes a command.\n",
+          "'parityctl help COMMAND' describes a command.\n",
           out);
 }
 
@@ -37,6 +38,42 @@ static int command_place(int argc, char **argv)
         at += strcmp(argv[at], "--socket") == 0 ? 2 : 1;
     return at;
 }
+
+static enum exit_status run_command(struct ctl *ctl, const char *name, int argc, char **argv)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(name, commands[i]->name) == 0) {
+            ctl->command = commands[i];
+            ctl->argc = argc;
+            ctl->argv = argv;
+            return commands[i]->run(ctl);
+        }
+    }
+    error_set(&ctl->err, PARITY_EINVAL, "unknown command '%s'; 'parityctl --help' lists them", name);
+    return EXIT_ERROR;
+}
+
+static enum exit_status run_help(struct ctl *ctl)
+{
+    if (ctl_parse(ctl, NULL, NULL))
+        return EXIT_ERROR;
+    if (ctl->operands.count == 0) {
+        print_overview(stdout);
+        return EXIT_PASS;
+    }
+    char flag[] = "--help", *words[] = {ctl->operands.words[0], flag, NULL};
+    return run_command(ctl, words[0], COUNT_OF(words) - 1, words);
+}
+
+const struct command command_help = {
+    "help",
+    "[COMMAND]",
+    "describe a command",
+    "Prints what 'parityctl COMMAND --help' does, or lists the commands.",
+    0,
+    INT_MAX,
+    run_help,
+};
 
 static enum exit_status dispatch(struct ctl *ctl, int argc, char **argv)
 {
@@ -51,22 +88,13 @@ static enum exit_status dispatch(struct ctl *ctl, int argc, char **argv)
         return EXIT_ERROR;
     }
     const char *name = strcmp(argv[at], "--version") == 0 ? "version" : argv[at];
-    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) {
         print_overview(stdout);
         return EXIT_PASS;
     }
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (strcmp(name, commands[i]->name) == 0) {
-            /* Common options that came first now follow the command's name. */
-            memmove(argv + 2, argv + 1, (size_t)(at - 1) * sizeof *argv);
-            ctl->command = commands[i];
-            ctl->argc = argc - 1;
-            ctl->argv = argv + 1;
-            return commands[i]->run(ctl);
-        }
-    }
-    error_set(&ctl->err, PARITY_EINVAL, "unknown command '%s'; 'parityctl --help' lists them", name);
-    return EXIT_ERROR;
+    /* Common options that came first now follow the command's name. */
+    memmove(argv + 2, argv + 1, (size_t)(at - 1) * sizeof *argv);
+    return run_command(ctl, name, argc - 1, argv + 1);
 }
 
 int main(int argc, char **argv)

@@ -68,6 +68,9 @@ def test_tab_completes_in_a_real_shell(shell, daemon, start_daemon, tmp_path):
     completions = {
         "parityctl furn": "furnace",
         "parityctl --json gath": "gather",
+        "parityctl help furn": "furnace",
+        "parityctl compare --abs-t": "--abs-tolerance",
+        "parityctl drop other cor": "cornell",
         "parityctl --js": "--json",
         "parityctl compare --tole": "--tolerance",
         "parityctl compare --method seq": "sequential",
