@@ -13,20 +13,23 @@ size_t expected_bytes(const parity_question *question)
            question_picture_bytes(question);
 }
 
-static int find_layer(const parity_question *question, const struct layers *layers,
-                      const struct layer **layer, struct error *err)
+static int describe_layer(const parity_question *question, const struct layers *layers, struct layer *layer,
+                          struct error *err)
 {
     int index =
         question->layer_count ? layers_look_up(layers, question->layers[0]) : (int)layers_main(layers);
     if (index < 0)
         return error_set(err, PARITY_EMISMATCH, "%s has no layer '%s'; it has %s", question->test,
                          question->layers[0], layers_named(layers).text);
-    *layer = &layers->items[index];
-    if ((*layer)->channels == question->expected_channels)
+    *layer = (struct layer){.channels = question->expected_channels};
+    const struct layer *theirs = &layers->items[index];
+    copy_text(layer->name, sizeof layer->name, theirs->name);
+    bool is_grey = question->expected_channels == 1 && layers_are_plain(layers);
+    if (theirs->channels == question->expected_channels || is_grey)
         return PARITY_OK;
     return error_set(err, PARITY_EMISMATCH, SIDE_NAME " has %u channel%s, but layer '%s' of %s has %u",
-                     question->expected_channels, question->expected_channels == 1 ? "" : "s", (*layer)->name,
-                     question->test, (*layer)->channels);
+                     question->expected_channels, question->expected_channels == 1 ? "" : "s", theirs->name,
+                     question->test, theirs->channels);
 }
 
 static void cut_into_planes(const parity_question *question, const struct layer *layer, double *planes)
@@ -42,18 +45,18 @@ static void cut_into_planes(const parity_question *question, const struct layer 
 int expected_create(const parity_question *question, const struct accumulator *test,
                     struct accumulator **expected, struct error *err)
 {
-    const struct layer *layer = NULL;
+    struct layers layers = {.count = 1};
     if (check_same_size(question->test, &test->grid, SIDE_NAME, question->expected_width,
                         question->expected_height, err) ||
-        find_layer(question, test->layers, &layer, err))
+        describe_layer(question, test->layers, layers.items, err))
         return err->code;
     double *planes = pages_allocate(question_picture_bytes(question));
     if (!planes)
         return error_no_memory(err);
-    cut_into_planes(question, layer, planes);
+    cut_into_planes(question, layers.items, planes);
     struct given_picture picture = {.width = question->expected_width,
                                     .height = question->expected_height,
-                                    .layers = &(struct layers){.count = 1, .items = {*layer}},
+                                    .layers = &layers,
                                     .origin = PARITY_NOISE_NONE,
                                     .precision = PARITY_FLOAT64,
                                     .mean = planes};

@@ -22,11 +22,13 @@ static json_t *rgb_json(const double rgb[3])
 }
 
 /* The test as it was, against the reference as it is: which of them was rendered first does not matter. */
-static json_t *past_json(const struct query *query)
+static json_t *past_json(const struct query *query, struct judged_planes planes)
 {
     const struct ledger *test = &query->test->ledger, *ref = query->ref ? &query->ref->ledger : NULL;
     json_t *past = json_array();
-    if (ref && ref->milestone_count == 0)
+    /* A ledger follows only its job's first plane. */
+    if (planes.test != query->test->planes ||
+        (ref && (planes.ref != query->ref->planes || ref->milestone_count == 0)))
         return past;
     const struct milestone *now = ref ? &ref->milestones[ref->milestone_count - 1] : NULL;
     const double *truth = now ? now->mean : query->question->expected;
@@ -53,14 +55,15 @@ static int take(const struct task *task, const parity_question *question, float 
     if (query_run(&query, &result, err))
         return err->code;
     const struct level *blocks = query.test->grid.levels;
+    struct judged_planes planes = query_planes(&query, &result);
     size_t values = 3 * query.test->grid.blocks;
     for (size_t i = 0; i < values; i++) {
-        double ref = query.ref ? query.ref->planes->cells.mean[i] : question->expected[i % 3];
-        double test = query.test->planes->cells.mean[i];
+        double ref = planes.ref ? planes.ref->cells.mean[i] : question->expected[i % 3];
+        double test = planes.test->cells.mean[i];
         floats[values + i] = (float)((test - ref) / difference_unit(ref, test));
     }
-    *head = json_pack("{sososisisi}", "result", result_json(&result), "past", past_json(&query), "columns",
-                      blocks->columns, "rows", blocks->rows, "step", blocks->side);
+    *head = json_pack("{sososisisi}", "result", result_json(&result), "past", past_json(&query, planes),
+                      "columns", blocks->columns, "rows", blocks->rows, "step", blocks->side);
     return PARITY_OK;
 }
 

@@ -103,7 +103,8 @@ class Runner:
             lines.append((f"{result.verdict.upper()}: {result.summary}", VERDICT_ICONS[result.verdict.value]))
             for region in result.regions[:REGIONS_SHOWN]:
                 place = f"{region.width}x{region.height} at ({region.x}, {region.y})"
-                lines.append((f"{place}: {region.overall:+.2%}", "SELECT_SET"))
+                change = f"{region.delta:+.3g}" if result.absolute else f"{region.overall:+.2%}"
+                lines.append((f"{place}: {change}", "SELECT_SET"))
             lines += [(warning, "ERROR") for warning in result.warnings]
         return lines + [(note, "INFO") for note in self.session.notes]
 

@@ -1,4 +1,4 @@
-"""A result in words, for a failing test. Numbers take the forms of src/base/figures.c."""
+"""A result in words, for a failing test. Numbers take the forms of src/report/differences.c."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .results import Difference, Region, Result
+    from .results import LayerResult, NoiseKind, Region, Result
 
 CHANNELS = ("red", "green", "blue")
 REGIONS_SHOWN = 3
@@ -32,43 +32,102 @@ def _percent(share: float, plus: str = "") -> str:
     return f"{'-' if share < 0 else plus}{text}%"
 
 
-def _bounded(difference: Difference, channel: int) -> str:
+def _unit(absolute: bool, ref: float, test: float) -> float | None:
+    """What turns a relative figure into an absolute one, if that is the one to show."""
+    return (abs(ref) or abs(test) or 1) if absolute else None
+
+
+def _size(share: float, unit: float | None) -> str:
+    return _percent(share) if unit is None else _number(share * unit, 3)
+
+
+def _change(share: float, unit: float | None) -> str:
+    return _percent(share, "+") if unit is None else f"{'-' if share < 0 else '+'}{_size(abs(share), unit)}"
+
+
+def _bounded(middle: float, lower: float, upper: float, unit: float | None) -> str:
     """With both ends, where a ± would misstate them."""
-    middle, lower, upper = difference.relative[channel], difference.lower[channel], difference.upper[channel]
     narrower, wider = sorted((upper - middle, middle - lower))
     hides_difference = abs(middle) <= wider and (lower > 0 or upper < 0)
     if wider <= 1.25 * narrower and not hides_difference:
-        return f"{_percent(middle, '+')} ± {_percent(wider)}"
-    return f"{_percent(middle, '+')} ({_percent(lower, '+')} to {_percent(upper, '+')})"
+        return f"{_change(middle, unit)} ± {_size(wider, unit)}"
+    return f"{_change(middle, unit)} ({_change(lower, unit)} to {_change(upper, unit)})"
 
 
 def _pushes(count: float, adjective: str = "") -> str:
     return f"{_number(count, 2)} {adjective}push{'' if count == 1 else 'es'}"
 
 
-def describe_region(region: Region) -> str:
+def describe_region(result: Result, region: Region) -> str:
+    names = result.channel_names or CHANNELS
+    change = _change(region.delta, 1) if result.absolute else _change(region.overall, None)
     place = f"{region.width}x{region.height} at ({region.x}, {region.y})"
-    text = f"{place}: {_percent(region.overall, '+')} in {CHANNELS[region.channel]}"
-    if max(region.width, region.height) > region.cell:
+    text = f"{place}: {change} in {names[min(region.channel, len(names) - 1)]}"
+    if max(region.width, region.height) > region.cell and not result.absolute:
         text += f"; its clearest {region.cell}x{region.cell}, {_percent(region.difference, '+')}"
     return text
 
 
-def _rows(result: Result) -> Iterator[tuple[str, str]]:
-    if not result.furnace:
-        yield "ref", f"{result.samples.ref} spp in {_pushes(result.batches.ref)}"
-    yield "test", f"{result.samples.test} spp in {_pushes(result.batches.test)}"
-    for c, relative in enumerate(result.difference.relative):
-        if not math.isnan(relative):
-            means = f"{_number(result.image.test[c], 6)} against {_number(result.image.ref[c], 6)}"
-            yield CHANNELS[c], f"{_bounded(result.difference, c)}: {means}"
+def _side(noise: NoiseKind, samples: int, batches: int) -> str:
+    return {
+        "measured": f"{samples} spp in {_pushes(batches)}",
+        "given": f"a picture of {samples} spp, with its variance",
+        "per_sample": "a picture with the variance of one sample",
+        "borrowed": f"a picture of {samples} spp",
+        "none": "an exact picture",
+    }[noise]
+
+
+def _differing(layer: LayerResult) -> str:
+    unit, where = _unit(layer.absolute, layer.ref, layer.test), layer.where
+    text = f"{layer.name}  {_bounded(layer.difference, layer.lower, layer.upper, unit)}"
+    if layer.channels > 1:
+        text += f" in {layer.channel_name}"
+    if layer.lower <= 0 <= layer.upper and where.width:
+        text += f"; differs in {where.width}x{where.height} at ({where.x}, {where.y})"
+    return text
+
+
+def _layer_rows(layers: tuple[LayerResult, ...]) -> Iterator[tuple[str, str]]:
+    yield from (("differ", _differing(layer)) for layer in layers if layer.verdict == "fail")
+    groups = {
+        "awaited": [layer.name for layer in layers if layer.verdict == "undecided" and layer.required],
+        "too noisy": [layer.name for layer in layers if layer.verdict == "undecided" and not layer.required],
+        "pass": [layer.name for layer in layers if layer.verdict == "pass"],
+    }
+    yield from ((label, ", ".join(names)) for label, names in groups.items() if names)
+
+
+def _figure_rows(result: Result) -> Iterator[tuple[str, str]]:
+    difference, image = result.difference, result.image
+    units = [_unit(result.absolute, ref, test) for ref, test in zip(image.ref, image.test, strict=True)]
+    if result.layers and len(result.layers) > 1:
+        yield from _layer_rows(result.layers)
+    if result.layer:
+        yield "layer", result.layer
+    for c, name in enumerate(result.channel_names or CHANNELS):
+        change = _bounded(difference.relative[c], difference.lower[c], difference.upper[c], units[c])
+        yield name, f"{change}: {_number(image.test[c], 6)} against {_number(image.ref[c], 6)}"
     for region in result.regions[:REGIONS_SHOWN]:
-        yield "where", describe_region(region)
+        yield "where", describe_region(result, region)
     if more := len(result.regions[REGIONS_SHOWN:]) + result.regions_omitted:
         yield "where", f"and {more} more"
-    if not math.isnan(result.visible.block):
+    if math.isnan(result.visible.block):
+        return
+    if result.absolute:
+        widest = max((difference.upper[c] - difference.lower[c]) / 2 * (units[c] or 1) for c in range(3))
+        yield "unseen", f"anything under {_size(widest, 1)} overall"
+    else:
         overall, block = _percent(result.visible.image), _percent(result.visible.block)
         yield "unseen", f"anything under {overall} overall, or {block} in a typical block"
+
+
+def _rows(result: Result) -> Iterator[tuple[str, str]]:
+    if not result.furnace:
+        yield "ref", _side(result.noise.ref, result.samples.ref, result.batches.ref)
+    yield "test", _side(result.noise.test, result.samples.test, result.batches.test)
+    if not math.isnan(result.difference.relative[0]):
+        yield from _figure_rows(result)
     if result.verdict == "undecided" and result.work and result.work.batches > 0:
         yield "needed", f"{'about' if result.scales else 'at least'} {_pushes(result.work.batches, 'more ')}"
     for warning in result.warnings:
@@ -76,5 +135,5 @@ def _rows(result: Result) -> Iterator[tuple[str, str]]:
 
 
 def describe(result: Result) -> str:
-    rows = (f"  {label:8}{words}" for label, words in _rows(result))
+    rows = (f"  {label:7} {words}" for label, words in _rows(result))
     return "\n".join([f"{result.verdict.upper()}  {result.summary}", *rows])

@@ -15,6 +15,7 @@ from ._describe import describe
 from .options import Method
 
 RGB = tuple[float, float, float]
+NoiseKind = Literal["measured", "given", "per_sample", "borrowed", "none"]
 
 
 class Verdict(str, enum.Enum):
@@ -121,6 +122,7 @@ class Scale:
     tolerance: float
     visible: float
     excess: float  # a pass needs 1 or less
+    delta: float = math.nan  # `bound`, as a difference of values
 
 
 @dataclass(frozen=True)
@@ -142,6 +144,44 @@ class Region:
     channel: int
     cell: int
     overall: float = math.nan  # its own relative difference in that channel
+    delta: float = math.nan  # the same as test - ref
+
+
+@dataclass(frozen=True)
+class Noise:
+    """How each side's is known. All but "measured" are finished pictures."""
+
+    ref: NoiseKind
+    test: NoiseKind
+
+
+@dataclass(frozen=True)
+class Rect:
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class LayerResult:
+    """One layer's own verdict. Its figures are over the whole picture, in its most telling channel."""
+
+    name: str
+    verdict: Verdict
+    required: bool  # the job passes only once this layer does
+    channels: int
+    channel: int
+    channel_name: str
+    absolute: bool  # as in a Result
+    ref: float
+    test: float
+    difference: float  # relative, like its bounds
+    lower: float
+    upper: float
+    clarity: float  # its clearest difference over what chance allows
+    excess: float  # sequential: its bounds over the tolerance; a pass needs 1 or less
+    where: Rect  # its clearest region; all zero if it has none
 
 
 @dataclass(frozen=True, repr=False)
@@ -178,6 +218,14 @@ class Result:
     pairs: int | None = None
     scales: tuple[Scale, ...] | None = None  # finest first
     work: Work | None = None
+    # Either method.
+    absolute: bool = False  # the means are near zero, so read the deltas and not the relative figures
+    noise: Noise = Noise("measured", "measured")
+    # Jobs with layers. The figures above are of up to three channels of `layer`, from `first_channel` on.
+    layer: str | None = None
+    first_channel: int | None = None
+    channel_names: tuple[str, ...] | None = None
+    layers: tuple[LayerResult, ...] | None = None  # those that differ, clearest first; then any awaited
 
     def __bool__(self) -> bool:
         return self.verdict is Verdict.PASS

@@ -140,6 +140,13 @@ export function boundsChart() {
     },
   );
   const show = (past, result) => {
+    // The past is relative, and is kept only for the main layer's first three channels.
+    base.node.hidden = result.absolute || (Boolean(result.layer) && !past.length);
+    const names = format.channelNames(result);
+    [...base.node.querySelectorAll(".key span")].slice(0, CHANNELS.length).forEach((item, c) => {
+      item.hidden = c >= names.length;
+      item.lastChild.data = names[c] ?? "";
+    });
     const tolerance = result.tolerance ?? null;
     const guides = [tolerance, tolerance && -tolerance, 0];
     const band = (middle, bound) =>

@@ -26,6 +26,10 @@ export const signed = withSign(rounded);
 export const size = ({ width, height }) => `${width} × ${height}`;
 export const rgb = (values, format = real) => Array.from(values, (value) => format(value)).join("  ");
 
+/** Of a result's figures: up to three channels of one layer. */
+export const channelNames = (result) => result.channel_names ?? ["R", "G", "B"];
+export const inLayer = (result) => (result.layer ? ` in ${result.layer}` : "");
+
 export const duration = known((seconds) => {
   const units = [
     [31557600, "years"],

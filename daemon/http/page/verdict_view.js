@@ -6,6 +6,7 @@ import { card, el, setText, table, warningList } from "./dom.js";
 import * as format from "./format.js";
 import { cellAt, colourBar, exposureControl, frame, paint, paintJob, pixelOf } from "./pictures.js";
 
+const HEAT_TITLE = "z of each 8×8 block";
 const textRow = (...texts) => el("tr", ...texts.map((text) => el("td", text)));
 const percentOf = (part, whole) => `${(100 * part) / whole}%`;
 
@@ -37,10 +38,11 @@ function questionForm(question) {
   return form;
 }
 
-function progressText({ furnace, samples, paired, pairs, verdict, work, method }) {
+function progressText({ furnace, samples, paired, pairs, verdict, work, method, layer }) {
   return [
     !furnace && `reference ${format.count(samples.ref)} spp`,
     `test ${format.count(samples.test)} spp`,
+    layer && `the figures below are those of ${layer}`,
     paired && `${format.count(pairs)} pairs`,
     verdict === "undecided" && work.seconds > 0 && `about ${format.duration(work.seconds)} to go`,
     method === "block" &&
@@ -92,19 +94,24 @@ function wipePanel(question, describe, repaint) {
 
 function heatPanel() {
   const [canvas, regions] = [el("canvas", { id: "heat" }), el("div")];
+  const title = el("span", HEAT_TITLE);
   let verdict = null;
   const channels = (plane, cell) =>
-    verdict.floats.subarray((plane * verdict.floats.length) / 2 + 3 * cell).subarray(0, 3);
+    verdict.floats
+      .subarray((plane * verdict.floats.length) / 2 + 3 * cell)
+      .subarray(0, format.channelNames(verdict.result).length);
   const describe = (x, y) => {
     const cell = cellAt(verdict, x, y);
     const corner = `(${x - (x % verdict.step)}, ${y - (y % verdict.step)})`;
-    return `${corner}   z ${format.rgb(channels(0, cell), format.fixed)}   Δ ${format.rgb(channels(1, cell), format.signedPercent)}`;
+    const z = `${corner}   z ${format.rgb(channels(0, cell), format.fixed)}`;
+    return verdict.result.absolute ? z : `${z}   Δ ${format.rgb(channels(1, cell), format.signedPercent)}`;
   };
   const { nodes, fit } = frame(describe, canvas, regions);
   const show = (fresh) => {
     verdict = fresh;
     const { floats, result } = verdict;
     const further = (a, b) => (Math.abs(b) > Math.abs(a) ? b : a);
+    setText(title, HEAT_TITLE + format.inLayer(result) + (result.layer ? `: ${result.channel_names.join(", ")}` : ""));
     fit(result);
     paint(canvas, verdict, result, (cell) => {
       const z = further(further(floats[3 * cell], floats[3 * cell + 1]), floats[3 * cell + 2]);
@@ -113,7 +120,7 @@ function heatPanel() {
     regions.replaceChildren(...result.regions.map((region) => outline(region, result)));
   };
   const legend = el("div.sides", "darker", colourBar(zScale), "brighter");
-  return { node: card("z of each 8×8 block", legend, ...nodes), show };
+  return { node: card(title, legend, ...nodes), show };
 }
 
 function detailTables() {
@@ -128,15 +135,22 @@ function detailTables() {
     card("Regions that differ", more, table(["At", "Size", "Channel", "Difference", "Clearest cell"], regions)),
   ];
   const show = (result) => {
-    const scaleRow = ({ cell, differ, bound, tolerance }) =>
-      textRow(`${cell} × ${cell}`, format.count(differ), format.percent(bound), format.percent(tolerance));
+    const { absolute } = result;
+    const names = format.channelNames(result);
+    const scaleRow = ({ cell, differ, bound, tolerance, delta, excess }) =>
+      textRow(
+        `${cell} × ${cell}`,
+        format.count(differ),
+        absolute ? format.rounded(delta) : format.percent(bound),
+        absolute ? `${format.rounded(1 / excess)} times that` : format.percent(tolerance),
+      );
     const regionRow = (region) =>
       textRow(
         `(${region.x}, ${region.y})`,
         format.size(region),
-        "RGB"[region.channel],
-        format.signedPercent(region.overall),
-        format.signedPercent(region.difference),
+        (names[region.channel] ?? names.at(-1)) + format.inLayer(result),
+        absolute ? format.signed(region.delta) : format.signedPercent(region.overall),
+        absolute ? "–" : format.signedPercent(region.difference),
       );
     scales.replaceChildren(...(result.scales ?? []).map(scaleRow));
     regions.replaceChildren(...result.regions.map(regionRow));
