@@ -32,11 +32,8 @@ static int option_reason(const char *text, void *target, struct error *err)
     return PARITY_OK;
 }
 
-struct key_tables {
-    const struct cli_option *list[4];
-};
-
-static struct key_tables begin_case(struct suite_case *item, const struct gate *gate, struct arena *arena)
+static const struct cli_option *begin_case(struct suite_case *item, const struct gate *gate,
+                                           struct arena *arena)
 {
     const struct cli_option common[] = {
         {"gate", "", option_gate, &item->gate},
@@ -50,9 +47,7 @@ static struct key_tables begin_case(struct suite_case *item, const struct gate *
     };
     item->timeout = DEFAULT_TIMEOUT;
     item->seed = 1;
-    struct gate_keys keys = gate->begin(item, arena);
-    return (struct key_tables){
-        {arena_copy(arena, common, sizeof common), keys.own, keys.shared_with_command}};
+    return OPTIONS_JOIN(arena, common, gate->begin(item, arena));
 }
 
 /* Levenshtein's. */
@@ -84,35 +79,34 @@ static struct nearest_key nearest_key(const char *key)
     struct arena scratch = {0};
     for (size_t i = 0; i < COUNT_OF(gates); i++) {
         struct suite_case unused = {0};
-        struct key_tables tables = begin_case(&unused, gates[i], &scratch);
-        for (const struct cli_option *const *table = tables.list; *table; table++)
-            for (const struct cli_option *option = *table; option->name; option++)
-                if (edit_distance(key, option->name) < nearest.distance)
-                    nearest = (struct nearest_key){option->name, gates[i], edit_distance(key, option->name)};
+        for (const struct cli_option *option = begin_case(&unused, gates[i], &scratch); option->name;
+             option++)
+            if (edit_distance(key, option->name) < nearest.distance)
+                nearest = (struct nearest_key){option->name, gates[i], edit_distance(key, option->name)};
     }
     arena_finish(&scratch);
     return nearest;
 }
 
 /* [defaults] serves every gate, so there a key of another gate is no mistake. */
-static int judge_foreign_key(const char *key, enum layer layer, const struct gate *gate, struct error *err)
+static int judge_foreign_key(const char *key, enum rank rank, const struct gate *gate, struct error *err)
 {
     struct nearest_key nearest = nearest_key(key);
     if (nearest.distance > 2)
         return error_set(err, PARITY_EINVAL, "unknown key '%s'; 'parityctl check --help' lists them", key);
     if (nearest.distance > 0)
         return error_set(err, PARITY_EINVAL, "unknown key '%s'; did you mean '%s'?", key, nearest.name);
-    if (layer == LAYER_DEFAULTS)
+    if (rank == RANK_DEFAULTS)
         return PARITY_OK;
     return error_set(err, PARITY_EINVAL, "'%s' is a key of the %s gate, and this case's gate is %s", key,
                      nearest.gate->name, gate->name);
 }
 
-static const struct ini_setting *winning(const struct ini_section *const layers[LAYERS], const char *key)
+static const struct ini_setting *winning(const struct ini_section *const sections[RANKS], const char *key)
 {
     const struct ini_setting *setting = NULL;
-    for (int layer = LAYERS - 1; layer >= 0 && !setting; layer--)
-        setting = ini_find(layers[layer], key);
+    for (int rank = RANKS - 1; rank >= 0 && !setting; rank--)
+        setting = ini_find(sections[rank], key);
     return setting;
 }
 
@@ -134,20 +128,20 @@ static int apply_setting(struct suite_case *item, const struct cli_option *optio
     return option->parse(value, option->target, err);
 }
 
-static int apply_layers(struct suite_case *item, const struct ini_section *const layers[LAYERS],
-                        struct arena *arena, int *line, struct error *err)
+static int apply_sections(struct suite_case *item, const struct ini_section *const sections[RANKS],
+                          struct arena *arena, int *line, struct error *err)
 {
-    struct key_tables tables = begin_case(item, item->gate, arena);
-    for (enum layer layer = 0; layer < LAYERS; layer++) {
-        const struct ini_setting *setting = layers[layer] ? layers[layer]->settings : NULL;
+    const struct cli_option *const tables[] = {begin_case(item, item->gate, arena), NULL};
+    for (enum rank rank = 0; rank < RANKS; rank++) {
+        const struct ini_setting *setting = sections[rank] ? sections[rank]->settings : NULL;
         for (; setting; setting = setting->next) {
-            const struct cli_option *option = options_find(tables.list, setting->key);
+            const struct cli_option *option = options_find(tables, setting->key);
             *line = setting->line;
-            if (!option && judge_foreign_key(setting->key, layer, item->gate, err))
+            if (!option && judge_foreign_key(setting->key, rank, item->gate, err))
                 return err->code;
-            if (layer != LAYER_SECTION && strcmp(setting->key, "scenes") == 0)
+            if (rank != RANK_SECTION && strcmp(setting->key, "scenes") == 0)
                 return error_set(err, PARITY_EINVAL, "'scenes' belongs in a section of its own");
-            if (option && setting == winning(layers, setting->key) &&
+            if (option && setting == winning(sections, setting->key) &&
                 apply_setting(item, option, setting->value, arena, err))
                 return error_prefix(err, "%s", setting->key);
         }
@@ -156,14 +150,14 @@ static int apply_layers(struct suite_case *item, const struct ini_section *const
 }
 
 /* The likeliest reason is that the key is there, misspelt. */
-static int refuse_missing_gate(const struct suite_case *item, const struct ini_section *const layers[LAYERS],
+static int refuse_missing_gate(const struct suite_case *item, const struct ini_section *const sections[RANKS],
                                int *line, struct error *err)
 {
-    for (enum layer layer = 0; layer < LAYERS; layer++) {
-        const struct ini_setting *setting = layers[layer] ? layers[layer]->settings : NULL;
+    for (enum rank rank = 0; rank < RANKS; rank++) {
+        const struct ini_setting *setting = sections[rank] ? sections[rank]->settings : NULL;
         for (; setting; setting = setting->next) {
             *line = setting->line;
-            if (judge_foreign_key(setting->key, LAYER_DEFAULTS, NULL, err))
+            if (judge_foreign_key(setting->key, RANK_DEFAULTS, NULL, err))
                 return err->code;
         }
     }
@@ -173,16 +167,16 @@ static int refuse_missing_gate(const struct suite_case *item, const struct ini_s
                      item->section);
 }
 
-int case_apply_keys(struct suite_case *item, const struct ini_section *const layers[LAYERS],
+int case_apply_keys(struct suite_case *item, const struct ini_section *const sections[RANKS],
                     struct arena *arena, int *line, struct error *err)
 {
-    const struct ini_setting *gate = winning(layers, "gate");
+    const struct ini_setting *gate = winning(sections, "gate");
     if (!gate)
-        return refuse_missing_gate(item, layers, line, err);
+        return refuse_missing_gate(item, sections, line, err);
     *line = gate->line;
     if (option_gate(gate->value, &item->gate, err))
         return error_prefix(err, "gate");
-    if (apply_layers(item, layers, arena, line, err))
+    if (apply_sections(item, sections, arena, line, err))
         return err->code;
     *line = item->line;
     if (!item->command)

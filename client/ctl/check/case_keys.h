@@ -6,15 +6,15 @@
 #include "client/ctl/check/suite.h"
 
 /* Later ones win. */
-enum layer {
-    LAYER_DEFAULTS,
-    LAYER_SECTION,
-    LAYER_SCENE,
-    LAYERS,
+enum rank {
+    RANK_DEFAULTS,
+    RANK_SECTION,
+    RANK_SCENE,
+    RANKS,
 };
 
-/* The case has its names already. Layers may be NULL. *line gets the place of a mistake. */
-int case_apply_keys(struct suite_case *item, const struct ini_section *const layers[LAYERS],
+/* The case has its names already. Sections may be NULL. *line gets the place of a mistake. */
+int case_apply_keys(struct suite_case *item, const struct ini_section *const sections[RANKS],
                     struct arena *arena, int *line, struct error *err);
 
 #endif

@@ -2,20 +2,15 @@
 #ifndef PARITY_CHECK_GATE_H
 #define PARITY_CHECK_GATE_H
 
-#include "cli/options.h"
 #include "client/ctl/check/case_run.h"
-
-/* Either may be NULL. */
-struct gate_keys {
-    const struct cli_option *own, *shared_with_command;
-};
+#include "client/ctl/launch/option_tables.h"
 
 struct gate {
     const char *name;
     bool needs_daemon;
     bool shares_stored; /* its stored file has an entry for each case */
     /* Gives the case its default settings, and returns the keys that change them. */
-    struct gate_keys (*begin)(struct suite_case *item, struct arena *arena);
+    const struct cli_option *(*begin)(struct suite_case *item, struct arena *arena);
     /* Once the keys are in: fills in what is left, and refuses what does not go together. */
     int (*settle)(struct suite_case *item, struct arena *arena, struct error *err);
     /* Concludes the case, unless it is interrupted. */

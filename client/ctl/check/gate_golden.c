@@ -6,7 +6,7 @@
 #include "report/golden.h"
 #include "report/notes.h"
 
-static struct gate_keys begin(struct suite_case *item, struct arena *arena)
+static const struct cli_option *begin(struct suite_case *item, struct arena *arena)
 {
     item->settings = arena_copy(arena, &GOLDEN_DEFAULTS, sizeof(struct golden_settings));
     struct golden_options options = golden_options_for(item->settings);
@@ -15,8 +15,7 @@ static struct gate_keys begin(struct suite_case *item, struct arena *arena)
         {"output", "PATH", option_text, &item->output},
         {NULL},
     };
-    return (struct gate_keys){arena_copy(arena, own, sizeof own),
-                              arena_copy(arena, options.table, sizeof options.table)};
+    return OPTIONS_JOIN(arena, own, options.table);
 }
 
 static const char *extension_of(const char *path)

@@ -22,7 +22,7 @@ struct instruction_settings {
     struct callgrind_scope scope;
 };
 
-static struct gate_keys begin(struct suite_case *item, struct arena *arena)
+static const struct cli_option *begin(struct suite_case *item, struct arena *arena)
 {
     struct instruction_settings *settings = item->settings = arena_allocate(arena, sizeof *settings);
     *settings =
@@ -37,7 +37,7 @@ static struct gate_keys begin(struct suite_case *item, struct arena *arena)
         {"toolchain-command", "", option_text, &settings->toolchain_command},
         {NULL},
     };
-    return (struct gate_keys){arena_copy(arena, own, sizeof own)};
+    return OPTIONS_JOIN(arena, own);
 }
 
 static char **split_words(const char *list, struct arena *arena)

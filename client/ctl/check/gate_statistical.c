@@ -31,7 +31,7 @@ struct trial {
     struct inquiry inquiry; /* while the commands run */
 };
 
-static struct gate_keys begin(struct suite_case *item, struct arena *arena, bool compares)
+static const struct cli_option *begin(struct suite_case *item, struct arena *arena, bool compares)
 {
     struct statistical_settings *settings = item->settings = arena_allocate(arena, sizeof *settings);
     question_settings_init(&settings->asked);
@@ -45,15 +45,15 @@ static struct gate_keys begin(struct suite_case *item, struct arena *arena, bool
         {"reference-command", "", option_text, &settings->reference_command},
         {NULL},
     };
-    return (struct gate_keys){arena_copy(arena, own, sizeof own), settings->asked.table};
+    return OPTIONS_JOIN(arena, own, settings->asked.table);
 }
 
-static struct gate_keys begin_compare(struct suite_case *item, struct arena *arena)
+static const struct cli_option *begin_compare(struct suite_case *item, struct arena *arena)
 {
     return begin(item, arena, true);
 }
 
-static struct gate_keys begin_furnace(struct suite_case *item, struct arena *arena)
+static const struct cli_option *begin_furnace(struct suite_case *item, struct arena *arena)
 {
     return begin(item, arena, false);
 }

@@ -81,9 +81,9 @@ static int add_case(struct loading *loading, const struct ini_section *section, 
     struct suite_case *item = &suite->cases[suite->count++];
     *item = (struct suite_case){name, section->name, scene ? scene->path : NULL, scene ? scene->stem : NULL,
                                 section->line};
-    const struct ini_section *const layers[LAYERS] = {loading->defaults, section,
-                                                      scene ? section_named(loading, name) : NULL};
-    return case_apply_keys(item, layers, &suite->arena, &loading->line, err);
+    const struct ini_section *const sections[RANKS] = {loading->defaults, section,
+                                                       scene ? section_named(loading, name) : NULL};
+    return case_apply_keys(item, sections, &suite->arena, &loading->line, err);
 }
 
 static int add_section(struct loading *loading, const struct ini_section *section, struct error *err)
