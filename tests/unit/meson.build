@@ -13,6 +13,7 @@ unit_tests = {
   'library': [jobs, private_daemon],
   'options': [cli],
   'proto': [proto],
+  'state': [store],
 }
 
 foreach name, dependencies : unit_tests
