@@ -108,13 +108,15 @@ static void on_closed(uv_handle_t *handle)
     close(connection->fd);
     for (size_t i = 0; i < LIMIT_SHARED_BUFFERS; i++)
         shared_buffer_unmap(server, &connection->shared[i]);
-    for (size_t i = 0; i < LIMIT_PIPELINE; i++)
+    for (size_t i = 0; i < LIMIT_PIPELINE; i++) {
         msgpack_sbuffer_destroy(&connection->calls[i].encoded);
+        free(connection->calls[i].layers);
+    }
     if (connection->has_temporary_jobs)
         jobs_end_temporary(server, connection);
     TAILQ_REMOVE(&server->connections, connection, entry);
     server->connection_count--;
-    msgpack_zone_free(connection->zone);
+    free(connection->reader.map);
     free(connection);
     server_wake(server);
 }
@@ -220,10 +222,8 @@ void connection_accept(struct server *server, int fd)
         return;
     }
     struct connection *connection = calloc(1, sizeof *connection);
-    msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
-    if (!connection || !zone || uv_poll_init(&server->loop, &connection->poll, fd) < 0) {
+    if (!connection || uv_poll_init(&server->loop, &connection->poll, fd) < 0) {
         free(connection);
-        msgpack_zone_free(zone);
         error_no_memory(&err);
         turn_away(fd, &err);
         return;
@@ -235,8 +235,7 @@ void connection_accept(struct server *server, int fd)
     connection->advance = connection_advance;
     connection->fd = fd;
     connection->passed_fd = -1;
-    connection->zone = zone;
-    connection->reader = (struct frame_reader){.map = connection->map, .capacity = sizeof connection->map};
+    connection->reader = (struct frame_reader){.limit = LIMIT_REQUEST_BYTES};
     connection->progress_at = server_now(server);
     TAILQ_INSERT_TAIL(&server->connections, connection, entry);
     server->connection_count++;

@@ -23,7 +23,8 @@ struct call {
     struct connection *connection;
     enum call_state state;
     struct request request;
-    int fd; /* passed with it, or -1 */
+    struct layers *layers; /* room for the request's, from this slot's first push that has any */
+    int fd;                /* passed with it, or -1 */
     struct buffer *payload;
     uint64_t payload_bytes;
     double starved_since, receiving_since;
@@ -47,7 +48,6 @@ struct connection {
     uv_timer_t wait_timer;
 
     struct frame_reader reader;
-    msgpack_zone *zone;
     int passed_fd;
     uint64_t received, to_discard, sent; /* of a payload, a refused payload, and a reply */
 
@@ -56,6 +56,7 @@ struct connection {
     struct call *parked;
     struct shared_buffer shared[LIMIT_SHARED_BUFFERS];
 
+    uint32_t version; /* of the protocol, as the hello agreed */
     bool greeted, has_temporary_jobs;
     char session[LIMIT_SOURCE_NAME + 1];
     bool input_ended; /* calls already read are still answered */
@@ -64,7 +65,6 @@ struct connection {
     bool write_blocked, advancing, advance_again, closing;
     double progress_at;
     size_t progress_bytes; /* since then */
-    char map[LIMIT_REQUEST_BYTES];
 };
 
 static inline struct call *connection_call(struct connection *connection, size_t place)

@@ -81,8 +81,9 @@ static void take_request(struct connection *connection)
     struct call *call = new_call(connection);
     struct error err;
     msgpack_object map;
-    if (frame_reader_parse(&connection->reader, connection->zone, &map, &err) ||
-        request_unpack(&map, &call->request, &err) || request_check(call, &err) ||
+    if (frame_reader_parse(&connection->reader, server->zone, &map, &err) ||
+        request_unpack(&map, &call->request, &err) ||
+        request_unpack_layers(&map, &call->request, &call->layers, &err) || request_check(call, &err) ||
         (call->payload_bytes > server->config.memory_limit &&
          memory_refusal(server, call->payload_bytes, &err))) {
         if (!connection->greeted || call->payload_bytes > LARGEST_PAYLOAD)

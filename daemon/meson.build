@@ -19,6 +19,7 @@ daemon_sources = http_sources + files(
   'log.c',
   'memory.c',
   'op_ask.c',
+  'op_picture.c',
   'op_push.c',
   'op_state.c',
   'op_status.c',

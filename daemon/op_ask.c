@@ -1,4 +1,4 @@
-/* Questions, and a job's picture. */
+/* Questions. */
 #include "base/names.h"
 #include "daemon/expected.h"
 #include "daemon/requests.h"
@@ -117,34 +117,4 @@ void ask_after_push(struct call *call)
         answer_push(call, &err);
     else
         task_submit(call->connection->server, &call->task, &attached_task, wire->test, wire->options.ref);
-}
-
-static int plan_picture(struct task *task, struct error *err)
-{
-    (void)err;
-    task->scratch_bytes = 2 * (3 * sizeof(double) * task->job->status.width * task->job->status.height);
-    return PARITY_OK;
-}
-
-static int run_picture(struct task *task, struct error *err)
-{
-    struct call *call = call_of(task);
-    const struct accumulator *accumulator = task->job->accumulator;
-    call->reply.width = accumulator->grid.width;
-    call->reply.height = accumulator->grid.height;
-    size_t row = 3 * (size_t)call->reply.width;
-    double *mean = task->scratch->memory, *variance = mean + row * call->reply.height;
-    for (uint32_t y = 0; y < call->reply.height; y++)
-        plane_estimate_row(accumulator->planes, y, mean + y * row, variance + y * row);
-    return call_encode(call, reply_record(&call->reply, OP_PICTURE), task->scratch_bytes, err);
-}
-
-void picture_start(struct call *call)
-{
-    static const struct task_type picture_task = {.needs_pixels = true,
-                                                  .keeps_scratch = true,
-                                                  .plan = plan_picture,
-                                                  .run = run_picture,
-                                                  .done = call_task_done};
-    task_submit(call->connection->server, &call->task, &picture_task, call->request.job, NULL);
 }

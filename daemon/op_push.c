@@ -22,10 +22,14 @@ int push_check(struct call *call, struct error *err)
         return error_set(err, PARITY_EINVAL, "'buffer' must be from 0 to %u", LIMIT_SHARED_BUFFERS - 1);
     if (check_payload(call, request->buffer >= 0 ? 0 : push_bytes(request), err))
         return err->code;
-    size_t bytes = accumulator_bytes_for(request->width, request->height, NULL) + call->payload_bytes;
+    size_t bytes =
+        accumulator_bytes_for(request->width, request->height, request->layers) + call->payload_bytes;
     if (bytes > server->config.memory_limit) {
         memory_refusal(server, bytes, err);
-        return error_prefix(err, "job '%s' at %ux%u", request->job, request->width, request->height);
+        return request->layers
+                   ? error_prefix(err, "job '%s' at %ux%u with %u channels", request->job, request->width,
+                                  request->height, layers_channels(request->layers))
+                   : error_prefix(err, "job '%s' at %ux%u", request->job, request->width, request->height);
     }
     return PARITY_OK;
 }
@@ -43,10 +47,13 @@ static int plan_push(struct task *task, struct error *err)
     const struct job *job = task->job;
     /* Refused before memory is found for it. */
     struct grid size = {.width = job->status.width, .height = job->status.height};
-    if (job->exists && check_same_size("the job", &size, "this push", push->width, push->height, err))
+    uint8_t place[PARITY_CHANNELS_MAX];
+    if ((job->exists && check_same_size("the job", &size, "this push", push->width, push->height, err)) ||
+        (job->accumulator && layers_match("the job", job->accumulator->layers, "this push",
+                                          layers_or_plain(push->layers), place, err)))
         return error_prefix(err, "job '%s'", job->status.job);
     task->growth = push_growth(job->accumulator, push) +
-                   (job->exists ? 0 : accumulator_bytes_for(push->width, push->height, NULL));
+                   (job->exists ? 0 : accumulator_bytes_for(push->width, push->height, push->layers));
     return PARITY_OK;
 }
 
@@ -61,8 +68,8 @@ static int run_pushes(struct task *task, struct error *err)
         calls[i] = call_of(task->followers[i - 1]);
         pushes[i] = calls[i]->push;
     }
-    if (!job->accumulator &&
-        accumulator_create(pushes->width, pushes->height, pushes->kind, NULL, &job->accumulator, err))
+    if (!job->accumulator && accumulator_create(pushes->width, pushes->height, pushes->kind, pushes->layers,
+                                                &job->accumulator, err))
         return err->code;
 
     accumulator_push(job->accumulator, pushes, count, task->server->threads, outcomes);
@@ -147,10 +154,12 @@ void push_start(struct call *call)
         .colour.known = request->chromaticity_count > 0,
         .lossy = request->lossy,
         .half = request->half,
+        .coarse = request->coarse,
         .verify_resend = request->verify_resend,
         .time = clock_wall(),
         .values = pixels,
         .squares = request->kind == PARITY_SUMS ? pixels + bytes / 2 : NULL,
+        .layers = request->layers,
     };
     memcpy(call->push.colour.chromaticities, request->chromaticities, sizeof request->chromaticities);
     task_submit(call->connection->server, &call->task, &push_task, request->job, NULL);

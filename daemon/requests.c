@@ -15,6 +15,7 @@ static int hello_check(struct call *call, struct error *err)
 static void hello_start(struct call *call)
 {
     call->reply.version = MIN(call->request.version, PROTOCOL_VERSION);
+    call->connection->version = call->reply.version;
     copy_text(call->reply.server, sizeof call->reply.server, PARITY_VERSION);
     call_answer(call, reply_record(&call->reply, OP_HELLO));
 }
@@ -47,21 +48,14 @@ static const struct {
     int (*check)(struct call *call, struct error *err); /* NULL: it takes no payload */
     void (*start)(struct call *call);
 } handlers[OP_COUNT] = {
-    [OP_HELLO] = {false, hello_check, hello_start},
-    [OP_BUFFER] = {false, NULL, buffer_start},
-    [OP_PUSH] = {true, push_check, push_start},
-    [OP_SOURCE] = {true, NULL, source_start},
-    [OP_FLUSH] = {true, NULL, flush_start},
-    [OP_STATUS] = {true, NULL, status_start},
-    [OP_LIST] = {false, NULL, list_start},
-    [OP_WAIT] = {true, NULL, wait_start},
-    [OP_ASK] = {false, ask_check, ask_start},
-    [OP_PICTURE] = {true, NULL, picture_start},
-    [OP_SAVE] = {true, NULL, save_start},
-    [OP_LOAD] = {true, load_check, load_start},
-    [OP_SEAL] = {true, NULL, seal_start},
-    [OP_DROP] = {true, NULL, drop_start},
-    [OP_DASHBOARD] = {false, NULL, dashboard_start},
+    [OP_HELLO] = {false, hello_check, hello_start}, [OP_BUFFER] = {false, NULL, buffer_start},
+    [OP_PUSH] = {true, push_check, push_start},     [OP_SOURCE] = {true, NULL, source_start},
+    [OP_FLUSH] = {true, NULL, flush_start},         [OP_STATUS] = {true, NULL, status_start},
+    [OP_LIST] = {false, NULL, list_start},          [OP_WAIT] = {true, NULL, wait_start},
+    [OP_ASK] = {false, ask_check, ask_start},       [OP_LAYERS] = {true, NULL, layers_start},
+    [OP_PICTURE] = {true, NULL, picture_start},     [OP_SAVE] = {true, NULL, save_start},
+    [OP_LOAD] = {true, load_check, load_start},     [OP_SEAL] = {true, NULL, seal_start},
+    [OP_DROP] = {true, NULL, drop_start},           [OP_DASHBOARD] = {false, NULL, dashboard_start},
 };
 
 int request_check(struct call *call, struct error *err)

@@ -19,6 +19,9 @@ int ask_check(struct call *call, struct error *err);
 void ask_start(struct call *call);
 /* Answers a push that was applied, with the verdict of the question that it carried. */
 void ask_after_push(struct call *call);
+
+/* op_picture.c */
+void layers_start(struct call *call);
 void picture_start(struct call *call);
 
 /* op_status.c */

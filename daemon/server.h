@@ -10,6 +10,7 @@
 #ifndef PARITY_DAEMON_SERVER_H
 #define PARITY_DAEMON_SERVER_H
 
+#include <msgpack.h>
 #include <sys/queue.h>
 #include <uv.h>
 
@@ -44,6 +45,7 @@ struct server {
 
     struct listener listener;
     TAILQ_HEAD(, connection) connections, hungry; /* hungry: waiting for memory for a payload */
+    msgpack_zone *zone;                           /* for the request that is being parsed */
     size_t connection_count, parked_waits;
 
     struct job_table jobs;

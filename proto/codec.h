@@ -23,7 +23,7 @@ enum field_shape {
     SHAPE_LIST,     /* a pointer to as many, counted likewise. Packing borrows it; unpacking allocates it */
 };
 
-#define NAMES_MAX 16
+#define NAMES_MAX 24
 
 struct field {
     const char *key; /* NULL ends a table */

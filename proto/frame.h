@@ -7,7 +7,8 @@
 
 #include "base/error.h"
 
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
+#define LAYERS_VERSION 2 /* the first with layers */
 #define FRAME_MAGIC "PRTY"
 
 struct frame_prefix {
@@ -21,7 +22,8 @@ struct frame_prefix {
 struct frame_reader {
     struct frame_prefix prefix;
     char *map;
-    size_t capacity; /* of map, and the limit */
+    size_t capacity; /* of map */
+    size_t limit;    /* 0: the capacity. Otherwise map is from malloc, or NULL, and grows up to this */
     size_t received;
 };
 

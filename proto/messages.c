@@ -1,5 +1,7 @@
 #include "proto/messages.h"
 
+#include <stdlib.h>
+
 #include "proto/fields.h"
 
 #define FOR(op) (1u << OP_##op)
@@ -8,7 +10,7 @@ static const char *const operations[NAMES_MAX] = {
     [OP_HELLO] = "hello", [OP_BUFFER] = "buffer", [OP_PUSH] = "push",           [OP_SOURCE] = "source",
     [OP_FLUSH] = "flush", [OP_STATUS] = "status", [OP_LIST] = "list",           [OP_WAIT] = "wait",
     [OP_ASK] = "ask",     [OP_SAVE] = "save",     [OP_PICTURE] = "picture",     [OP_LOAD] = "load",
-    [OP_SEAL] = "seal",   [OP_DROP] = "drop",     [OP_DASHBOARD] = "dashboard",
+    [OP_SEAL] = "seal",   [OP_DROP] = "drop",     [OP_DASHBOARD] = "dashboard", [OP_LAYERS] = "layers",
 };
 static const char *const kinds[NAMES_MAX] = {[PARITY_BATCHES] = "batch", [PARITY_SUMS] = "sums"};
 static const char *const precisions[NAMES_MAX] = {[PARITY_FLOAT32] = "f32", [PARITY_FLOAT64] = "f64"};
@@ -28,6 +30,7 @@ static const struct field request_fields[] = {
     {ONE("verify_resend", FIELD_FLAG, verify_resend), .variants = FOR(PUSH)},
     {ONE("lossy", FIELD_FLAG, lossy), .variants = FOR(PUSH)},
     {ONE("half", FIELD_FLAG, half), .variants = FOR(PUSH)},
+    {ONE("coarse", FIELD_FLAG, coarse), .variants = FOR(PUSH)},
     {ARRAY("chromaticities", FIELD_REAL, chromaticities), COUNTED_BY(chromaticity_count),
      .variants = FOR(PUSH)},
     {ONE("buffer", FIELD_SIGNED, buffer), .variants = FOR(PUSH) | FOR(BUFFER)},
@@ -41,6 +44,8 @@ static const struct field request_fields[] = {
     {ONE("sealed", FIELD_FLAG, sealed), .variants = FOR(SEAL)},
     {ONE("replace", FIELD_FLAG, replace), .variants = FOR(LOAD)},
     {ONE("temporary", FIELD_FLAG, temporary), .variants = FOR(LOAD)},
+    {ONE("layer", FIELD_TEXT, layer), .variants = FOR(PICTURE), .since = LAYERS_VERSION},
+    {ONE("channels", FIELD_UNSIGNED, channels), .variants = FOR(PICTURE), .since = LAYERS_VERSION},
     {ONE("format", FIELD_UNSIGNED, format), .variants = FOR(SAVE)},
     {NULL},
 };
@@ -53,6 +58,7 @@ void request_init(struct request *request, enum operation op)
                                 .pair_index = -1,
                                 .buffer = -1,
                                 .sealed = 1,
+                                .channels = PLANE_CHANNELS,
                                 .question.options = PARITY_QUESTION_INIT};
 }
 
@@ -74,10 +80,84 @@ void request_finish(struct request *request)
     codec_release(request_fields, request);
 }
 
+#define STRUCT struct layer
+static const struct field layer_fields[] = {
+    {ONE("name", FIELD_TEXT, name)},
+    {ONE("channels", FIELD_UNSIGNED, channels)},
+    {NULL},
+};
+#undef STRUCT
+
+#define STRUCT struct layer_report
+#define LAYERS_FIELD                                                                                         \
+    ARRAY("layers", FIELD_MAP, layers.items), COUNTED_BY(layers.count), .fields = layer_fields
+#define NAMES_FIELD ARRAY("channel_names", FIELD_TEXT, layers.channel_names), COUNTED_BY(layers.name_count)
+static const struct field layers_fields[] = {{LAYERS_FIELD}, {NAMES_FIELD}, {NULL}};
+static const struct field noise_fields[] = {{ONE("noise", FIELD_REAL, noises[0])}, {NULL}};
+static const struct field layer_report_fields[] = {
+    {LAYERS_FIELD, .beside = noise_fields},
+    {NAMES_FIELD},
+    {ARRAY("mean", FIELD_REAL, means), COUNTED_BY(channels)},
+    {NULL},
+};
+#undef STRUCT
+
+struct record layers_record(const struct layers *layers)
+{
+    return (struct record){layers ? layers_fields : NULL, layers, 0};
+}
+
+struct record layer_report_record(const struct layer_report *report)
+{
+    return (struct record){layer_report_fields, report, 0};
+}
+
+/* NULL if it is absent. */
+static const msgpack_object *value_of(const msgpack_object *map, const char *key)
+{
+    size_t length = strlen(key);
+    for (uint32_t i = 0; i < map->via.map.size; i++) {
+        const msgpack_object_kv *entry = &map->via.map.ptr[i];
+        if (entry->key.type == MSGPACK_OBJECT_STR && entry->key.via.str.size == length &&
+            memcmp(entry->key.via.str.ptr, key, length) == 0 && entry->val.type != MSGPACK_OBJECT_NIL)
+            return &entry->val;
+    }
+    return NULL;
+}
+
+static size_t length_of(const msgpack_object *array)
+{
+    return array && array->type == MSGPACK_OBJECT_ARRAY ? array->via.array.size : 0;
+}
+
+int request_unpack_layers(const msgpack_object *map, struct request *request, struct layers **room,
+                          struct error *err)
+{
+    const msgpack_object *items = request->op == OP_PUSH ? value_of(map, "layers") : NULL;
+    if (!items)
+        return PARITY_OK;
+    /* The codec would drop what it has no room for. */
+    size_t count = length_of(items), most = MAX(count, length_of(value_of(map, "channel_names")));
+    if (most > PARITY_CHANNELS_MAX)
+        return error_set(err, PARITY_ELIMIT,
+                         "too many channels: this push has %zu or more, and a job holds at most %d", most,
+                         PARITY_CHANNELS_MAX);
+    if (!*room && !(*room = malloc(sizeof **room)))
+        return error_no_memory(err);
+    struct layers *layers = *room;
+    layers->count = layers->name_count = 0;
+    /* An absent key must not keep its value from the last push. */
+    memset(layers->items, 0, count * sizeof *layers->items);
+    if (codec_unpack(map, layers_fields, layers, err) || layers_check(layers, err))
+        return err->code;
+    request->layers = layers;
+    return PARITY_OK;
+}
+
 uint64_t push_bytes(const struct request *push)
 {
-    uint64_t values = (push->kind == PARITY_SUMS ? 6 : 3) * (uint64_t)push->width * push->height;
-    return values * (push->precision == PARITY_FLOAT64 ? sizeof(double) : sizeof(float));
+    uint64_t values = (uint64_t)layers_channels(layers_or_plain(push->layers)) * push->width * push->height;
+    return (push->kind == PARITY_SUMS ? 2 : 1) * values * precision_bytes(push->precision);
 }
 
 #define STRUCT struct reply_head
@@ -153,6 +233,8 @@ static const struct field status_fields[] = {
     {ONE("torn", FIELD_UNSIGNED, torn)},
     {ONE("reloads", FIELD_UNSIGNED, reloads)},
     {ONE("running_averages", FIELD_FLAG, running_averages)},
+    {ONE("layers", FIELD_UNSIGNED, layers)},
+    {ONE("channels", FIELD_UNSIGNED, channels)},
     {NULL},
 };
 #undef STRUCT

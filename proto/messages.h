@@ -3,6 +3,7 @@
 #ifndef PARITY_PROTO_MESSAGES_H
 #define PARITY_PROTO_MESSAGES_H
 
+#include "base/layers.h"
 #include "base/stated_limits.h"
 #include "proto/question.h"
 #include "proto/result.h"
@@ -24,6 +25,7 @@ enum operation {
     OP_SEAL,
     OP_DROP,
     OP_DASHBOARD,
+    OP_LAYERS,
     OP_COUNT,
 };
 
@@ -32,10 +34,13 @@ struct request {
     uint32_t version;
     uint64_t sequence, samples, token;
     int64_t pair_index, buffer; /* -1 for none */
-    uint32_t width, height, kind, precision, lossy, half, verify_resend;
+    uint32_t width, height, kind, precision, lossy, half, coarse, verify_resend;
+    const struct layers *layers; /* a push's; NULL for a plain picture. They have a record of their own */
     uint32_t chromaticity_count;
     float chromaticities[8];
     uint32_t timeout_ms, sealed, replace, temporary, format;
+    uint32_t channels; /* of a picture's layer */
+    char layer[PARITY_LAYER_NAME_MAX + 1];
     char session[LIMIT_SOURCE_NAME + 1];
     char job[PARITY_NAME_MAX + 1], other[PARITY_NAME_MAX + 1], after[PARITY_NAME_MAX + 1];
     char source[LIMIT_SOURCE_NAME + 1];
@@ -49,6 +54,24 @@ struct record request_record(const struct request *request);
 /* Whatever it returns, request_finish frees the request's lists. */
 int request_unpack(const msgpack_object *map, struct request *request, struct error *err);
 void request_finish(struct request *request);
+/* Then takes a push's layers from the same map, and checks them. They go into *room, which is allocated when
+ * first needed, and is the caller's to free. */
+int request_unpack_layers(const msgpack_object *map, struct request *request, struct layers **room,
+                          struct error *err);
+/* Of no fields if layers is NULL. */
+struct record layers_record(const struct layers *layers);
+
+static inline size_t precision_bytes(uint32_t precision)
+{
+    return precision == PARITY_FLOAT64 ? sizeof(double) : sizeof(float);
+}
+
+/* Such layers fit a plain job, whatever their name. */
+static inline bool layers_are_one_plane(const struct layers *layers)
+{
+    return layers->count == 1 && layers->items->channels == PLANE_CHANNELS;
+}
+
 /* The bytes of a push's pixels. */
 uint64_t push_bytes(const struct request *push);
 
@@ -82,9 +105,16 @@ struct job_page {
     parity_status jobs[LIMIT_LIST_PAGE];
 };
 
+struct layer_report {
+    struct layers layers; /* first, so that their tables hold for this too */
+    uint32_t channels;
+    double means[PARITY_CHANNELS_MAX], noises[PARITY_CHANNELS_MAX]; /* of each channel, and of each layer */
+};
+
 struct record reply_head_record(const struct reply_head *head);
 struct record reply_record(const struct reply *reply, enum operation op);
 struct record status_record(const parity_status *status);
 struct record page_record(const struct job_page *page);
+struct record layer_report_record(const struct layer_report *report);
 
 #endif

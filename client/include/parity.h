@@ -8,7 +8,8 @@
  *            tiles, a loan, running totals or a named source from before the fork are refused there.
  * Ownership. A pointer argument is borrowed until the call returns, unless the call says otherwise.
  * Growth.    A struct that starts with `size` may gain members at its end. Start from its _INIT macro.
- * Pictures.  Linear RGB, top row first unless bottom_up is set.
+ * Pictures.  Linear RGB, or named layers of any channels. Top row first unless bottom_up is set.
+ * Versions.  What a daemon is too old for is refused by name, with PARITY_EVERSION.
  */
 #ifndef PARITY_H
 #define PARITY_H
@@ -25,6 +26,9 @@ extern "C" {
 
 /* The message of this thread's last failed call. Valid until its next call. */
 PARITY_API const char *parity_last_error(void);
+/* The latest warning of this thread's calls, once; else NULL. Valid until its next call. Only a running
+ * average gives one, when its floats can no longer hold its steps. */
+PARITY_API const char *parity_take_warning(void);
 /* A code's stable name, such as "nonfinite". Static storage. */
 PARITY_API const char *parity_error_name(int code);
 /* The library's version, such as "0.1.0". Static storage. */
@@ -57,8 +61,8 @@ PARITY_API int parity_close(parity_client *client);
 
 /* ---- Pushing ----
  *
- * Pushes are pipelined: a call returns once the pixels are handed over. A wrong size, a wrong kind and
- * non-finite pixels are still refused by the call itself.
+ * Pushes are pipelined: a call returns once the pixels are handed over. A wrong size, kind or set of layers
+ * and non-finite pixels are still refused by the call itself.
  *
  * PARITY_OK means that the frame is counted once, or reported later. Trouble that shows later (PARITY_ELOST,
  * a job sealed meanwhile) belongs to its job. It is returned once: by the next call that names the job,
@@ -76,6 +80,25 @@ typedef struct parity_layout {
     size_t row_stride;  /* bytes from one row to the next; 0: no padding */
 } parity_layout;
 
+/* A named group of channels, such as a pass, an alpha or the bands of a spectrum. A job's first push fixes
+ * its set of layers, with PARITY_CHANNELS_MAX channels at most; their order is free. A plain picture is one
+ * layer, "RGB". Layers may lie in one interleaved buffer, and are read where they are. */
+typedef struct parity_layer {
+    size_t size;
+    const char *name;
+    uint32_t channels;                /* side by side in a pixel */
+    uint32_t in_planes;               /* nonzero: cut into threes already, as PROTOCOL.md lays out a push */
+    const char *const *channel_names; /* one for each; NULL: none */
+    const void *pixels;               /* the first channel of the first row's first pixel: floats, or sums */
+    const void *squares;              /* of sums, laid out alike */
+    size_t pixel_stride;              /* bytes from one pixel to the next; 0: no padding */
+    ptrdiff_t row_stride;             /* and from one row to the next, which may lie before it */
+} parity_layer;
+#define PARITY_LAYER_INIT                                                                                    \
+    {                                                                                                        \
+        sizeof(parity_layer), NULL, 3, 0, NULL, NULL, NULL, 0, 0                                             \
+    }
+
 typedef struct parity_batch {
     size_t size;
     const char *job;
@@ -85,14 +108,19 @@ typedef struct parity_batch {
     const float *chromaticities; /* x and y of red, green, blue and white; NULL: unknown */
     uint64_t lossy;              /* nonzero: the pixels went through lossy compression */
     uint64_t half;               /* nonzero: they were rounded to 16-bit floats, which verdicts allow for */
+    uint32_t running; /* nonzero: a running average, of spp samples so far; only the new ones count */
+    uint32_t coarse; /* nonzero: the caller took it from averages too coarse for it, which verdicts warn of */
 } parity_batch;
 #define PARITY_BATCH_INIT                                                                                    \
     {                                                                                                        \
-        sizeof(parity_batch), NULL, {0, 0, 0, 0, 0}, 1, -1, NULL, 0, 0                                       \
+        sizeof(parity_batch), NULL, {0, 0, 0, 0, 0}, 1, -1, NULL, 0, 0, 0, 0                                 \
     }
 
 /* Pushes the mean of batch->spp fresh samples for each pixel. */
 PARITY_API int parity_push_batch(parity_client *client, const parity_batch *batch, const float *pixels);
+/* The same for layers. Here and below, a layout beside layers gives only width, height and bottom_up. */
+PARITY_API int parity_push_layers(parity_client *client, const parity_batch *batch,
+                                  const parity_layer *layers, uint32_t count);
 
 /* Lends a buffer of width * height * 3 floats, with arbitrary contents, that the daemon reads in place.
  * Draw into it and give it to parity_push_batch (RGB, top down, no padding), which takes it back unless it
@@ -119,12 +147,15 @@ typedef struct parity_sums {
 /* Pushes each pixel's sum of samples and sum of squared samples. */
 PARITY_API int parity_push_sums(parity_client *client, const parity_sums *sums, const void *sum,
                                 const void *sum_sq);
+PARITY_API int parity_push_layer_sums(parity_client *client, const parity_sums *sums,
+                                      const parity_layer *layers, uint32_t count);
 
 /* Tiles: assembles batches from tiles that any threads finish in any order. */
 typedef struct parity_tiles parity_tiles;
 
 /* batch gives the job, spp, width and height. If its bottom_up is set, a tile's y counts from the bottom.
- * A pair_index of 0 or more is that of batch number 0. The client must outlive *tiles. */
+ * A pair_index of 0 or more is that of batch number 0. If it is running, batch n is the average of
+ * (n + 1) * spp samples. The client must outlive *tiles. */
 PARITY_API int parity_tiles_create(parity_client *client, const parity_batch *batch, parity_tiles **tiles);
 /* Copies in the tile at (x, y) of batch `number`, counted from 0. Each batch is pushed, in order, when its
  * last pixel arrives; a push that fails is reported here, and later batches go on without it unless
@@ -132,6 +163,10 @@ PARITY_API int parity_tiles_create(parity_client *client, const parity_batch *ba
  * batch. Waits while 64 batches are queued for the daemon. Earlier trouble is left for other calls. */
 PARITY_API int parity_tiles_put(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
                                 const parity_layout *layout, const float *pixels);
+/* The same for layers. Every tile must have those of the first. */
+PARITY_API int parity_tiles_put_layers(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
+                                       const parity_layout *layout, const parity_layer *layers,
+                                       uint32_t count);
 /* Frees tiles. PARITY_EINVAL says that an unfinished batch was thrown away. NULL is fine. */
 PARITY_API int parity_tiles_destroy(parity_tiles *tiles);
 
@@ -141,9 +176,16 @@ typedef struct parity_film parity_film;
 /* The client must outlive *film. */
 PARITY_API int parity_film_create(parity_client *client, const char *job, uint32_t width, uint32_t height,
                                   parity_film **film);
+/* Of the layers it takes only the names and channels. */
+PARITY_API int parity_film_create_layers(parity_client *client, const char *job, uint32_t width,
+                                         uint32_t height, const parity_layer *layers, uint32_t count,
+                                         parity_film **film);
 /* Takes no lock: threads may add at once to different pixels, but not during parity_film_push. */
 PARITY_API int parity_film_add(parity_film *film, uint32_t x, uint32_t y, const float rgb[3]);
-/* Pushes what was added since the last push; each pixel must have had as many samples as the others.
+/* One sample of `count` values: the channels of each of the film's layers in turn. */
+PARITY_API int parity_film_add_layers(parity_film *film, uint32_t x, uint32_t y, const float *values,
+                                      uint32_t count);
+/* Pushes what was added since the last push. Pixels may have unequal numbers of samples, but each needs one.
  * The samples stay on the film after an error, unless they themselves hold NaN or Inf. */
 PARITY_API int parity_film_push(parity_film *film);
 PARITY_API void parity_film_destroy(parity_film *film);
@@ -162,10 +204,11 @@ typedef struct parity_counters {
     uint64_t duplicates; /* that the daemon already had */
     uint64_t lost_pushes, lost_samples;
     uint64_t reconnects;
+    uint64_t coarse; /* running averages that gave a warning; see parity_take_warning */
 } parity_counters;
 #define PARITY_COUNTERS_INIT                                                                                 \
     {                                                                                                        \
-        sizeof(parity_counters), 0, 0, 0, 0, 0, 0, 0                                                         \
+        sizeof(parity_counters), 0, 0, 0, 0, 0, 0, 0, 0                                                      \
     }
 
 /* This client's own totals. Never talks to the daemon. */
@@ -186,10 +229,30 @@ PARITY_API int parity_list_jobs(parity_client *client, parity_job_visitor visit,
 PARITY_API int parity_wait(parity_client *client, const char *job, const char *other, uint32_t timeout_ms,
                            uint64_t *token);
 
+/* What its pointers lead to lasts until the visitor returns. */
+typedef struct parity_layer_status {
+    size_t size;
+    const char *name;
+    uint32_t channels;
+    const char *const *channel_names; /* "" for one without */
+    const double *mean;               /* of each channel */
+    double noise;                     /* as in parity_status */
+} parity_layer_status;
+
+/* Calls visit for each of the job's layers, the main one first, until it returns nonzero. */
+typedef int (*parity_layer_visitor)(const parity_layer_status *layer, void *context);
+PARITY_API int parity_list_layers(parity_client *client, const char *job, parity_layer_visitor visit,
+                                  void *context);
+
 /* Fills width * height * 3 doubles each: the mean, and the variance of that mean (NaN until known).
- * Either may be NULL. PARITY_EMISMATCH if the job has another size. */
+ * Either may be NULL. PARITY_EMISMATCH if the job has another size. Of a job with layers it gives the main
+ * one's first three channels, repeating the last of fewer. */
 PARITY_API int parity_get_picture(parity_client *client, const char *job, uint32_t width, uint32_t height,
                                   double *mean, double *variance);
+/* The same for the layer of exactly that name, with width * height * channels doubles each. */
+PARITY_API int parity_get_layer_picture(parity_client *client, const char *job, const char *layer,
+                                        uint32_t width, uint32_t height, uint32_t channels, double *mean,
+                                        double *variance);
 
 PARITY_API int parity_drop(parity_client *client, const char *job);
 /* Makes the job refuse pushes (sealed nonzero) or take them again, durably. */
@@ -215,7 +278,7 @@ PARITY_API int parity_dashboard_url(parity_client *client, char *url, size_t cap
 PARITY_API int parity_ask(parity_client *client, const parity_question *question, parity_result *result);
 
 /* Early stop: has the daemon answer the question after each of this client's pushes to question->test.
- * It is copied, always uses the sequential method, and takes a region but no mask. */
+ * It is copied, always uses the sequential method, and takes a region but no mask or expected picture. */
 PARITY_API int parity_attach(parity_client *client, const parity_question *question);
 /* The first pass or fail that a push's reply has brought, else PARITY_UNDECIDED. It waits only to
  * confirm that a verdict's jobs still stand, for 0.25 s at most. An error says why the question had no

@@ -1,6 +1,15 @@
 #include "client/lib/boundary.h"
 
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+
 #include "base/util.h"
+
+static _Thread_local struct {
+    bool waiting;
+    char message[512];
+} warning;
 
 struct error *thread_error(void)
 {
@@ -11,6 +20,22 @@ struct error *thread_error(void)
 const char *parity_last_error(void)
 {
     return thread_error()->message;
+}
+
+void thread_warn(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning.message, sizeof warning.message, format, arguments);
+    va_end(arguments);
+    warning.waiting = true;
+}
+
+const char *parity_take_warning(void)
+{
+    bool waiting = warning.waiting;
+    warning.waiting = false;
+    return waiting ? warning.message : NULL;
 }
 
 const char *parity_error_name(int code)

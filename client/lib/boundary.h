@@ -8,6 +8,9 @@
 /* The calling thread's error, which every public call fills. */
 struct error *thread_error(void);
 
+/* Leaves a message for parity_take_warning. */
+void thread_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* Copies a struct that starts with its size, between a caller's release and ours. */
 int sized_read(void *ours, size_t our_size, const void *theirs, size_t least, struct error *err);
 void sized_write(void *theirs, const void *ours, size_t our_size);

@@ -4,6 +4,16 @@
 #include "base/util.h"
 #include "client/lib/client.h"
 
+/* A daemon from before layers does not count them. */
+static void complete_status(parity_status *status)
+{
+    status->size = sizeof *status;
+    if (status->layers == 0) {
+        status->layers = plain_layers.count;
+        status->channels = layers_channels(&plain_layers);
+    }
+}
+
 int parity_get_status(parity_client *client, const char *job, parity_status *status)
 {
     struct error *err = thread_error();
@@ -13,6 +23,7 @@ int parity_get_status(parity_client *client, const char *job, parity_status *sta
         job_request(&request, OP_STATUS, job, err) ||
         client_request(client, &request, NULL, status_record(&ours)))
         return err->code;
+    complete_status(&ours);
     sized_write(status, &ours, sizeof ours);
     return PARITY_OK;
 }
@@ -32,7 +43,7 @@ int parity_list_jobs(parity_client *client, parity_job_visitor visit, void *cont
     do {
         code = client_request(client, &request, NULL, page_record(page));
         for (uint32_t i = 0; !code && !stopped && i < page->count; i++) {
-            page->jobs[i].size = sizeof page->jobs[i];
+            complete_status(&page->jobs[i]);
             copy_text(request.after, sizeof request.after, page->jobs[i].job);
             stopped = visit(&page->jobs[i], context) != 0;
         }
@@ -58,39 +69,6 @@ int parity_wait(parity_client *client, const char *job, const char *other, uint3
         return err->code;
     *token = reply.token;
     return PARITY_OK;
-}
-
-struct picture_call {
-    struct request request;
-    uint32_t width, height;
-    double *mean, *variance;
-};
-
-static int fetch_picture(struct session *session, void *context, struct error *err)
-{
-    const struct picture_call *call = context;
-    struct reply reply = {0};
-    if (session_request(session, &call->request, NULL, reply_record(&reply, OP_PICTURE), err))
-        return err->code;
-    uint64_t bytes = session->link.reader.prefix.payload_bytes,
-             each = 3 * sizeof(double) * call->width * call->height;
-    if (reply.width == call->width && reply.height == call->height && bytes == 2 * each)
-        return link_receive_bytes(&session->link, call->mean, each, err)
-                   ? err->code
-                   : link_receive_bytes(&session->link, call->variance, each, err);
-    if (link_receive_bytes(&session->link, NULL, bytes, err))
-        return err->code;
-    return error_set(err, PARITY_EMISMATCH, "the sizes differ: job '%s' is %ux%u, but the buffers are %ux%u",
-                     call->request.job, reply.width, reply.height, call->width, call->height);
-}
-
-int parity_get_picture(parity_client *client, const char *job, uint32_t width, uint32_t height, double *mean,
-                       double *variance)
-{
-    struct error *err = thread_error();
-    struct picture_call call = {.width = width, .height = height, .mean = mean, .variance = variance};
-    return job_request(&call.request, OP_PICTURE, job, err) ? err->code
-                                                            : client_run(client, fetch_picture, &call);
 }
 
 /* Trouble with a job is of no more interest once it is gone, whoever dropped it. */

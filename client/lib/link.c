@@ -117,14 +117,38 @@ static int send_parts(struct link *link, struct iovec *parts, size_t count, cons
     return PARITY_OK;
 }
 
+/* An older daemon takes a lone layer of three channels as the plain picture that it fits. */
+static const struct layers *layers_to_send(const struct link *link, const struct request *request)
+{
+    const struct layers *layers = request->layers;
+    return layers && link->version < LAYERS_VERSION && layers_are_one_plane(layers) ? NULL : layers;
+}
+
+int link_check_version(const struct link *link, const struct request *request, struct error *err)
+{
+    if (link->version >= PROTOCOL_VERSION || request->op == OP_HELLO)
+        return PARITY_OK;
+    struct request defaults;
+    request_init(&defaults, request->op);
+    const char *key = link->version < LAYERS_VERSION && layers_to_send(link, request)
+                          ? "layers"
+                          : codec_newer_key(request_record(request), &defaults, link->version);
+    if (!key)
+        return PARITY_OK;
+    return error_set(err, PARITY_EVERSION,
+                     "parityd at %s is too old for '%s': it speaks protocol %u, not %u; upgrade parityd",
+                     link->address.sun_path, key, link->version, PROTOCOL_VERSION);
+}
+
 int link_send(struct link *link, const struct request *request, const struct cargo *cargo, struct error *err)
 {
     static const struct cargo nothing;
     if (!cargo)
         cargo = &nothing;
-    struct record record = request_record(request);
+    struct record records[] = {request_record(request), layers_record(layers_to_send(link, request))};
     uint64_t payload_bytes = cargo->parts[0].iov_len + cargo->parts[1].iov_len + cargo->later_bytes;
-    if (codec_pack_frame(&link->out, &record, 1, payload_bytes, err))
+    if (link_check_version(link, request, err) ||
+        codec_pack_frame(&link->out, records, COUNT_OF(records), payload_bytes, err))
         return err->code;
     /* A daemon that turns us away may have closed already, with its reason still there to read. */
     if (request->op == OP_HELLO) {

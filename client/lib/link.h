@@ -12,6 +12,7 @@ struct link {
     int fd; /* -1 when closed */
     struct sockaddr_un address;
     uint32_t timeout_ms;
+    uint32_t version; /* of the protocol, as the last hello agreed */
     msgpack_sbuffer out;
     msgpack_zone *zone;
     struct frame_reader reader;
@@ -30,7 +31,9 @@ void link_close(struct link *link);
 /* Also frees its memory. It can be opened again. */
 void link_finish(struct link *link);
 
-/* cargo may be NULL. */
+/* Refuses a request that this daemon would misread or partly ignore. That leaves the link open. */
+int link_check_version(const struct link *link, const struct request *request, struct error *err);
+/* Checks that first. cargo may be NULL. */
 int link_send(struct link *link, const struct request *request, const struct cargo *cargo, struct error *err);
 int link_send_bytes(struct link *link, const void *bytes, size_t count, struct error *err);
 

@@ -1,147 +1,169 @@
 #include "client/lib/pixels.h"
 
-#include <math.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
+#define STRETCH_PIXELS 128u
 
-#include "base/names.h"
-#include "base/util.h"
-
-int view_init(struct view *view, const void *pixels, const parity_layout *layout, size_t value_bytes,
-              struct error *err)
+size_t pixels_values(const struct pixels *pixels)
 {
-    if (!pixels || !layout)
-        return error_set(err, PARITY_EINVAL, "the pixels or their layout are NULL");
-    if (check_picture_size(layout->width, layout->height, err))
+    return (size_t)pixels->width * pixels->height * layers_channels(pixels->layers);
+}
+
+struct pixels pixels_packed_in(const struct pixels *like, const void *memory)
+{
+    struct pixels packed = *like;
+    packed.views = NULL;
+    for (uint32_t part = 0; part < like->parts; part++)
+        packed.packed[part] = (const char *)memory + part * pixels_values(like) * like->value_bytes;
+    return packed;
+}
+
+/* `channel` is the layer's first, among all. */
+static struct view layer_view(const struct pixels *pixels, uint32_t layer, size_t channel)
+{
+    if (pixels->views)
+        return pixels->views[layer];
+    struct view view = {.in_planes = true};
+    for (uint32_t part = 0; part < pixels->parts; part++)
+        view.top[part] =
+            pixels->packed[part] + channel * pixels->width * pixels->height * pixels->value_bytes;
+    return view;
+}
+
+int pixels_reorder(struct pixels *pixels, struct view *views, const char *wanted_name,
+                   const struct layers *wanted, const char *name, struct error *err)
+{
+    uint8_t place[PARITY_CHANNELS_MAX];
+    if (layers_match(wanted_name, wanted, name, pixels->layers, place, err))
         return err->code;
-    *view = (struct view){pixels, *layout, value_bytes};
-    if (layout->channels == 0)
-        view->layout.channels = 3;
-    if (view->layout.channels != 3 && view->layout.channels != 4)
-        return error_set(err, PARITY_EINVAL, "a pixel has 3 or 4 channels, not %u", layout->channels);
-    size_t row_bytes = value_bytes * view->layout.channels * layout->width;
-    if (layout->row_stride == 0)
-        view->layout.row_stride = row_bytes;
-    if (view->layout.row_stride < row_bytes || view->layout.row_stride % value_bytes)
-        return error_set(err, PARITY_EINVAL,
-                         "row_stride is %zu, and must be a multiple of %zu bytes and at least %zu",
-                         layout->row_stride, value_bytes, row_bytes);
+    for (uint32_t i = 0; i < wanted->count; i++)
+        views[i] = layer_view(pixels, place[i], channels_before(pixels->layers, place[i]));
+    pixels->layers = wanted;
+    pixels->views = views;
     return PARITY_OK;
 }
 
-const void *view_row(const struct view *view, uint32_t y)
+/* Whether each row of each of the layer's planes lies packed. */
+static bool has_packed_rows(const struct pixels *pixels, uint32_t layer)
 {
-    const parity_layout *layout = &view->layout;
-    return (const char *)view->pixels + (layout->bottom_up ? layout->height - 1 - y : y) * layout->row_stride;
+    uint32_t channels = pixels->layers->items[layer].channels;
+    return !pixels->views || pixels->views[layer].in_planes ||
+           (channels <= PLANE_CHANNELS &&
+            pixels->views[layer].pixel_stride == channels * pixels->value_bytes);
 }
 
-/* Adding one to an exponent of all ones carries into the sign bit. Integers vectorise; isfinite does not. */
-static bool all_finite(const void *values, size_t count, size_t value_bytes)
+static bool lies_packed(const struct pixels *pixels, uint32_t layer, const struct view *view)
 {
-    uint32_t exponent = value_bytes == sizeof(float) ? 0x7f800000 : 0x7ff00000, one = exponent & -exponent;
-    uint32_t carries = 0, word;
-    if (value_bytes == sizeof(float)) {
-        for (size_t i = 0; i < count; i++) {
-            memcpy(&word, (const char *)values + 4 * i, sizeof word);
-            carries |= (word & exponent) + one;
-        }
-    } else {
-        for (size_t i = 0; i < count; i++) {
-            memcpy(&word, (const char *)values + 8 * i + 4, sizeof word);
-            carries |= (word & exponent) + one;
+    return view->in_planes || (has_packed_rows(pixels, layer) &&
+                               view->row_stride == (ptrdiff_t)(view->pixel_stride * pixels->width));
+}
+
+const void *pixels_in_place(const struct pixels *pixels, uint32_t part)
+{
+    if (!pixels->views)
+        return pixels->packed[part];
+    return pixels->layers->count == 1 && lies_packed(pixels, 0, pixels->views) ? pixels->views->top[part]
+                                                                               : NULL;
+}
+
+struct walk {
+    const struct pixels *pixels;
+    struct placement place;
+    uint32_t part;
+    run_visitor visit;
+    void *context;
+};
+
+/* The packed index of pixel (x, y) in the plane that starts at `channel`, among those of all parts. */
+static size_t packed_at(const struct walk *walk, size_t channel, size_t width, uint32_t x, uint32_t y)
+{
+    const struct placement *place = &walk->place;
+    return channel * place->width * place->height +
+           width * ((size_t)(place->y + y) * place->width + place->x + x);
+}
+
+static void visit_rows(const struct walk *walk, uint32_t index, const struct view *view, size_t channel)
+{
+    const struct pixels *pixels = walk->pixels;
+    const struct layer *layer = &pixels->layers->items[index];
+    uint32_t rows =
+        lies_packed(pixels, index, view) && pixels->width == walk->place.width ? pixels->height : 1;
+    const char *plane = view->top[walk->part];
+    for (uint32_t first = 0; first < layer->channels; first += PLANE_CHANNELS) {
+        size_t width = plane_width(layer, first), row_values = width * pixels->width;
+        ptrdiff_t stride = view->in_planes ? (ptrdiff_t)(row_values * pixels->value_bytes) : view->row_stride;
+        for (uint32_t y = 0; y < pixels->height; y += rows)
+            walk->visit(&(struct run){plane + y * stride, rows * row_values,
+                                      packed_at(walk, channel + first, width, 0, y), index},
+                        walk->context);
+        plane += row_values * pixels->height * pixels->value_bytes;
+    }
+}
+
+static inline void gather_as(char *restrict into, const char *restrict from, size_t stride, size_t count,
+                             size_t bytes)
+{
+    /* One move takes three floats and a fourth, which the next replaces. The last has no fourth. */
+    size_t moved = bytes == 3 * sizeof(float) ? 4 * sizeof(float) : bytes;
+#pragma GCC unroll 4
+    for (size_t x = 0; x < count - 1; x++)
+        memcpy(into + x * bytes, from + x * stride, moved);
+    memcpy(into + (count - 1) * bytes, from + (count - 1) * stride, bytes);
+}
+
+/* With a constant size, a copy is a move or two. */
+static void gather(void *into, const char *from, size_t stride, size_t count, size_t bytes)
+{
+    if (bytes == 3 * sizeof(float))
+        gather_as(into, from, stride, count, 3 * sizeof(float));
+    else if (bytes == sizeof(float))
+        gather_as(into, from, stride, count, sizeof(float));
+    else if (bytes == sizeof(double))
+        gather_as(into, from, stride, count, sizeof(double));
+    else if (bytes == 2 * sizeof(double))
+        gather_as(into, from, stride, count, 2 * sizeof(double));
+    else
+        gather_as(into, from, stride, count, 3 * sizeof(double));
+}
+
+/* The pixels from (x, y) on, of every layer whose planes lie among other values. */
+static void visit_stretch(const struct walk *walk, size_t channel, uint32_t x, uint32_t y)
+{
+    const struct pixels *pixels = walk->pixels;
+    size_t count = MIN(STRETCH_PIXELS, pixels->width - x), size = pixels->value_bytes;
+    double gathered[STRETCH_PIXELS * PLANE_CHANNELS];
+    for (uint32_t i = 0; i < pixels->layers->count; channel += pixels->layers->items[i++].channels) {
+        if (has_packed_rows(pixels, i))
+            continue;
+        const struct layer *layer = &pixels->layers->items[i];
+        const struct view *view = &pixels->views[i];
+        const char *start = view->top[walk->part] + y * view->row_stride + x * view->pixel_stride;
+        for (uint32_t first = 0; first < layer->channels; first += PLANE_CHANNELS) {
+            size_t width = plane_width(layer, first);
+            gather(gathered, start + first * size, view->pixel_stride, count, width * size);
+            walk->visit(
+                &(struct run){gathered, width * count, packed_at(walk, channel + first, width, x, y), i},
+                walk->context);
         }
     }
-    return carries >> 31 == 0;
 }
 
-static inline void drop_alpha(char *restrict into, const char *restrict row, size_t width, size_t value_bytes)
+/* Layers often share one interleaved buffer. A short stretch at a time reads it from memory only once. */
+void pixels_visit(const struct pixels *pixels, const struct placement *place, run_visitor visit,
+                  void *context)
 {
-    for (size_t x = 0; x < width; x++)
-        memcpy(into + 3 * value_bytes * x, row + 4 * value_bytes * x, 3 * value_bytes);
-}
-
-bool view_pack_row(const struct view *view, uint32_t y, void *into)
-{
-    const void *row = view_row(view, y);
-    size_t width = view->layout.width;
-    if (into && view->layout.channels == 3)
-        memcpy(into, row, 3 * width * view->value_bytes);
-    else if (into && view->value_bytes == sizeof(float))
-        drop_alpha(into, row, width, sizeof(float));
-    else if (into)
-        drop_alpha(into, row, width, sizeof(double));
-    return all_finite(into ? into : row, 3 * width, view->value_bytes);
-}
-
-static size_t packed_row_bytes(const struct view *view)
-{
-    return 3 * view->value_bytes * view->layout.width;
-}
-
-bool view_is_packed(const struct view *view)
-{
-    return view->layout.row_stride == packed_row_bytes(view) && !view->layout.bottom_up;
-}
-
-size_t view_packed_bytes(const struct view *view)
-{
-    return packed_row_bytes(view) * view->layout.height;
-}
-
-#ifdef __SSE2__
-#define STREAMED_BYTES ((size_t)8 << 20) /* a smaller frame is better left in cache for the daemon */
-
-/* Copies and checks in one pass, with stores that do not first read the memory that they replace. */
-static bool stream_floats(float *into, const float *from, size_t count)
-{
-    const __m128i exponent = _mm_set1_epi32(0x7f800000);
-    __m128i bad = _mm_setzero_si128();
-    size_t whole = count - count % 16;
-    for (size_t line = 0; line < whole; line += 16) {
-        _mm_prefetch((const char *)(from + line) + 2048, _MM_HINT_T0);
-        for (size_t i = line; i < line + 16; i += 4) {
-            __m128i values = _mm_loadu_si128((const __m128i *)(from + i));
-            bad = _mm_or_si128(bad, _mm_cmpeq_epi32(_mm_and_si128(values, exponent), exponent));
-            _mm_stream_si128((__m128i *)(into + i), values);
+    struct walk walk = {pixels, place ? *place : (struct placement){pixels->width, pixels->height}, 0, visit,
+                        context};
+    for (size_t channels = layers_channels(pixels->layers); walk.part < pixels->parts; walk.part++) {
+        bool interleaved = false;
+        for (uint32_t i = 0, channel = 0; i < pixels->layers->count;
+             channel += pixels->layers->items[i++].channels) {
+            struct view view = layer_view(pixels, i, channel);
+            if (has_packed_rows(pixels, i))
+                visit_rows(&walk, i, &view, walk.part * channels + channel);
+            else
+                interleaved = true;
         }
+        for (uint32_t y = 0; interleaved && y < pixels->height; y++)
+            for (uint32_t x = 0; x < pixels->width; x += STRETCH_PIXELS)
+                visit_stretch(&walk, walk.part * channels, x, y);
     }
-    _mm_sfence();
-    memcpy(into + whole, from + whole, (count - whole) * sizeof *from);
-    return _mm_movemask_epi8(bad) == 0 && all_finite(from + whole, count - whole, sizeof *from);
-}
-#endif
-
-bool view_pack(const struct view *view, void *into)
-{
-#ifdef __SSE2__
-    size_t bytes = view_packed_bytes(view);
-    if (into && (uintptr_t)into % sizeof(__m128i) == 0 && view->value_bytes == sizeof(float) &&
-        view_is_packed(view) && bytes >= STREAMED_BYTES)
-        return stream_floats(into, view->pixels, bytes / sizeof(float));
-#endif
-    bool finite = true;
-    for (uint32_t y = 0; y < view->layout.height; y++)
-        finite &= view_pack_row(view, y, into ? (char *)into + y * packed_row_bytes(view) : NULL);
-    return finite;
-}
-
-bool views_widen(const struct view *views, const double *less, double *into)
-{
-    bool finite = true;
-    size_t at = 0;
-    for (const struct view *view = views; view < views + 2; view++) {
-        for (uint32_t y = 0; y < view->layout.height; y++) {
-            const void *row = view_row(view, y);
-            for (size_t x = 0; x < view->layout.width; x++) {
-                for (size_t c = 0, i = x * view->layout.channels; c < 3; c++, i++, at++) {
-                    double value = view->value_bytes == sizeof(double) ? ((const double *)row)[i]
-                                                                       : ((const float *)row)[i];
-                    into[at] = less ? value - less[at] : value;
-                    finite &= isfinite(value) != 0;
-                }
-            }
-        }
-    }
-    return finite;
 }

@@ -1,30 +1,54 @@
-/* A caller's pixels, with the layout's defaults filled in. */
+/* A caller's pixels where they lie, and the one walk that reads them. "Packed" is as base/layers.h says, with
+ * the squares of sums after the sums. */
 #ifndef PARITY_LIB_PIXELS_H
 #define PARITY_LIB_PIXELS_H
 
-#include <stdbool.h>
+#include "base/layers.h"
 
-#include "base/error.h"
-#include "parity.h"
-
+/* Where one layer is. */
 struct view {
-    const void *pixels;
-    parity_layout layout;
-    size_t value_bytes;
+    const char *top[2]; /* its top left pixel: of the values, and of the squares */
+    size_t pixel_stride;
+    ptrdiff_t row_stride;
+    bool in_planes; /* it is packed, and has no strides */
 };
 
-int view_init(struct view *view, const void *pixels, const parity_layout *layout, size_t value_bytes,
-              struct error *err);
-/* y counts from the picture's top. */
-const void *view_row(const struct view *view, uint32_t y);
+struct pixels {
+    uint32_t width, height;
+    uint32_t parts; /* 2 for sums */
+    size_t value_bytes;
+    const struct layers *layers;
+    const struct view *views; /* one for each layer; NULL if they are... */
+    const char *packed[2];    /* ...these */
+};
 
-/* Packed is as the daemon takes it: RGB, top row first, with no padding. */
-bool view_is_packed(const struct view *view);
-size_t view_packed_bytes(const struct view *view);
-/* Both copy, unless into is NULL. False if a value is NaN or Inf. */
-bool view_pack_row(const struct view *view, uint32_t y, void *into);
-bool view_pack(const struct view *view, void *into);
-/* Writes two views, packed and in double, less `less` if that is not NULL. False as above. */
-bool views_widen(const struct view *views, const double *less, double *into);
+/* Pixels like these, but packed in that memory. */
+struct pixels pixels_packed_in(const struct pixels *like, const void *memory);
+/* Puts the layers in the order of `wanted`, if they are the same set. `views` has room for them all. */
+int pixels_reorder(struct pixels *pixels, struct view *views, const char *wanted_name,
+                   const struct layers *wanted, const char *name, struct error *err);
+
+/* Of one part. */
+size_t pixels_values(const struct pixels *pixels);
+/* NULL unless that part lies packed already. */
+const void *pixels_in_place(const struct pixels *pixels, uint32_t part);
+
+/* Values that follow one another once packed. They last until the visitor returns. */
+struct run {
+    const void *values;
+    size_t count;
+    size_t at; /* the first one's index, once packed */
+    uint32_t layer;
+};
+typedef void (*run_visitor)(const struct run *run, void *context);
+
+/* For a tile: the size of the whole picture, and the tile's top left in it. */
+struct placement {
+    uint32_t width, height, x, y;
+};
+
+/* Visits every value once. `place` is NULL for a whole picture. */
+void pixels_visit(const struct pixels *pixels, const struct placement *place, run_visitor visit,
+                  void *context);
 
 #endif

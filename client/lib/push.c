@@ -4,20 +4,11 @@
 
 #include "base/util.h"
 
-static bool same_shape(const struct request *a, const struct request *b)
-{
-    bool same = a->width == b->width && a->height == b->height && a->kind == b->kind &&
-                a->chromaticity_count == b->chromaticity_count;
-    for (uint32_t i = 0; i < a->chromaticity_count; i++)
-        same &= a->chromaticities[i] == b->chromaticities[i];
-    return same;
-}
-
 /* Only a push that is sure to be taken goes without waiting, so a refusal comes from its own call. */
 static bool is_routine(const struct session *session, const struct stream *stream,
                        const struct outgoing *push, const struct payload *payload)
 {
-    return stream->proven && same_shape(&push->request, &stream->accepted) && payload->finite &&
+    return stream->proven && push_shape(&push->request) == stream->accepted && payload->finite &&
            !push->waits && !session->options.synchronous;
 }
 
@@ -50,7 +41,7 @@ static void note_interruption(struct session *session, struct stream *stream, st
     push->interrupted = true;
     if (!is_new)
         return;
-    if (!payload_is_finite(payload, request)) {
+    if (!payload_is_finite(payload)) {
         stream_note_refusal(stream, PARITY_ENONFINITE);
         return;
     }
@@ -86,7 +77,7 @@ static int send_and_wait(struct session *session, struct stream *stream, struct 
         stream_launch(stream, request->samples);
         stream_land(stream, request->samples, &reply);
     }
-    stream->accepted = *request;
+    stream->accepted = push_shape(request);
     stream->proven = !reply.duplicate;
     return PARITY_OK;
 }
@@ -109,7 +100,8 @@ static int report_trouble(struct stream *stream, const struct outgoing *push, st
     return push->leaves_trouble ? PARITY_OK : stream_report(stream, false, err);
 }
 
-struct stream *push_begin(struct session *session, const struct outgoing *push, struct error *err)
+/* The job's stream, brought up to date. NULL with an error, which may be the job's earlier trouble. */
+static struct stream *begin(struct session *session, const struct outgoing *push, struct error *err)
 {
     if (session->source[0] && fork_check(session->made_in, "a client with a named source was made",
                                          "connect in each process, with a name of its own", err))
@@ -129,17 +121,31 @@ struct stream *push_begin(struct session *session, const struct outgoing *push, 
     return report_trouble(stream, push, err) ? NULL : stream;
 }
 
+static void warn_of_rounding(struct session *session, const struct request *request, const char *layer)
+{
+    bool named = request->layers != NULL;
+    session->counters.coarse++;
+    thread_warn(
+        "job '%s': %s can no longer hold the steps of the running average%s%s%s, so rounding distorts its "
+        "noise; push after more samples each time, or push each pass's own batch",
+        request->job, request->half ? "a 16-bit float" : "float32", named ? " in layer '" : "",
+        named ? layer : "", named ? "'" : "");
+}
+
 static int deliver(struct session *session, struct stream *stream, struct outgoing *push, struct error *err)
 {
     struct request *request = &push->request;
     struct payload payload;
-    if (payload_prepare(session, push, &payload, err) || session_drain(session, PUSHES_IN_FLIGHT - 1, err))
+    request->layers = layers_are_plain(push->pixels.layers) ? NULL : push->pixels.layers;
+    if (payload_prepare(session, push, &stream->totals, &payload, err) ||
+        session_drain(session, PUSHES_IN_FLIGHT - 1, err))
         return err->code;
     bool routine = is_routine(session, stream, push, &payload) && !find_stray(stream, request, &payload);
     if ((!routine && session_drain(session, 0, err)) || report_trouble(stream, push, err))
         return err->code;
 
     copy_text(request->source, sizeof request->source, session_source(session));
+    request->coarse |= payload.coarse != NULL;
     request->verify_resend = stream->named;
     request->buffer = payload.shared ? payload.shared - session->buffers : -1;
     request->has_question = stream->has_question && stream->answer.verdict == PARITY_UNDECIDED;
@@ -149,10 +155,13 @@ static int deliver(struct session *session, struct stream *stream, struct outgoi
                 : send_and_wait(session, stream, push, &payload, err))
         return err->code;
     session->counters.shared += payload.shared != NULL;
+    if (payload.coarse)
+        warn_of_rounding(session, request, payload.coarse);
     return PARITY_OK;
 }
 
-int push_send(struct session *session, struct stream *stream, struct outgoing *push, struct error *err)
+static int send_or_warm_up(struct session *session, struct stream *stream, struct outgoing *push,
+                           struct error *err)
 {
     if (stream->warmed < session->options.warmup) {
         stream->warmed++;
@@ -165,16 +174,58 @@ int push_send(struct session *session, struct stream *stream, struct outgoing *p
     return PARITY_OK;
 }
 
-int push_action(struct session *session, void *context, struct error *err)
+/* The totals advance only when the daemon has said that it took their growth. This may be run twice, so it
+ * works on a copy. */
+static int send_growth(struct session *session, struct stream *stream, struct outgoing *given,
+                       struct error *err)
 {
-    struct stream *stream = push_begin(session, context, err);
-    return stream ? push_send(session, stream, context, err) : err->code;
+    struct outgoing push = *given;
+    struct totals *totals = &stream->totals;
+    struct view views[PARITY_CHANNELS_MAX];
+    if (totals->inherited)
+        return fork_check(session->made_in, "this job's running total began",
+                          "push only new samples, without cumulative or running", err);
+    if (totals->counted ? totals_check(totals, &push.pixels, views, push.total_samples, err)
+                        : totals_restart(totals, &push.pixels, err))
+        return error_prefix(err, "job '%s'", stream->job);
+    if (push.total_samples == totals->samples)
+        return PARITY_OK;
+
+    push.request.samples = push.total_samples - totals->samples;
+    int code = send_or_warm_up(session, stream, &push, err);
+    given->refused = push.refused;
+    given->interrupted |= push.interrupted;
+    if (push.interrupted)
+        totals_record(&push.pixels, totals->interrupted);
+    if (code)
+        return code;
+    totals_record(&push.pixels, totals->values);
+    totals->samples = push.total_samples;
+    totals->counted = true;
+    return PARITY_OK;
+}
+
+static int push_action(struct session *session, void *context, struct error *err)
+{
+    struct outgoing *push = context;
+    struct stream *stream = begin(session, push, err);
+    if (!stream)
+        return err->code;
+    return (push->total_samples ? send_growth : send_or_warm_up)(session, stream, push, err);
+}
+
+int push_run(parity_client *client, struct outgoing *push)
+{
+    return client_run(client, push_action, push);
 }
 
 int outgoing_init(struct outgoing *push, const parity_batch *batch, struct error *err)
 {
     struct request *request = &push->request;
-    *push = (struct outgoing){0};
+    *push = (struct outgoing){
+        .pixels = {batch->layout.width, batch->layout.height, 1, sizeof(float), &plain_layers},
+        .total_samples = batch->running ? batch->spp : 0,
+        .waits = batch->running != 0};
     if (job_request(request, OP_PUSH, batch->job, err) ||
         check_picture_size(batch->layout.width, batch->layout.height, err))
         return err->code;
@@ -189,6 +240,7 @@ int outgoing_init(struct outgoing *push, const parity_batch *batch, struct error
     request->pair_index = MAX(batch->pair_index, -1);
     request->lossy = batch->lossy != 0;
     request->half = batch->half != 0;
+    request->coarse = batch->coarse != 0;
     if (batch->chromaticities) {
         request->chromaticity_count = COUNT_OF(request->chromaticities);
         memcpy(request->chromaticities, batch->chromaticities, sizeof request->chromaticities);
@@ -202,37 +254,17 @@ int batch_read(parity_batch *ours, const parity_batch *theirs, struct error *err
     return sized_read(ours, sizeof *ours, theirs, SIZE_THROUGH(parity_batch, lossy), err);
 }
 
-int parity_push_batch(parity_client *client, const parity_batch *batch, const float *pixels)
+int outgoing_sums_init(struct outgoing *push, const parity_sums *sums, struct error *err)
 {
-    struct error *err = thread_error();
-    parity_batch ours;
-    struct outgoing push;
-    if (batch_read(&ours, batch, err) || outgoing_init(&push, &ours, err) ||
-        view_init(push.views, pixels, &ours.layout, sizeof *pixels, err))
+    if (sums->precision > PARITY_FLOAT64)
+        return error_set(err, PARITY_EINVAL, "precision must be PARITY_FLOAT32 or PARITY_FLOAT64");
+    parity_batch common = {sizeof common,        sums->job,   sums->layout, sums->samples,   sums->pair_index,
+                           sums->chromaticities, sums->lossy, sums->half,   sums->cumulative};
+    if (outgoing_init(push, &common, err))
         return err->code;
-    return client_run(client, push_action, &push);
-}
-
-struct borrowing {
-    size_t bytes;
-    float **pixels;
-};
-
-static int lend(struct session *session, void *context, struct error *err)
-{
-    const struct borrowing *borrowing = context;
-    if (payload_lend(session, borrowing->bytes, err))
-        return err->code;
-    *borrowing->pixels = session->loan->memory;
+    push->pixels.parts = 2;
+    push->pixels.value_bytes = precision_bytes(sums->precision);
+    push->request.kind = PARITY_SUMS;
+    push->request.precision = sums->cumulative ? PARITY_FLOAT64 : sums->precision;
     return PARITY_OK;
-}
-
-int parity_borrow_frame(parity_client *client, uint32_t width, uint32_t height, float **pixels)
-{
-    struct error *err = thread_error();
-    if (!pixels)
-        return error_set(err, PARITY_EINVAL, "the place for the pixels is NULL");
-    if (check_picture_size(width, height, err))
-        return err->code;
-    return client_run(client, lend, &(struct borrowing){3 * sizeof(float) * width * height, pixels});
 }

@@ -66,7 +66,10 @@ int parity_ask(parity_client *client, const parity_question *question, parity_re
 
 static int attach(struct session *session, void *context, struct error *err)
 {
-    const struct wire_question *question = context;
+    const struct request *request = context;
+    const struct wire_question *question = &request->question;
+    if (link_check_version(&session->link, request, err))
+        return err->code;
     /* Replies still on their way answer the question before this one. */
     struct stream *stream =
         session_drain(session, 0, err) ? NULL : session_open(session, question->test, err);
@@ -92,7 +95,7 @@ int parity_attach(parity_client *client, const parity_question *question)
     if (request.question.options.expected_picture)
         return error_set(err, PARITY_EINVAL, "an attached question takes an expected colour, but no picture");
     request.question.options.method = PARITY_SEQUENTIAL;
-    return client_run(client, attach, &request.question);
+    return client_run(client, attach, &request);
 }
 
 int parity_decision(parity_client *client, const char *job, parity_verdict *verdict)

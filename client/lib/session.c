@@ -275,6 +275,7 @@ static int greet(struct session *session, struct error *err)
     /* The daemon closes this session's older connection, so nothing can still arrive from it. */
     copy_text(request.session, sizeof request.session, session->name);
     int code = session_exchange(session, &request, NULL, reply_record(&reply, OP_HELLO), err);
+    session->link.version = reply.version;
     if (code)
         link_close(&session->link);
     return code;

@@ -21,8 +21,7 @@ struct stream *stream_create(const char *job, bool named, parity_counters *count
 static void free_arrays(struct stream *stream)
 {
     free(stream->strays);
-    free(stream->totals.values);
-    free(stream->totals.interrupted);
+    totals_finish(&stream->totals);
 }
 
 void stream_destroy(struct stream *stream)
@@ -237,7 +236,7 @@ static void adopt_interrupted(struct stream *stream)
         stream->strays[stream->stray_count++] = stream->interrupted;
         return;
     }
-    double *older = totals->values;
+    void *older = totals->values;
     totals->values = totals->interrupted;
     totals->interrupted = older;
     totals->samples = stream->interrupted.total_samples;

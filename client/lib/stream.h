@@ -13,6 +13,7 @@
 #define PARITY_LIB_STREAM_H
 
 #include "client/lib/family.h"
+#include "client/lib/totals.h"
 #include "parity.h"
 #include "proto/messages.h"
 
@@ -29,15 +30,6 @@ struct stray {
     uint64_t sequence, samples;
     struct digest digest;
     uint64_t total_samples; /* nonzero for the growth of running totals, which needs no claim */
-};
-
-/* A renderer's running sums, then their squares, as far as the job has them. */
-struct totals {
-    double *values, *interrupted; /* the second is what an interrupted push would make them */
-    uint64_t samples;
-    uint32_t width, height;
-    bool counted;   /* false while the job holds none of them */
-    bool inherited; /* through a fork: only the parent knows what became of them */
 };
 
 enum doubt {
@@ -62,7 +54,7 @@ struct stream {
     struct tally in_flight;                  /* beyond that */
     uint64_t source_sequence, source_pushes; /* as the daemon last said */
     struct child_record *record;             /* a forked child's copy of `held`, for its parent */
-    struct request accepted;
+    uint64_t accepted;                       /* see push_shape */
     struct totals totals;
 
     struct stray interrupted; /* not yet settled; its sequence is 0 if there is none */

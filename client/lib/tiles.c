@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "base/util.h"
+#include "client/lib/layouts.h"
+#include "client/lib/packing.h"
 #include "client/lib/push.h"
 
 /* A call of parity_tiles_put. */
@@ -35,8 +37,9 @@ struct parity_tiles {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     parity_client *client;
-    unsigned made_in;     /* a fork generation */
-    struct outgoing push; /* of batch 0, without its pixels */
+    unsigned made_in;      /* a fork generation */
+    struct outgoing push;  /* of batch 0, without its pixels */
+    struct layers *layers; /* those of the first tile that was taken */
     bool bottom_up, pushing;
     uint64_t oldest; /* the next batch to push */
     struct assembly *open[LIMIT_OPEN_TILE_BATCHES], *spares;
@@ -69,13 +72,14 @@ int parity_tiles_create(parity_client *client, const parity_batch *batch, parity
 static struct assembly *new_assembly(parity_tiles *tiles)
 {
     size_t pixels = (size_t)tiles->push.request.width * tiles->push.request.height;
+    size_t values = pixels_values(&tiles->push.pixels);
     struct assembly *assembly = tiles->spares;
     if (assembly)
         tiles->spares = assembly->next;
-    else if (!(assembly = malloc(sizeof *assembly + pixels * (3 * sizeof(float) + 1))))
+    else if (!(assembly = malloc(sizeof *assembly + values * sizeof(float) + pixels)))
         return NULL;
     assembly->missing = pixels;
-    assembly->claimed = memset(assembly->pixels + 3 * pixels, 0, pixels);
+    assembly->claimed = memset(assembly->pixels + values, 0, pixels);
     return assembly;
 }
 
@@ -119,7 +123,7 @@ static int claim(parity_tiles *tiles, uint64_t number, parity_rect tile, struct 
 
 static void keep_as_failed(parity_tiles *tiles, struct assembly *assembly)
 {
-    size_t bytes = push_bytes(&tiles->push.request), kept = 1;
+    size_t bytes = pixels_values(&tiles->push.pixels) * sizeof(float), kept = 1;
     assembly->next = tiles->failed;
     tiles->failed = assembly;
     for (; assembly->next && kept < LIMIT_OPEN_TILE_BATCHES && (kept + 1) * bytes <= LIMIT_FAILED_TILE_BYTES;
@@ -138,16 +142,20 @@ static int push_assembly(parity_tiles *tiles, struct assembly *assembly, struct 
     struct outgoing push = tiles->push;
     if (push.request.pair_index >= 0)
         push.request.pair_index += (int64_t)number;
-    view_init(push.views, assembly->pixels, &(parity_layout){push.request.width, push.request.height},
-              sizeof(float), err);
+    push.total_samples *= number + 1;
+    push.pixels = pixels_packed_in(&push.pixels, assembly->pixels);
     tiles->pushing = true;
     pthread_mutex_unlock(&tiles->lock);
-    int code = client_run(tiles->client, push_action, &push);
+    int code = push_run(tiles->client, &push);
     pthread_mutex_lock(&tiles->lock);
     tiles->pushing = false;
     pthread_cond_broadcast(&tiles->changed);
     assembly->mended = code == PARITY_OK;
     assembly->reporter = visitor->put;
+    /* A running average brings the samples of all before it. */
+    for (struct assembly *failed = tiles->failed; !code && push.total_samples && failed;
+         failed = failed->next)
+        failed->mended = true;
     if (code && visitor->failures++ == 0)
         error_format(&visitor->first_failure, code, "batch %" PRIu64 " %s: %s", number,
                      push.interrupted ? "may not have arrived" : "was dropped", err->message);
@@ -188,33 +196,28 @@ static void wait_for_room(parity_tiles *tiles, struct visitor *visitor)
     }
 }
 
-static float *row_of(const parity_tiles *tiles, struct assembly *assembly, parity_rect tile, uint32_t row)
+static struct placement place_of(const parity_tiles *tiles, parity_rect tile)
 {
-    return assembly->pixels + 3 * ((size_t)(tile.y + row) * tiles->push.request.width + tile.x);
+    return (struct placement){tiles->push.request.width, tiles->push.request.height, tile.x, tile.y};
 }
 
 /* Whether the put repeats a tile of that failed batch, or the call that reported it. */
-static bool repeats(const parity_tiles *tiles, struct assembly *failed, const struct put *put,
-                    const struct view *view)
+static bool repeats(const parity_tiles *tiles, const struct assembly *failed, const struct put *put,
+                    const struct pixels *pixels)
 {
-    if (failed->number != put->number)
-        return memcmp(&failed->reporter, put, sizeof *put) == 0;
-    bool same = true;
-    for (uint32_t row = 0; same && row < put->tile.height; row++) {
-        const float *kept = row_of(tiles, failed, put->tile, row), *given = view_row(view, row);
-        for (size_t i = 0; i < 3 * (size_t)put->tile.width; i++)
-            same &= kept[i] == given[i / 3 * view->layout.channels + i % 3];
-    }
-    return same;
+    struct placement place = place_of(tiles, put->tile);
+    return failed->number == put->number ? pixels_equal(pixels, &place, failed->pixels)
+                                         : memcmp(&failed->reporter, put, sizeof *put) == 0;
 }
 
-/* Pushes again, oldest first, the failed batches that the put repeats. False if there are none. */
-static bool push_again(parity_tiles *tiles, struct visitor *visitor, const struct view *view)
+/* Pushes again, oldest first, the failed batches that the put repeats. Of running averages the newest
+ * stands for them all, and an older one would be a step back. False if there are none. */
+static bool push_again(parity_tiles *tiles, struct visitor *visitor, const struct pixels *pixels)
 {
     for (bool any = false;;) {
         struct assembly *oldest = NULL;
         for (struct assembly *failed = tiles->failed; failed; failed = failed->next) {
-            if (repeats(tiles, failed, &visitor->put, view)) {
+            if (repeats(tiles, failed, &visitor->put, pixels)) {
                 any = true;
                 oldest = failed->mended ? oldest : failed;
             }
@@ -224,23 +227,38 @@ static bool push_again(parity_tiles *tiles, struct visitor *visitor, const struc
         if (tiles->pushing)
             pthread_cond_wait(&tiles->changed, &tiles->lock);
         else
-            push_assembly(tiles, oldest, visitor);
+            push_assembly(tiles, tiles->push.total_samples ? tiles->failed : oldest, visitor);
     }
 }
 
+/* The first tile fixes the layers. `views` has room for this one's. */
+static int fit_layers(parity_tiles *tiles, struct pixels *pixels, struct view *views, struct error *err)
+{
+    if (!tiles->layers) {
+        if (!(tiles->layers = malloc(sizeof *tiles->layers)))
+            return error_no_memory(err);
+        *tiles->layers = *pixels->layers;
+        tiles->push.pixels.layers = tiles->layers;
+    }
+    return pixels_reorder(pixels, views, "the first tile", tiles->layers, "this one", err);
+}
+
 /* Needs the lock, but copies without it. */
-static int take_tile(parity_tiles *tiles, struct visitor *visitor, const struct view *view, struct error *err)
+static int take_tile(parity_tiles *tiles, struct visitor *visitor, struct pixels pixels, struct error *err)
 {
     struct assembly *assembly = NULL;
+    struct view views[PARITY_CHANNELS_MAX];
     parity_rect tile = visitor->put.tile;
-    if (push_again(tiles, visitor, view))
+    struct placement place = place_of(tiles, tile);
+    if (fit_layers(tiles, &pixels, views, err))
+        return err->code;
+    if (push_again(tiles, visitor, &pixels))
         return PARITY_OK;
     wait_for_room(tiles, visitor);
     if (claim(tiles, visitor->put.number, tile, &assembly, err))
         return err->code;
     pthread_mutex_unlock(&tiles->lock);
-    for (uint32_t row = 0; row < tile.height; row++)
-        view_pack_row(view, row, row_of(tiles, assembly, tile, row));
+    pixels_pack(&pixels, &place, assembly->pixels);
     pthread_mutex_lock(&tiles->lock);
     assembly->missing -= (size_t)tile.width * tile.height;
     return PARITY_OK;
@@ -267,27 +285,24 @@ static int report_failures(const struct visitor *visitor, const struct error *ow
     return first->code;
 }
 
-int parity_tiles_put(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
-                     const parity_layout *layout, const float *pixels)
+static int put_tile(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y, const struct pixels *pixels,
+                    struct error *err)
 {
-    struct error *err = thread_error();
-    struct view view;
     if (!tiles)
         return error_set(err, PARITY_EINVAL, "the tiles are NULL");
-    if (fork_check(tiles->made_in, "this set of tiles was made", "make one in each process", err) ||
-        view_init(&view, pixels, layout, sizeof *pixels, err))
+    if (fork_check(tiles->made_in, "this set of tiles was made", "make one in each process", err))
         return err->code;
     uint32_t width = tiles->push.request.width, height = tiles->push.request.height;
-    if ((uint64_t)x + layout->width > width || (uint64_t)y + layout->height > height)
+    if ((uint64_t)x + pixels->width > width || (uint64_t)y + pixels->height > height)
         return error_set(err, PARITY_EINVAL, "the %ux%u tile at (%u, %u) reaches outside the %ux%u picture",
-                         layout->width, layout->height, x, y, width, height);
-    parity_rect tile = {x, tiles->bottom_up ? height - y - layout->height : y, layout->width, layout->height};
+                         pixels->width, pixels->height, x, y, width, height);
+    parity_rect tile = {x, tiles->bottom_up ? height - y - pixels->height : y, pixels->width, pixels->height};
 
     struct visitor visitor = {.put = {number, tile}};
     struct error own = {0};
     pthread_mutex_lock(&tiles->lock);
     LIST_INSERT_HEAD(&tiles->visitors, &visitor, entry);
-    take_tile(tiles, &visitor, &view, &own);
+    take_tile(tiles, &visitor, *pixels, &own);
     push_finished(tiles, &visitor);
     /* A tile that was not taken is no repeat when it comes again. */
     for (struct assembly *failed = tiles->failed; own.code && failed; failed = failed->next)
@@ -297,6 +312,28 @@ int parity_tiles_put(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t 
     pthread_cond_broadcast(&tiles->changed);
     pthread_mutex_unlock(&tiles->lock);
     return report_failures(&visitor, &own, err);
+}
+
+int parity_tiles_put(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
+                     const parity_layout *layout, const float *pixels)
+{
+    struct error *err = thread_error();
+    struct pixels tile = {.parts = 1, .value_bytes = sizeof(float)};
+    struct view view;
+    return pixels_from_layout(&tile, &view, layout, pixels, NULL, err)
+               ? err->code
+               : put_tile(tiles, number, x, y, &tile, err);
+}
+
+int parity_tiles_put_layers(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
+                            const parity_layout *layout, const parity_layer *layers, uint32_t count)
+{
+    struct error *err = thread_error();
+    struct pixels tile = {.parts = 1, .value_bytes = sizeof(float)};
+    struct layered room;
+    return pixels_from_layers(&tile, &room, layout, layers, count, err)
+               ? err->code
+               : put_tile(tiles, number, x, y, &tile, err);
 }
 
 static void free_list(struct assembly *assembly)
@@ -322,6 +359,7 @@ int parity_tiles_destroy(parity_tiles *tiles)
     }
     free_list(tiles->spares);
     free_list(tiles->failed);
+    free(tiles->layers);
     pthread_cond_destroy(&tiles->changed);
     pthread_mutex_destroy(&tiles->lock);
     free(tiles);

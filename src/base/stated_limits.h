@@ -18,11 +18,11 @@
 #define LIMIT_CHILD_RECORDS 100000u                 /* a client's forked children, each once for each job */
 #define LIMIT_JOBS 10000u
 #define LIMIT_CONNECTIONS 1000u
-#define LIMIT_REQUEST_BYTES 4096u /* a request's msgpack map */
-#define LIMIT_REPLY_BYTES 65536u  /* a reply's */
-#define LIMIT_PIPELINE 4u         /* requests that the daemon reads ahead on a connection */
-#define LIMIT_SHARED_BUFFERS 4u   /* on a connection */
-#define LIMIT_LIST_PAGE 64u       /* jobs in one reply */
+#define LIMIT_REQUEST_BYTES 65536u /* a request's msgpack map */
+#define LIMIT_REPLY_BYTES 262144u  /* a reply's */
+#define LIMIT_PIPELINE 4u          /* requests that the daemon reads ahead on a connection */
+#define LIMIT_SHARED_BUFFERS 4u    /* on a connection */
+#define LIMIT_LIST_PAGE 64u        /* jobs in one reply */
 
 /* Farms; docs/farm.md states these. */
 #define LIMIT_SHARDS 10000u       /* a shard's files are numbered with four digits */

@@ -14,7 +14,8 @@ endforeach
 
 stats_lib = static_library('stats',
   'accumulator.c', 'block.c', 'block_warnings.c', 'bounds.c', 'choice.c', 'diagnosis.c', 'estimate.c',
-  'estimate_pictures.c', 'given.c', 'grid.c', 'ingest.c', 'inputs.c', 'kernels.c', 'layer_verdicts.c', 'ledger.c', 'median.c', 'merge.c', 'moments.c', 'pairs.c', 'pass.c', 'plane.c', 'query.c', 'regions.c',
+  'estimate_pictures.c', 'given.c', 'grid.c', 'ingest.c', 'inputs.c', 'kernels.c', 'layer_summary.c', 'layer_verdicts.c',
+  'ledger.c', 'median.c', 'merge.c', 'moments.c', 'pairs.c', 'pass.c', 'plane.c', 'query.c', 'regions.c',
   'result.c', 'running.c', 'selection.c', 'sequential.c', 'sequential_verdict.c',
   c_args: vectorise, link_with: kernel_libs, dependencies: [base, xxhash])
 stats = declare_dependency(link_with: stats_lib, dependencies: [base, xxhash])

@@ -107,7 +107,7 @@ def test_a_bad_question_is_refused(client):
         (False, head({"op": "list"}), "protocol"),
         (False, head({"op": "hello"}), "protocol"),
         (True, b"YTRP", "protocol"),
-        (True, PREFIX.pack(b"PRTY", 4097, 0), "limit"),
+        (True, PREFIX.pack(b"PRTY", 65537, 0), "limit"),
         (True, head(PUSH, 2**64 - 1), "protocol"),
         (True, head({"op": "load", "job": "big"}, 2**36 + 1), "memory"),
     ],

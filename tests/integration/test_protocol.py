@@ -130,7 +130,7 @@ def test_unknown_keys_are_ignored_and_nil_is_the_default(client):
 
 def test_a_newer_client_is_told_which_version_to_speak(daemon):
     with Client(daemon.socket, hello=False) as client:
-        assert client.request("hello", version=9)["version"] == 1
+        assert client.request("hello", version=9)["version"] == 2
 
 
 def test_a_session_closes_its_older_connection(daemon):

@@ -156,8 +156,8 @@ REC709 = (0.64, 0.33, 0.3, 0.6, 0.15, 0.06, 0.3127, 0.329)
 @pytest.mark.parametrize(
     ("misuse", "error", "words"),
     [
-        (lambda c: c.push("job", ONES[0]), parity.InvalidError, r"not \(6, 3\)"),
-        (lambda c: c.push("job", ONES.transpose(2, 0, 1)), parity.InvalidError, r"not \(3, 4, 6\)"),
+        (lambda c: c.push("job", ONES[0, 0]), parity.InvalidError, r"not \(3,\)"),
+        (lambda c: c.push("job", ONES[None]), parity.InvalidError, r"not \(1, 4, 6, 3\)"),
         (lambda c: c.push("job", ONES[:0]), parity.InvalidError, "shape"),
         (lambda c: c.push("job", ONES.astype(np.uint8)), parity.InvalidError, "linear floats, not uint8"),
         (lambda c: c.push("job", ONES, spp=0), parity.InvalidError, "samples per pixel"),

@@ -252,7 +252,7 @@ START_TEST(a_film_equals_its_samples)
         for (uint32_t pixel = 0; pixel < list.values / 3; pixel++) {
             ok(parity_film_add(film, pixel % width, pixel / width,
                                (const float *)list.pushes[k].values + 3 * (size_t)pixel));
-            if (pixel == 0 && list.values > 3)
+            if (k == 0 && pixel == 0 && list.values > 3)
                 ck_assert_int_eq(parity_film_push(film), PARITY_EINVAL);
         }
         if (k % 3 == 1)

@@ -25,6 +25,7 @@ from .errors import (
     NoJobError,
     NonFiniteError,
     OutOfMemoryError,
+    PrecisionWarning,
     ProtocolError,
     SealedError,
     TimedOutError,
@@ -32,7 +33,7 @@ from .errors import (
     VersionError,
 )
 from .question import Options
-from .results import Counters, Picture, Result, Status, Verdict
+from .results import Counters, LayerStatus, Picture, Result, Status, Verdict
 
 __all__ = [
     "Client",
@@ -44,6 +45,7 @@ __all__ = [
     "Film",
     "FormatError",
     "InvalidError",
+    "LayerStatus",
     "LibraryError",
     "LimitError",
     "LostError",
@@ -53,6 +55,7 @@ __all__ = [
     "Options",
     "OutOfMemoryError",
     "Picture",
+    "PrecisionWarning",
     "ProtocolError",
     "Result",
     "SealedError",

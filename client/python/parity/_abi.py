@@ -8,10 +8,12 @@ from ctypes import (
     POINTER,
     Structure,
     c_char_p,
+    c_double,
     c_float,
     c_int,
     c_int64,
     c_size_t,
+    c_ssize_t,
     c_uint,
     c_uint32,
     c_uint64,
@@ -42,6 +44,18 @@ class parity_layout(Structure):
     _fields_ = [*_members(c_uint32, "width height channels bottom_up"), ("row_stride", c_size_t)]
 
 
+class parity_layer(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("name", c_char_p),
+        *_members(c_uint32, "channels in_planes"),
+        ("channel_names", POINTER(c_char_p)),
+        *_members(c_void_p, "pixels squares"),
+        ("pixel_stride", c_size_t),
+        ("row_stride", c_ssize_t),
+    ]
+
+
 _PUSH_HEAD = [("size", c_size_t), ("job", c_char_p), ("layout", parity_layout)]
 _PUSH_TAIL = [
     ("pair_index", c_int64),
@@ -51,7 +65,7 @@ _PUSH_TAIL = [
 
 
 class parity_batch(Structure):
-    _fields_ = [*_PUSH_HEAD, ("spp", c_uint64), *_PUSH_TAIL]
+    _fields_ = [*_PUSH_HEAD, ("spp", c_uint64), *_PUSH_TAIL, *_members(c_uint32, "running coarse")]
 
 
 class parity_sums(Structure):
@@ -61,26 +75,44 @@ class parity_sums(Structure):
 class parity_counters(Structure):
     _fields_ = [
         ("size", c_size_t),
-        *_members(c_uint64, "pushes shared warmup duplicates lost_pushes lost_samples reconnects"),
+        *_members(c_uint64, "pushes shared warmup duplicates lost_pushes lost_samples reconnects coarse"),
+    ]
+
+
+class parity_layer_status(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("name", c_char_p),
+        ("channels", c_uint32),
+        ("channel_names", POINTER(c_char_p)),
+        ("mean", POINTER(c_double)),
+        ("noise", c_double),
     ]
 
 
 job_visitor = CFUNCTYPE(c_int, c_void_p, c_void_p)
+layer_visitor = CFUNCTYPE(c_int, POINTER(parity_layer_status), c_void_p)
 
 _HANDLE, _NEW_HANDLE, _TEXT = c_void_p, POINTER(c_void_p), c_char_p
+_LAYERS = POINTER(parity_layer), c_uint32
 
 # The arguments of each function that returns an error code.
 CHECKED: dict[str, list[Any]] = {
     "parity_connect": [POINTER(parity_options), _NEW_HANDLE],
     "parity_close": [_HANDLE],
     "parity_push_batch": [_HANDLE, POINTER(parity_batch), c_void_p],
+    "parity_push_layers": [_HANDLE, POINTER(parity_batch), *_LAYERS],
     "parity_borrow_frame": [_HANDLE, c_uint32, c_uint32, POINTER(POINTER(c_float))],
     "parity_push_sums": [_HANDLE, POINTER(parity_sums), c_void_p, c_void_p],
+    "parity_push_layer_sums": [_HANDLE, POINTER(parity_sums), *_LAYERS],
     "parity_tiles_create": [_HANDLE, POINTER(parity_batch), _NEW_HANDLE],
     "parity_tiles_put": [_HANDLE, c_uint64, c_uint32, c_uint32, POINTER(parity_layout), c_void_p],
+    "parity_tiles_put_layers": [_HANDLE, c_uint64, c_uint32, c_uint32, POINTER(parity_layout), *_LAYERS],
     "parity_tiles_destroy": [_HANDLE],
     "parity_film_create": [_HANDLE, _TEXT, c_uint32, c_uint32, _NEW_HANDLE],
+    "parity_film_create_layers": [_HANDLE, _TEXT, c_uint32, c_uint32, *_LAYERS, _NEW_HANDLE],
     "parity_film_add": [_HANDLE, c_uint32, c_uint32, POINTER(c_float)],
+    "parity_film_add_layers": [_HANDLE, c_uint32, c_uint32, POINTER(c_float), c_uint32],
     "parity_film_push": [_HANDLE],
     "parity_sync": [_HANDLE],
     "parity_flush": [_HANDLE, _TEXT],
@@ -88,7 +120,9 @@ CHECKED: dict[str, list[Any]] = {
     "parity_get_status": [_HANDLE, _TEXT, c_void_p],
     "parity_list_jobs": [_HANDLE, job_visitor, c_void_p],
     "parity_wait": [_HANDLE, _TEXT, _TEXT, c_uint32, POINTER(c_uint64)],
+    "parity_list_layers": [_HANDLE, _TEXT, layer_visitor, c_void_p],
     "parity_get_picture": [_HANDLE, _TEXT, c_uint32, c_uint32, c_void_p, c_void_p],
+    "parity_get_layer_picture": [_HANDLE, _TEXT, _TEXT, c_uint32, c_uint32, c_uint32, c_void_p, c_void_p],
     "parity_drop": [_HANDLE, _TEXT],
     "parity_seal": [_HANDLE, _TEXT, c_int],
     "parity_save": [_HANDLE, _TEXT, _TEXT],
@@ -108,6 +142,7 @@ CHECKED: dict[str, list[Any]] = {
 # The others: what each returns, and its arguments.
 UNCHECKED: dict[str, tuple[Any, list[Any]]] = {
     "parity_last_error": (_TEXT, []),
+    "parity_take_warning": (_TEXT, []),
     "parity_error_name": (_TEXT, [c_int]),
     "parity_version": (_TEXT, []),
     "parity_json_free": (None, [_TEXT]),

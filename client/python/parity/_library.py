@@ -4,6 +4,7 @@ import ctypes
 import functools
 import operator
 import os
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,12 @@ def library() -> ctypes.CDLL:
 def library_version() -> str:
     """The version of the libparity in use, such as "0.1.0"."""
     return str(library().parity_version().decode())
+
+
+def pass_on_warning() -> None:
+    """For a public method that has just pushed: the warning is its caller's."""
+    if message := library().parity_take_warning():
+        warnings.warn(message.decode(errors="replace"), errors.PrecisionWarning, stacklevel=3)
 
 
 def text(value: StrPath) -> bytes:

@@ -1,7 +1,7 @@
 """Describes numpy arrays to libparity where they lie, and copies only those that it cannot read."""
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,23 +11,58 @@ from . import _abi
 from ._library import text, unsigned
 from .errors import InvalidError, MismatchError
 
+Frame = ArrayLike | Mapping[str, ArrayLike]
+ChannelNames = Mapping[str, Iterable[str]]
+
+PLAIN = "RGB"
+_LONE_NAMES = {1: "Y", 3: PLAIN, 4: PLAIN}
+_OTHER_LONE_NAME = "values"
+
 
 class View(NamedTuple):
     array: NDArray[Any]  # keeps the memory alive
-    address: int  # of the first row in memory
+    pixel_stride: int
+    row_stride: int
+
+
+class Pixels(NamedTuple):
+    """A frame, or sums and their squares, for one of two calls: with layers, or else plain."""
+
     layout: _abi.parity_layout
-    half: bool = False  # the caller's array was float16
+    layers: "ctypes.Array[_abi.parity_layer] | None"
+    addresses: list[int]  # of the plain parts' first rows in memory
+    wide: bool  # float64
+    half: bool  # one of the caller's arrays was float16
+    views: list[list[View]]
+
+    def starts_at(self, array: NDArray[Any]) -> bool:
+        """Whether its one layer's first row in memory is that array's."""
+        start = self.layers[0].pixels if self.layers else self.addresses[0]
+        return len(self.views) == 1 and bool(start == array.ctypes.data)
 
 
-def _picture(pixels: ArrayLike) -> NDArray[Any]:
+def _layer(name: str | None, pixels: ArrayLike) -> NDArray[Any]:
+    what = "a picture" if name is None else f"layer {name!r}"
     array = np.asarray(pixels)
-    if array.ndim != 3 or array.shape[2] not in (3, 4) or array.size == 0:
-        raise InvalidError(f"a picture has the shape (height, width, 3 or 4), not {array.shape}")
+    if array.ndim not in (2, 3) or array.size == 0:
+        raise InvalidError(
+            f"{what} has the shape (height, width) or (height, width, channels), not {array.shape}"
+        )
     if array.dtype.kind != "f":
         raise InvalidError(
-            f"a picture holds linear floats, not {array.dtype}; push radiance, before any tone mapping"
+            f"{what} holds linear floats, not {array.dtype}; push radiance, before any tone mapping"
         )
-    return array
+    return array if array.ndim == 3 else array[..., None]
+
+
+def _layers(frame: Frame) -> dict[str, NDArray[Any]]:
+    if isinstance(frame, Mapping):
+        if not frame:
+            raise InvalidError("there are no layers")
+        return {name: _layer(name, pixels) for name, pixels in frame.items()}
+    array = _layer(None, frame)
+    name = _LONE_NAMES.get(array.shape[2], _OTHER_LONE_NAME)
+    return {name: array[..., :3] if name == PLAIN else array}
 
 
 def _in_place(array: NDArray[Any], dtype: type) -> View | None:
@@ -37,37 +72,82 @@ def _in_place(array: NDArray[Any], dtype: type) -> View | None:
     # numpy leaves the stride of an axis of length 1 arbitrary.
     pixel = pixel if width > 1 else depth * size
     row = row if height > 1 else width * pixel
-    packed = value == size and pixel in (depth * size, 4 * size)
-    if array.dtype != dtype or not array.flags.aligned or not packed or abs(row) < width * pixel:
-        return None
-    layout = _abi.parity_layout(width, height, pixel // size, row < 0, abs(row))
-    return View(array, array.ctypes.data + min(row, 0) * (height - 1), layout)
+    in_order = (value == size or depth == 1) and pixel >= depth * size and abs(row) >= width * pixel
+    return View(array, pixel, row) if array.dtype == dtype and array.flags.aligned and in_order else None
 
 
 def _copied(array: NDArray[Any], dtype: type) -> View:
     # What overflows becomes Inf, which the push then refuses by its place.
     with np.errstate(over="ignore"):
-        copy: NDArray[Any] = np.array(array[..., :3], dtype, order="C")
-    return View(
-        copy, copy.ctypes.data, _abi.parity_layout(copy.shape[1], copy.shape[0], 3), array.itemsize == 2
-    )
+        copy: NDArray[Any] = np.array(array, dtype, order="C")
+    pixel = copy.shape[2] * copy.itemsize
+    return View(copy, pixel, copy.shape[1] * pixel)
 
 
-def batch_view(pixels: ArrayLike) -> View:
-    array = _picture(pixels)
-    return _in_place(array, np.float32) or _copied(array, np.float32)
+def _views(arrays: list[NDArray[Any]], dtype: type) -> list[View]:
+    """One layer's parts, all with the same strides."""
+    views = [view for array in arrays if (view := _in_place(array, dtype))]
+    if len(views) == len(arrays) and views[0][1:] == views[-1][1:]:
+        return views
+    return [_copied(array, dtype) for array in arrays]
 
 
-def sum_views(total: ArrayLike, total_sq: ArrayLike) -> tuple[View, View]:
-    """Both in one layout and one precision, the wider of the two."""
-    arrays = _picture(total), _picture(total_sq)
-    if arrays[0].shape[:2] != arrays[1].shape[:2]:
-        raise MismatchError(f"the sums have the shape {arrays[0].shape}, but their squares {arrays[1].shape}")
-    dtype = np.float64 if max(array.itemsize for array in arrays) > 4 else np.float32
-    first, second = (_in_place(array, dtype) for array in arrays)
-    if first and second and bytes(first.layout) == bytes(second.layout):
-        return first, second
-    return _copied(arrays[0], dtype), _copied(arrays[1], dtype)
+def _check_shapes(parts: list[dict[str, NDArray[Any]]]) -> None:
+    sums, squares = parts[0], parts[-1]
+    if sums.keys() != squares.keys():
+        raise MismatchError(f"the sums have the layers {list(sums)}, but their squares {list(squares)}")
+    first = next(iter(sums))
+    for name, array in sums.items():
+        if array.shape != squares[name].shape:
+            raise MismatchError(
+                f"the sums of {name!r} have the shape {array.shape}, but their squares {squares[name].shape}"
+            )
+        if array.shape[:2] != sums[first].shape[:2]:
+            raise MismatchError(
+                f"the sizes differ: layer {first!r} has the shape {sums[first].shape}, but {name!r} {array.shape}"
+            )
+
+
+def named_layers(
+    widths: Mapping[str, int], channel_names: ChannelNames | None
+) -> "ctypes.Array[_abi.parity_layer]":
+    """Layers that have no pixels yet."""
+    channel_names = channel_names or {}
+    if unknown := [name for name in channel_names if name not in widths]:
+        raise InvalidError(f"channel_names has {unknown[0]!r}, but the layers are {list(widths)}")
+    layers = (_abi.parity_layer * len(widths))()
+    for layer, (name, width) in zip(layers, widths.items(), strict=True):
+        if not isinstance(name, str):
+            raise InvalidError(f"a layer's name is text, not {name!r}")
+        layer.size, layer.name, layer.channels = ctypes.sizeof(layer), text(name), unsigned("channels", width)
+        if name in channel_names:
+            names = [text(each) for each in channel_names[name]]
+            if len(names) != width:
+                raise InvalidError(f"layer {name!r} has {width} channels, but {len(names)} channel names")
+            layer.channel_names = (ctypes.c_char_p * width)(*names)
+    return layers
+
+
+def describe(frames: Sequence[Frame], channel_names: ChannelNames | None) -> Pixels:
+    """One frame, in float32; or sums and their squares, in the widest precision that they have."""
+    parts = [_layers(frame) for frame in frames]
+    _check_shapes(parts)
+    sizes = {array.itemsize for part in parts for array in part.values()}
+    wide = len(parts) > 1 and max(sizes) > 4
+    views = [_views([part[name] for part in parts], np.float64 if wide else np.float32) for name in parts[0]]
+    array, pixel, row = views[0][0]
+    height, width, depth = array.shape
+    stored = pixel // array.itemsize
+    if list(parts[0]) == [PLAIN] and depth == 3 and stored <= 4 and not channel_names:
+        layout = _abi.parity_layout(width, height, stored, row < 0, abs(row))
+        addresses = [view.array.ctypes.data + min(row, 0) * (height - 1) for view in views[0]]
+        return Pixels(layout, None, addresses, wide, 2 in sizes, views)
+    layers = named_layers({name: each.shape[2] for name, each in parts[0].items()}, channel_names)
+    for layer, (values, *squares) in zip(layers, views, strict=True):
+        layer.pixels = values.array.ctypes.data
+        layer.squares = squares[0].array.ctypes.data if squares else None
+        layer.pixel_stride, layer.row_stride = values.pixel_stride, values.row_stride
+    return Pixels(_abi.parity_layout(width, height), layers, [], wide, 2 in sizes, views)
 
 
 def label(

@@ -7,19 +7,20 @@ import dataclasses
 import math
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from . import _abi, _pixels, _tables
 from ._handle import Handle
-from ._library import StrPath, library, optional_text, text, unsigned
+from ._library import StrPath, library, optional_text, pass_on_warning, text, unsigned
+from ._pixels import ChannelNames, Frame
 from .assemblers import Film, Tiles
-from .errors import InvalidError
+from .errors import InvalidError, MismatchError
 from .question import Colour, Options, Question, build_question, is_picture
-from .results import Counters, Picture, Result, Status, Verdict
+from .results import Counters, LayerStatus, Picture, Result, Status, Verdict
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -63,9 +64,9 @@ def connect(
 class Client(Handle):
     """Made by connect(). Any thread may use it; calls take turns and release the GIL.
 
-    Pushes are pipelined. A wrong size or kind and NaN are raised by the push itself; trouble that shows
-    later is raised once, by the next call on that job, or by sync(), flush() or close(). After any error
-    it is safe to push the same frame again. A forked child may go on using it, as a source of its own.
+    Pushes are pipelined. A wrong size, kind or set of layers and NaN are raised by the push itself; trouble
+    that shows later is raised once, by the next call on that job, or by sync(), flush() or close(). After
+    any error it is safe to push the same frame again. A forked child may go on using it, as its own source.
     """
 
     _loan: NDArray[np.float32] | None = None
@@ -73,9 +74,11 @@ class Client(Handle):
     def push(
         self,
         job: str,
-        frame: ArrayLike,
+        frame: Frame,
         spp: int = 1,
         *,
+        running: bool = False,
+        channel_names: ChannelNames | None = None,
         pair_index: int | None = None,
         chromaticities: Sequence[float] | None = None,
         lossy: bool = False,
@@ -83,15 +86,21 @@ class Client(Handle):
     ) -> None:
         """Pushes the mean of `spp` fresh samples for each pixel: (height, width, 3 or 4), top row first.
 
+        A dict holds named layers, each (height, width) or (height, width, channels); so may a lone array.
+        With `running` the frame is a running average, and `spp` its samples so far.
         float32 is read where it lies, crops and `frame[::-1]` included. The frame is free on return.
         `half` says that it was once rounded to 16-bit floats; a float16 array says so itself.
         """
-        view = _pixels.batch_view(frame)
-        batch = _abi.parity_batch(layout=view.layout, spp=unsigned("spp", spp, 64))
-        _pixels.label(batch, job, pair_index, chromaticities, lossy, half or view.half)
-        library().parity_push_batch(self._handle, batch, view.address)
-        if self._loan is not None and view.address == self._loan.ctypes.data:
+        pixels = _pixels.describe([frame], channel_names)
+        batch = _abi.parity_batch(layout=pixels.layout, spp=unsigned("spp", spp, 64), running=bool(running))
+        _pixels.label(batch, job, pair_index, chromaticities, lossy, half or pixels.half)
+        if pixels.layers:
+            library().parity_push_layers(self._handle, batch, pixels.layers, len(pixels.layers))
+        else:
+            library().parity_push_batch(self._handle, batch, *pixels.addresses)
+        if self._loan is not None and pixels.starts_at(self._loan):
             self._end_loan()
+        pass_on_warning()
 
     def borrow_frame(self, width: int, height: int) -> NDArray[np.float32]:
         """Lends a (height, width, 3) array, with arbitrary contents, that the daemon reads in place.
@@ -116,11 +125,12 @@ class Client(Handle):
     def push_sums(
         self,
         job: str,
-        sum: ArrayLike,
-        sum_sq: ArrayLike,
+        sum: Frame,
+        sum_sq: Frame,
         samples: int,
         *,
         cumulative: bool = False,
+        channel_names: ChannelNames | None = None,
         pair_index: int | None = None,
         chromaticities: Sequence[float] | None = None,
         lossy: bool = False,
@@ -129,16 +139,20 @@ class Client(Handle):
         """Pushes each pixel's sum of `samples` samples and of their squares, in float32 or float64.
 
         With `cumulative` they are running totals, and only their growth since the last push counts.
+        Layers are as for push().
         """
-        first, second = _pixels.sum_views(sum, sum_sq)
+        pixels = _pixels.describe([sum, sum_sq], channel_names)
         sums = _abi.parity_sums(
-            layout=first.layout,
+            layout=pixels.layout,
             samples=unsigned("samples", samples, 64),
-            precision=_abi.FLOAT64 if first.array.dtype == np.float64 else _abi.FLOAT32,
+            precision=_abi.FLOAT64 if pixels.wide else _abi.FLOAT32,
             cumulative=bool(cumulative),
         )
-        _pixels.label(sums, job, pair_index, chromaticities, lossy, half or first.half)
-        library().parity_push_sums(self._handle, sums, first.address, second.address)
+        _pixels.label(sums, job, pair_index, chromaticities, lossy, half or pixels.half)
+        if pixels.layers:
+            library().parity_push_layer_sums(self._handle, sums, pixels.layers, len(pixels.layers))
+        else:
+            library().parity_push_sums(self._handle, sums, *pixels.addresses)
 
     def tiles(
         self,
@@ -147,25 +161,42 @@ class Client(Handle):
         height: int,
         spp: int = 1,
         *,
+        running: bool = False,
+        channel_names: ChannelNames | None = None,
         pair_index: int | None = None,
         chromaticities: Sequence[float] | None = None,
         lossy: bool = False,
         half: bool = False,
     ) -> Tiles:
-        """For batches that arrive in tiles. pair_index is that of batch number 0."""
+        """For batches that arrive in tiles. pair_index is that of batch number 0.
+
+        With `running`, batch n is a running average of (n + 1) * spp samples.
+        """
         layout = _abi.parity_layout(unsigned("width", width), unsigned("height", height))
-        batch = _abi.parity_batch(layout=layout, spp=unsigned("spp", spp, 64))
+        batch = _abi.parity_batch(layout=layout, spp=unsigned("spp", spp, 64), running=bool(running))
         _pixels.label(batch, job, pair_index, chromaticities, lossy, half)
         pointer = ctypes.c_void_p()
         library().parity_tiles_create(self._handle, batch, pointer)
-        return Tiles(pointer.value, self)
+        return Tiles(pointer.value, self, channel_names)
 
-    def film(self, job: str, width: int, height: int) -> Film:
-        """For single samples."""
+    def film(
+        self,
+        job: str,
+        width: int,
+        height: int,
+        layers: Mapping[str, int] | None = None,
+        *,
+        channel_names: ChannelNames | None = None,
+    ) -> Film:
+        """For single samples: RGB, or of `layers`, which gives each one's name and number of channels."""
         pointer = ctypes.c_void_p()
         size = unsigned("width", width), unsigned("height", height)
-        library().parity_film_create(self._handle, text(job), *size, pointer)
-        return Film(pointer.value, self)
+        if layers is None and not channel_names:
+            library().parity_film_create(self._handle, text(job), *size, pointer)
+        else:
+            named = _pixels.named_layers({_pixels.PLAIN: 3} if layers is None else layers, channel_names)
+            library().parity_film_create_layers(self._handle, text(job), *size, named, len(named), pointer)
+        return Film(pointer.value, self, layers)
 
     def sync(self) -> None:
         """Waits until every push so far is applied."""
@@ -250,14 +281,40 @@ class Client(Handle):
             if current.value != token or time.monotonic() >= deadline:
                 return current.value
 
-    def picture(self, job: str) -> Picture:
-        """The job's mean, and the variance of that mean."""
+    def layers(self, job: str) -> list[LayerStatus]:
+        """The job's layers, the main one first."""
+        found: list[LayerStatus] = []
+
+        def visit(raw: Any, _: object) -> int:
+            layer = raw.contents
+            names = tuple(map(os.fsdecode, layer.channel_names[: layer.channels]))
+            mean = tuple(layer.mean[: layer.channels])
+            found.append(LayerStatus(os.fsdecode(layer.name), layer.channels, names, mean, layer.noise))
+            return 0
+
+        library().parity_list_layers(self._handle, text(job), _abi.layer_visitor(visit), None)
+        return found
+
+    def picture(self, job: str, layer: str | None = None) -> Picture:
+        """The mean of the job's main layer, or of the one named, and the variance of that mean."""
         status = self.status(job)
-        mean, variance = (np.empty((status.height, status.width, 3)) for _ in range(2))
-        library().parity_get_picture(
-            self._handle, text(job), status.width, status.height, mean.ctypes.data, variance.ctypes.data
+        size = status.width, status.height
+        if layer is None and (status.layers, status.channels) == (1, 3):
+            picture = Picture(*np.empty((2, status.height, status.width, 3)))
+            library().parity_get_picture(
+                self._handle, text(job), *size, *(part.ctypes.data for part in picture)
+            )
+            return picture
+        widths = {each.name: each.channels for each in self.layers(job)}
+        layer = next(iter(widths)) if layer is None else layer
+        if layer not in widths:
+            raise MismatchError(f"job '{job}' has no layer {layer!r}; it has {', '.join(widths)}")
+        picture = Picture(*np.empty((2, status.height, status.width, widths[layer])))
+        addresses = (part.ctypes.data for part in picture)
+        library().parity_get_layer_picture(
+            self._handle, text(job), text(layer), *size, widths[layer], *addresses
         )
-        return Picture(mean, variance)
+        return picture
 
     def drop(self, job: str) -> None:
         library().parity_drop(self._handle, text(job))

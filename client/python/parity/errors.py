@@ -112,3 +112,7 @@ class LostError(Error):
 
 
 BY_NAME = {kind.name: kind for kind in Error.__subclasses__()}
+
+
+class PrecisionWarning(UserWarning):
+    """A running average's floats can no longer hold its steps. The push has counted."""

@@ -50,6 +50,8 @@ class Status:
     torn: int  # pushes whose borrowed frame changed while it was being read
     reloads: int  # times that the daemon, short of memory, evicted it and read it back
     running_averages: bool = False  # the pushes look like them, so `noise` is understated
+    layers: int = 1  # `mean` and `noise` are of the main one
+    channels: int = 3  # in all layers
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,20 @@ class Counters:
     lost_pushes: int
     lost_samples: int
     reconnects: int
+    coarse: int = 0  # running averages that gave a PrecisionWarning
+
+
+@dataclass(frozen=True)
+class LayerStatus:
+    name: str
+    channels: int
+    channel_names: tuple[str, ...]  # "" for one without
+    mean: tuple[float, ...]  # of each channel
+    noise: float  # as in Status
 
 
 class Picture(NamedTuple):
-    """Two (height, width, 3) arrays, top row first."""
+    """Two (height, width, channels) arrays, top row first."""
 
     mean: NDArray[np.float64]
     variance: NDArray[np.float64]  # of that mean
