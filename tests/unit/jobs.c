@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void set_value(const struct push *push, const void *plane, size_t i, double value)
+void push_set_value(const struct push *push, const void *plane, size_t i, double value)
 {
     if (push->precision == PARITY_FLOAT64)
         ((double *)plane)[i] = value;
@@ -41,8 +41,9 @@ struct push_list random_pushes(struct rng *rng, uint32_t side, int variant)
                 sum += sample;
                 squares += sample * sample;
             }
-            set_value(push, push->values, i, push->kind == PARITY_SUMS ? sum : sum / (double)push->samples);
-            set_value(push, push->squares, i, squares);
+            push_set_value(push, push->values, i,
+                           push->kind == PARITY_SUMS ? sum : sum / (double)push->samples);
+            push_set_value(push, push->squares, i, squares);
         }
     }
     return list;
@@ -64,7 +65,8 @@ struct accumulator *accumulate(const struct push_list *list, size_t first, size_
     struct push_outcome outcomes[FOLD_TOGETHER];
     const struct push *pushes = list->pushes;
     ck_assert_int_eq(
-        accumulator_create(pushes->width, pushes->height, pushes->kind, NULL, &accumulator, &err), PARITY_OK);
+        accumulator_create(pushes->width, pushes->height, pushes->kind, pushes->layers, &accumulator, &err),
+        PARITY_OK);
     if (kernels)
         accumulator->kernels = kernels;
     for (size_t k = first; k < end; k += together)
@@ -79,16 +81,24 @@ static bool same_bits(const void *a, const void *b, size_t bytes)
     return memcmp(a, b, bytes) == 0;
 }
 
+void assert_same_plane(const struct plane *a, const struct plane *b)
+{
+    const struct grid *grid = &a->job->grid;
+    size_t block_bytes = 3 * sizeof(double) * grid->blocks;
+    ck_assert(same_bits(a->tiles, b->tiles, grid->blocks * sizeof(struct tile)));
+    for (const struct plane_array *array = plane_arrays; array < plane_arrays + PLANE_ARRAYS; array++)
+        ck_assert(
+            same_bits(plane_values(a, array), plane_values(b, array), 3 * sizeof(double) * grid->cells));
+    ck_assert(same_bits(a->blocks.m2, b->blocks.m2, block_bytes));
+    ck_assert(same_bits(a->blocks.square, b->blocks.square, block_bytes));
+    ck_assert(same_bits(a->blocks.magnitude, b->blocks.magnitude, block_bytes));
+}
+
 void assert_same_bits(const struct accumulator *a, const struct accumulator *b)
 {
-    size_t cell_bytes = 3 * sizeof(double) * a->grid.cells, block_bytes = 3 * sizeof(double) * a->grid.blocks;
-    ck_assert(same_bits(a->planes->tiles, b->planes->tiles, a->grid.blocks * sizeof(struct tile)));
-    ck_assert(same_bits(a->planes->cells.mean, b->planes->cells.mean, cell_bytes));
-    ck_assert(same_bits(a->planes->cells.m2, b->planes->cells.m2, cell_bytes));
-    ck_assert(same_bits(a->planes->cells.m3, b->planes->cells.m3, cell_bytes));
-    ck_assert(same_bits(a->planes->blocks.m2, b->planes->blocks.m2, block_bytes));
-    ck_assert(same_bits(a->planes->blocks.square, b->planes->blocks.square, block_bytes));
-    ck_assert(same_bits(a->planes->blocks.magnitude, b->planes->blocks.magnitude, block_bytes));
+    ck_assert_uint_eq(a->plane_count, b->plane_count);
+    for (uint32_t i = 0; i < a->plane_count; i++)
+        assert_same_plane(&a->planes[i], &b->planes[i]);
 }
 
 void assert_close(double actual, double expected, double scale)

@@ -16,12 +16,14 @@ struct push_list {
 struct push_list random_pushes(struct rng *rng, uint32_t side, int variant);
 void push_list_finish(struct push_list *list);
 double push_value(const struct push *push, const void *plane, size_t i);
+void push_set_value(const struct push *push, const void *plane, size_t i, double value);
 
 /* Pushes first to end - 1, `together` at a time. kernels and pool may be NULL. */
 struct accumulator *accumulate(const struct push_list *list, size_t first, size_t end, size_t together,
                                const struct kernels *kernels, struct thread_pool *pool);
 
 /* Of pixels, cells and block sums. */
+void assert_same_plane(const struct plane *a, const struct plane *b);
 void assert_same_bits(const struct accumulator *a, const struct accumulator *b);
 void assert_close(double actual, double expected, double scale);
 

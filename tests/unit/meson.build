@@ -10,6 +10,7 @@ unit_tests = {
   'cgroup': [daemon],
   'golden': [golden],
   'image': [image],
+  'layers': [jobs],
   'library': [jobs, private_daemon],
   'options': [cli],
   'proto': [proto],
