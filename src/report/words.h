@@ -6,7 +6,7 @@
 
 #define RUNNING_AVERAGES_ADVICE                                                                              \
     "look like running averages, or running totals, which understate the noise several times over; push "    \
-    "each pass's own samples instead"
+    "each pass's own samples, or say that they are running (push --running, running=True)"
 
 /* A fixed buffer, filled a phrase at a time. What does not fit is cut off. */
 struct sentence {

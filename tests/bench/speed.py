@@ -1,6 +1,7 @@
 """Ingest and query speed, as ratios from one run. See scripts/bench and docs/performance.md."""
 
 import argparse
+import functools
 import os
 import re
 import statistics
@@ -12,16 +13,17 @@ import numpy as np
 import parity
 from reference import block, sequential
 from support.product import BUILD, Daemon, run
+from support.release import TODAY, build_release
 
 SIZES = {"256²": (256, 256), "1080p": (1920, 1080), "4K": (3840, 2160), "8K": (7680, 4320)}
 PIXELS_A_ROUND = 200e6
 ROUNDS = 5
 
 
-def time_ingest(daemon, mode, size, count, clients=1):
+def time_ingest(daemon, mode, size, count, clients=1, build=BUILD):
     return float(
         run(
-            BUILD / "tests/bench/time_ingest", mode, *size, count, clients, env=daemon.env, timeout=600
+            build / "tests/bench/time_ingest", mode, *size, count, clients, env=daemon.env, timeout=600
         ).stdout
     )
 
@@ -154,6 +156,51 @@ def against_numpy(start_daemon):
             row(name, ms(fast), ms(slow), f"{slow / fast:.1f}")
 
 
+def layers(start_daemon):
+    table("1080p, from Python", "channels", "a push", "for each channel / RGB")
+    width, height = SIZES["1080p"]
+    rng = np.random.default_rng(1)
+    widths = {"RGB": [3], "13 passes": [3] * 13, "12 passes, 3 scalars": [3] * 12 + [1] * 3, "bands": [39]}
+    frames = {
+        name: {f"layer{i}": rng.random((height, width, n), np.float32) for i, n in enumerate(channels)}
+        for name, channels in widths.items()
+    }
+    # As many bytes, so that no contestant's pixels stay in cache.
+    turns = {name: [frame] for name, frame in frames.items()} | {"RGB": list(frames["13 passes"].values())}
+    with start_daemon() as daemon, parity.connect(socket=str(daemon.socket)) as client:
+
+        def push(name, rounds=6):
+            job = f"job{list(widths).index(name)}"
+            for frame in turns[name] * rounds:
+                client.push(job, frame)
+            client.sync()
+
+        def steady_seconds(name):
+            return seconds_of(lambda: push(name), lambda: push(name, 4)) / (6 * len(turns[name]))
+
+        times = medians([lambda name=name: steady_seconds(name) for name in widths])
+        for (name, channels), seconds in zip(widths.items(), times, strict=True):
+            row(name, sum(channels), ms(seconds), f"{seconds / sum(channels) / (times[0] / 3):.2f}")
+
+
+def release(start_daemon):
+    table("RGB, today / the release", "shared", "drawn in place", "inline")
+    with tempfile.TemporaryDirectory() as folder:
+        versions = [TODAY, build_release(Path(folder), "-Dtests=enabled")]
+
+        def seconds(version, mode, size):
+            with start_daemon(wrapper=version.daemon_wrapper()) as daemon:
+                frames = int(PIXELS_A_ROUND / (size[0] * size[1]))
+                return time_ingest(daemon, mode, size, frames, build=version.build)
+
+        for name in ("256²", "1080p", "4K"):
+            pairs = [
+                medians([functools.partial(seconds, version, mode, SIZES[name]) for version in versions])
+                for mode in ("shared", "borrowed", "inline")
+            ]
+            row(name, *(f"{today / then:.2f}" for today, then in pairs))
+
+
 def latency(start_daemon):
     table("status, 99th percentile", "idle", "beside 8K pushes", "ratio")
     with start_daemon() as daemon:
@@ -164,7 +211,7 @@ def latency(start_daemon):
 
 
 def main():
-    parts = {part.__name__: part for part in (ingest, clients, against_numpy, latency)}
+    parts = {part.__name__: part for part in (ingest, clients, against_numpy, layers, release, latency)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts), default=list(parts))
     names = parser.parse_args().parts
@@ -173,7 +220,7 @@ def main():
     )
     with tempfile.TemporaryDirectory() as folder:
         for name in names:
-            parts[name](lambda: Daemon(folder, "--no-state"))
+            parts[name](functools.partial(Daemon, folder, "--no-state"))
 
 
 if __name__ == "__main__":
