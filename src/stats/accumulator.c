@@ -169,6 +169,14 @@ double pixel_variance_scale(const struct accumulator *accumulator)
     return is_picture(accumulator) ? 1 : variance_scale(accumulator->kind, &accumulator->weights);
 }
 
+void plane_estimate_row(const struct plane *plane, uint32_t y, double *mean, double *variance)
+{
+    double scale = pixel_variance_scale(plane->job);
+    plane_get_row(plane, y, mean, variance);
+    for (size_t i = 0; variance && i < 3 * (size_t)plane->job->grid.width; i++)
+        variance[i] = MAX(variance[i], 0) * scale;
+}
+
 struct spread_scales accumulator_spread(const struct accumulator *accumulator)
 {
     const struct noise *noise = &accumulator->noise;

@@ -100,6 +100,9 @@ double variance_scale(parity_kind kind, const struct weights *weights);
 double pixel_variance_scale(const struct accumulator *accumulator);
 struct spread_scales accumulator_spread(const struct accumulator *accumulator);
 
+/* As plane_get_row, with the variance of each mean in place of M2. */
+void plane_estimate_row(const struct plane *plane, uint32_t y, double *mean, double *variance);
+
 /* Records the present, given the weights and the whole picture's totals. */
 void accumulator_add_milestone(struct accumulator *accumulator, const struct weights *weights,
                                const struct band_report *totals, double time);

@@ -71,14 +71,6 @@ void plane_set_row(struct plane *plane, uint32_t y, const double *mean, const do
     }
 }
 
-void plane_estimate_row(const struct plane *plane, uint32_t y, double *mean, double *variance)
-{
-    double scale = pixel_variance_scale(plane->job);
-    plane_get_row(plane, y, mean, variance);
-    for (size_t i = 0; variance && i < 3 * (size_t)plane->job->grid.width; i++)
-        variance[i] = MAX(variance[i], 0) * scale;
-}
-
 void plane_summarise(struct plane *plane)
 {
     plane->job->kernels->summarise(plane->tiles, plane->job->grid.blocks, plane->blocks);

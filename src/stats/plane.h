@@ -49,7 +49,6 @@ void plane_lay_out(struct plane *plane, const struct grid *grid, void *memory);
 /* A row of pixels, three values each. The readers' pointers may be NULL. */
 void plane_get_row(const struct plane *plane, uint32_t y, double *mean, double *m2);
 void plane_set_row(struct plane *plane, uint32_t y, const double *mean, const double *m2);
-void plane_estimate_row(const struct plane *plane, uint32_t y, double *mean, double *variance);
 /* Brings the block sums up to date after the tiles were set. */
 void plane_summarise(struct plane *plane);
 void plane_merge(struct plane *into, const struct plane *other, struct blend blend);
