@@ -3,7 +3,7 @@
 #define PARITY_CHECK_CASE_KEYS_H
 
 #include "client/ctl/check/ini_file.h"
-#include "client/ctl/check/suite.h"
+#include "client/ctl/check/suite_case.h"
 
 /* Later ones win. */
 enum rank {

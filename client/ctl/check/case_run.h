@@ -3,7 +3,7 @@
 #ifndef PARITY_CHECK_CASE_RUN_H
 #define PARITY_CHECK_CASE_RUN_H
 
-#include "client/ctl/check/suite.h"
+#include "client/ctl/check/suite_case.h"
 #include "client/ctl/launch/launch.h"
 #include "client/ctl/launch/signals.h"
 #include "report/suite_report.h"

@@ -14,5 +14,6 @@ check_sources = files(
   'scenes.c',
   'selection.c',
   'suite.c',
+  'suite_case.c',
 )
 inih = dependency('inih')

@@ -3,6 +3,7 @@
 #define PARITY_CHECK_RUNNER_H
 
 #include "client/ctl/check/case_run.h"
+#include "client/ctl/check/suite.h"
 
 struct run_options {
     bool update, strict;
