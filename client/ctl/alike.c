@@ -45,7 +45,7 @@ int model_admit(struct model *model, const char *path, const struct picture *pic
     if (!model->path[0] || colour_detail(picture) > colour_detail(&model->picture)) {
         copy_text(model->path, sizeof model->path, path);
         model->picture = *picture;
-        model->picture.rgb = NULL;
+        model->picture.values = NULL;
     }
     return PARITY_OK;
 }

@@ -175,8 +175,8 @@ static int item_read(struct item *item, struct reading *reading, size_t number, 
         .colour = colour_space_of(values),
         .lossy = values->lossy || squares->lossy,
         .half = values->half || squares->half,
-        .values = values->rgb,
-        .squares = squares->rgb,
+        .values = values->values,
+        .squares = squares->values,
     };
     return PARITY_OK;
 }

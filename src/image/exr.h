@@ -6,7 +6,7 @@
 #include "image/picture.h"
 
 /* With channels NULL, reads RGB. Otherwise alpha is kept, if the layer has it, as a fourth float of each
- * pixel in picture->rgb, and *channels becomes 3 or 4. Messages name no file. */
+ * pixel in picture->values, and *channels becomes 3 or 4. Messages name no file. */
 int exr_read(const struct input_file *file, const char *layer, struct picture *picture, unsigned *channels,
              struct error *err);
 

@@ -121,7 +121,7 @@ int pfm_decode(const uint8_t *bytes, size_t size, struct picture *picture, struc
                    rgb + (header.height - 1 - row) * header.width * 3);
     *picture = (struct picture){.width = header.width,
                                 .height = header.height,
-                                .rgb = rgb,
+                                .values = rgb,
                                 .data = {0, 0, header.width, header.height}};
     return PARITY_OK;
 }

@@ -54,8 +54,8 @@ int picture_read(const char *path, const char *layer, struct picture *picture, s
 
 void picture_finish(struct picture *picture)
 {
-    free(picture->rgb);
-    picture->rgb = NULL;
+    free(picture->values);
+    picture->values = NULL;
 }
 
 static int64_t clamp(int64_t place, uint32_t side)

@@ -24,7 +24,7 @@ struct channel_choice {
 
 struct picture {
     uint32_t width, height;
-    float *rgb;               /* top row first; may hold NaN and Inf */
+    float *values;            /* packed, as base/layers.h says; may hold NaN and Inf */
     uint64_t samples;         /* per pixel, as the file records; 0 if it does not */
     const char *lossy;        /* the name of its lossy compression, static; else NULL */
     bool half, whole_numbers; /* some channel that was read is stored so */

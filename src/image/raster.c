@@ -22,8 +22,8 @@ static int decode(struct input_file *file, const char *layer, struct raster *ras
     if (file->format == FORMAT_EXR ? exr_read(file, layer, &picture, &channels, err)
                                    : pfm_decode(file->bytes, file->size, &picture, err))
         return err->code;
-    *raster = (struct raster){picture.width, picture.height, channels, SAMPLE_FLOAT, picture.rgb, picture};
-    raster->metadata.rgb = NULL;
+    *raster = (struct raster){picture.width, picture.height, channels, SAMPLE_FLOAT, picture.values, picture};
+    raster->metadata.values = NULL;
     return PARITY_OK;
 }
 

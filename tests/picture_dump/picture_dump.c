@@ -32,7 +32,7 @@ static int dump_batch(const struct request *request, struct error *err)
     struct picture picture;
     if (picture_read(request->path, request->layer, &picture, err))
         return err->code;
-    print_array(request, picture.rgb, "f4", sizeof(float), picture.width, picture.height, 3, &picture);
+    print_array(request, picture.values, "f4", sizeof(float), picture.width, picture.height, 3, &picture);
     picture_finish(&picture);
     return PARITY_OK;
 }

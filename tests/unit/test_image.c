@@ -33,7 +33,7 @@ START_TEST(an_exported_exr_reads_back_exactly)
 
     ck_assert(plain.width == WIDTH && plain.height == HEIGHT && plain.samples == 4096 && !plain.lossy);
     for (size_t i = 0; i < COUNT_OF(mean); i++)
-        ck_assert(plain.rgb[i] == mean[i] && layer.rgb[i] == variance[i]);
+        ck_assert(plain.values[i] == mean[i] && layer.values[i] == variance[i]);
     picture_finish(&plain);
     picture_finish(&layer);
 }

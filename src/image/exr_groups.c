@@ -1,4 +1,4 @@
-#include "image/exr_layers.h"
+#include "image/exr_groups.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -43,58 +43,58 @@ static bool names_finished_picture(const char *name)
     return false;
 }
 
-/* An empty layer named for the first prefix_length bytes of the channel's name, and for its part. */
-static struct exr_layer layer_of(const struct exr_channel *channel, size_t prefix_length)
+/* An empty group named for the first prefix_length bytes of the channel's name, and for its part. */
+static struct exr_group group_of(const struct exr_channel *channel, size_t prefix_length)
 {
-    struct exr_layer layer = {.part = channel->part, .member = channel, .prefix_length = prefix_length};
+    struct exr_group group = {.part = channel->part, .member = channel, .prefix_length = prefix_length};
     const char *part =
         prefix_length && is_within(channel->name, channel->part_name) ? "" : channel->part_name;
-    snprintf(layer.name, sizeof layer.name, "%s%s%.*s", part, *part && prefix_length ? "." : "",
+    snprintf(group.name, sizeof group.name, "%s%s%.*s", part, *part && prefix_length ? "." : "",
              (int)prefix_length, channel->name);
-    return layer;
+    return group;
 }
 
-static void make_grey(struct exr_layer *layer, const char *channel)
+static void make_grey(struct exr_group *group, const struct exr_channel *channel)
 {
-    layer->channels[ROLE_RED] = layer->channels[ROLE_GREEN] = layer->channels[ROLE_BLUE] = channel;
-    layer->kind = LAYER_RGB;
+    group->channels[ROLE_RED] = group->channels[ROLE_GREEN] = group->channels[ROLE_BLUE] = channel;
+    group->kind = GROUP_RGB;
 }
 
-static bool is_grey(const struct exr_layer *layer)
+static bool is_grey(const struct exr_group *group)
 {
-    return layer->kind == LAYER_RGB && layer->channels[ROLE_RED] == layer->channels[ROLE_GREEN];
+    return group->kind == GROUP_RGB && group->channels[ROLE_RED] == group->channels[ROLE_GREEN];
 }
 
-static void make_xyz(struct exr_layer *layer)
+static void make_xyz(struct exr_group *group)
 {
-    layer->channels[ROLE_RED] = layer->channels[ROLE_X];
-    layer->channels[ROLE_GREEN] = layer->channels[ROLE_LUMINANCE];
-    layer->channels[ROLE_BLUE] = layer->channels[ROLE_Z];
-    layer->kind = LAYER_XYZ;
+    group->channels[ROLE_RED] = group->channels[ROLE_X];
+    group->channels[ROLE_GREEN] = group->channels[ROLE_LUMINANCE];
+    group->channels[ROLE_BLUE] = group->channels[ROLE_Z];
+    group->kind = GROUP_XYZ;
 }
 
-static void classify(struct exr_layer *layer)
+static void classify(struct exr_group *group)
 {
-    const char **has = layer->channels;
-    bool luminance_and_depth = layer->channels_besides_alpha == 2 && has[ROLE_LUMINANCE] && has[ROLE_Z];
+    const struct exr_channel **has = group->channels;
+    bool luminance_and_depth = group->channels_besides_alpha == 2 && has[ROLE_LUMINANCE] && has[ROLE_Z];
     /* Anywhere else, X, Y and Z are coordinates. */
     bool in_place_of_picture =
-        (layer->part == 0 && layer->prefix_length == 0) || names_finished_picture(layer->name);
+        (group->part == 0 && group->prefix_length == 0) || names_finished_picture(group->name);
     if (has[ROLE_RED] && has[ROLE_GREEN] && has[ROLE_BLUE])
-        layer->kind = LAYER_RGB;
+        group->kind = GROUP_RGB;
     else if (has[ROLE_LUMINANCE] && has[ROLE_RED_CHROMA] && has[ROLE_BLUE_CHROMA])
-        layer->kind = LAYER_LUMINANCE_CHROMA;
+        group->kind = GROUP_LUMINANCE_CHROMA;
     else if (has[ROLE_X] && has[ROLE_LUMINANCE] && has[ROLE_Z] && in_place_of_picture)
-        make_xyz(layer);
+        make_xyz(group);
     else if (luminance_and_depth)
-        make_grey(layer, has[ROLE_LUMINANCE]);
-    else if (layer->channels_besides_alpha == 0) {
-        make_grey(layer, has[ROLE_ALPHA]);
+        make_grey(group, has[ROLE_LUMINANCE]);
+    else if (group->channels_besides_alpha == 0) {
+        make_grey(group, has[ROLE_ALPHA]);
         has[ROLE_ALPHA] = NULL;
-    } else if (layer->channels_besides_alpha == 1)
-        for (enum exr_role role = 0; role < ROLE_COUNT && layer->kind == LAYER_UNUSABLE; role++)
+    } else if (group->channels_besides_alpha == 1)
+        for (enum exr_role role = 0; role < ROLE_COUNT && group->kind == GROUP_UNUSABLE; role++)
             if (role != ROLE_ALPHA && has[role])
-                make_grey(layer, has[role]);
+                make_grey(group, has[role]);
 }
 
 static size_t prefix_length_of(const struct exr_channel *channel)
@@ -103,100 +103,100 @@ static size_t prefix_length_of(const struct exr_channel *channel)
     return dot ? (size_t)(dot - channel->name) : 0;
 }
 
-static bool is_same_layer(const struct exr_layer *a, const struct exr_layer *b)
+static bool is_same_group(const struct exr_group *a, const struct exr_group *b)
 {
     return a->part == b->part && strcmp(a->name, b->name) == 0;
 }
 
-/* The channel's layer among the first *used, which it joins if it is new. */
-static struct exr_layer *find_layer(const struct exr_channel *channel, struct exr_layer *layers, size_t *used)
+/* The channel's group among the first *used, which it joins if it is new. */
+static struct exr_group *find_group(const struct exr_channel *channel, struct exr_group *groups, size_t *used)
 {
-    struct exr_layer *layer = layers;
-    layers[*used] = layer_of(channel, prefix_length_of(channel));
-    while (!is_same_layer(layer, &layers[*used]))
-        layer++;
-    *used += layer == &layers[*used];
-    return layer;
+    struct exr_group *group = groups;
+    groups[*used] = group_of(channel, prefix_length_of(channel));
+    while (!is_same_group(group, &groups[*used]))
+        group++;
+    *used += group == &groups[*used];
+    return group;
 }
 
-static size_t group_channels(const struct exr_channel *channels, size_t count, struct exr_layer *layers)
+static size_t group_channels(const struct exr_channel *channels, size_t count, struct exr_group *groups)
 {
     size_t used = 0;
     for (const struct exr_channel *channel = channels; channel < channels + count; channel++) {
         if (channel->deep)
             continue;
-        struct exr_layer *layer = find_layer(channel, layers, &used);
+        struct exr_group *group = find_group(channel, groups, &used);
         enum exr_role role = role_of(last_component(channel->name));
-        if (!layer->channels[role])
-            layer->channels[role] = channel->name;
-        layer->channels_besides_alpha += role != ROLE_ALPHA;
+        if (!group->channels[role])
+            group->channels[role] = channel;
+        group->channels_besides_alpha += role != ROLE_ALPHA;
     }
     for (size_t i = 0; i < used; i++)
-        classify(&layers[i]);
+        classify(&groups[i]);
     return used;
 }
 
-/* How likely the layer is to be the picture; 0 if it cannot be. Only a sole best layer is taken. */
-static int preference(const struct exr_layer *layer, const char *wanted)
+/* How likely the group is to be the picture; 0 if it cannot be. Only a sole best group is taken. */
+static int preference(const struct exr_group *group, const char *wanted)
 {
-    if (layer->kind == LAYER_UNUSABLE)
+    if (group->kind == GROUP_UNUSABLE)
         return 0;
-    if (wanted && strcmp(layer->name, wanted) == 0)
+    if (wanted && strcmp(group->name, wanted) == 0)
         return 12;
-    const char *pass = last_component(layer->name);
-    if (wanted && is_within(layer->name, wanted) && pass == layer->name + strlen(wanted) + 1 &&
+    const char *pass = last_component(group->name);
+    if (wanted && is_within(group->name, wanted) && pass == group->name + strlen(wanted) + 1 &&
         names_finished_picture(pass))
         return 11;
     /* A plain file answers to "ViewLayer.Combined", so that it can be compared with a layered one. */
-    if (wanted && !is_within(layer->name, wanted) && strcmp(pass, wanted) != 0 &&
-        !(layer->name[0] == '\0' && names_finished_picture(wanted)))
+    if (wanted && !is_within(group->name, wanted) && strcmp(pass, wanted) != 0 &&
+        !(group->name[0] == '\0' && names_finished_picture(wanted)))
         return 0;
-    if (is_grey(layer) && !layer->channels[ROLE_LUMINANCE])
+    if (is_grey(group) && !group->channels[ROLE_LUMINANCE])
         return 1;
-    bool finished = names_finished_picture(layer->name), xyz = layer->kind == LAYER_XYZ;
+    bool finished = names_finished_picture(group->name), xyz = group->kind == GROUP_XYZ;
     /* Plain X, Y and Z may yet be positions: they come before any pass, but after a finished picture. */
-    if (xyz && layer->name[0] == '\0')
+    if (xyz && group->name[0] == '\0')
         return 5;
-    return 4 + 4 * (layer->prefix_length == 0) + (finished ? 2 - xyz : 0);
+    return 4 + 4 * (group->prefix_length == 0) + (finished ? 2 - xyz : 0);
 }
 
 static bool choose_single_channel(const struct exr_channel *channels, size_t count, const char *wanted,
-                                  struct exr_layer *chosen)
+                                  struct exr_group *chosen)
 {
     for (size_t i = 0; i < count; i++) {
-        *chosen = layer_of(&channels[i], strlen(channels[i].name));
-        make_grey(chosen, channels[i].name);
+        *chosen = group_of(&channels[i], strlen(channels[i].name));
+        make_grey(chosen, &channels[i]);
         if (!channels[i].deep && strcmp(chosen->name, wanted) == 0)
             return true;
     }
     return false;
 }
 
-int exr_choose_layer(const struct exr_channel *channels, size_t count, const char *wanted,
-                     struct exr_layer *chosen, struct error *err)
+int exr_choose_picture(const struct exr_channel *channels, size_t count, const char *wanted,
+                       struct exr_group *chosen, struct error *err)
 {
     if (count == 0 || count > LIMIT_EXR_CHANNELS)
         return error_set(err, PARITY_ELIMIT, "it has %zu channels; 1 to %u can be read", count,
                          LIMIT_EXR_CHANNELS);
-    struct exr_layer *layers = calloc(count, sizeof *layers);
-    if (!layers)
+    struct exr_group *groups = calloc(count, sizeof *groups);
+    if (!groups)
         return error_no_memory(err);
-    size_t layer_count = group_channels(channels, count, layers);
+    size_t group_count = group_channels(channels, count, groups);
     int best = 0;
-    for (size_t i = 0; i < layer_count; i++)
-        best = MAX(best, preference(&layers[i], wanted));
+    for (size_t i = 0; i < group_count; i++)
+        best = MAX(best, preference(&groups[i], wanted));
 
-    /* The best layers; or if there are none, all that could be named. */
+    /* The best groups; or if there are none, all that could be named. */
     struct name_list names = {0};
-    for (size_t i = 0; i < layer_count; i++) {
-        if (layers[i].kind != LAYER_UNUSABLE && preference(&layers[i], wanted) == best) {
-            name_list_add(&names, layers[i].name);
-            *chosen = layers[i];
+    for (size_t i = 0; i < group_count; i++) {
+        if (groups[i].kind != GROUP_UNUSABLE && preference(&groups[i], wanted) == best) {
+            name_list_add(&names, groups[i].name);
+            *chosen = groups[i];
         }
     }
-    free(layers);
+    free(groups);
 
-    if (layer_count == 0)
+    if (group_count == 0)
         return error_set(err, PARITY_EFORMAT,
                          "it is a deep EXR, with a list of samples in each pixel; flatten it first");
     if (best && names.count == 1)
@@ -215,40 +215,40 @@ int exr_choose_layer(const struct exr_channel *channels, size_t count, const cha
                          name_list_text(&names, PHRASE_BYTES).text);
     for (size_t i = 0; i < count; i++)
         if (!channels[i].deep)
-            name_list_add(&names, layer_of(&channels[i], strlen(channels[i].name)).name);
+            name_list_add(&names, group_of(&channels[i], strlen(channels[i].name)).name);
     return error_set(err, PARITY_EFORMAT,
                      "it has no R, G and B channels; --layer can name one channel to read as grey: %s",
                      name_list_text(&names, PHRASE_BYTES).text);
 }
 
-int exr_describe_choice(const struct exr_channel *channels, size_t count, const struct exr_layer *chosen,
+int exr_describe_choice(const struct exr_channel *channels, size_t count, const struct exr_group *chosen,
                         bool with_alpha, struct channel_choice *choice, struct error *err)
 {
     static const enum exr_role rgba[] = {ROLE_RED, ROLE_GREEN, ROLE_BLUE, ROLE_ALPHA},
                                chroma[] = {ROLE_LUMINANCE, ROLE_RED_CHROMA, ROLE_BLUE_CHROMA, ROLE_ALPHA};
-    const enum exr_role *roles = chosen->kind == LAYER_LUMINANCE_CHROMA ? chroma : rgba;
+    const enum exr_role *roles = chosen->kind == GROUP_LUMINANCE_CHROMA ? chroma : rgba;
     size_t role_count = with_alpha ? 4 : 3, used = 1;
-    struct exr_layer *layers = calloc(count + 1, sizeof *layers);
-    if (!layers)
+    struct exr_group *groups = calloc(count + 1, sizeof *groups);
+    if (!groups)
         return error_no_memory(err);
     copy_printable(choice->layer, sizeof choice->layer, chosen->name);
     for (size_t i = is_grey(chosen) ? 2 : 0; i < role_count; i++)
         if (chosen->channels[roles[i]])
-            name_list_add(&choice->channels, last_component(chosen->channels[roles[i]]));
+            name_list_add(&choice->channels, last_component(chosen->channels[roles[i]]->name));
 
     /* Not *chosen itself, which may be a single channel of this. */
-    layers[0] = layer_of(chosen->member, prefix_length_of(chosen->member));
+    groups[0] = group_of(chosen->member, prefix_length_of(chosen->member));
     for (const struct exr_channel *channel = channels; channel < channels + count; channel++) {
         bool read = false;
         for (size_t i = 0; i < role_count; i++)
-            read |= chosen->channels[roles[i]] && chosen->channels[roles[i]] == channel->name;
+            read |= chosen->channels[roles[i]] == channel;
         size_t known = used;
-        const struct exr_layer *layer = find_layer(channel, layers, &used);
-        if (!read && (layer == layers || layer->name[0] == '\0'))
-            name_list_add(&choice->left_out, layer_of(channel, strlen(channel->name)).name);
+        const struct exr_group *group = find_group(channel, groups, &used);
+        if (!read && (group == groups || group->name[0] == '\0'))
+            name_list_add(&choice->left_out, group_of(channel, strlen(channel->name)).name);
         else if (used > known)
-            name_list_add(&choice->left_out, layer->name);
+            name_list_add(&choice->left_out, group->name);
     }
-    free(layers);
+    free(groups);
     return PARITY_OK;
 }

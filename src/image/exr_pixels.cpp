@@ -1,0 +1,178 @@
+#include "image/exr_pixels.h"
+
+#include <ImfChannelList.h>
+#include <ImfFrameBuffer.h>
+#include <ImfInputPart.h>
+#include <ImfRgbaFile.h>
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "image/exr_header.h"
+
+extern "C" {
+#include "base/thread_pool.h"
+#include "base/util.h"
+}
+
+namespace
+{
+
+using Imath::Box2i;
+
+/* Threads take a band of rows each. Few blocks are taller than this, so few are decoded twice. */
+constexpr int BAND_UNIT_ROWS = 32;
+constexpr size_t PIXELS_WORTH_A_THREAD = 1 << 15;
+constexpr size_t MOST_THREADS = 8;
+
+struct Band {
+    Box2i rows;
+    error err;
+};
+
+/* One part being decoded. OpenEXR's own threads are not used: it crashes if one cannot be started. */
+struct Decoding {
+    const char *path;
+    Imf::MultiPartInputFile &file;
+    int part;
+    std::vector<Transfer> stored, rebuilt;
+    std::vector<Band> bands;
+};
+
+/* Row y of the data window, of which `row` has a value for each `sampling` pixels. */
+void copy_visible(const float *row, int sampling, int y, const Imf::Header &header, const Transfer &transfer)
+{
+    const Box2i &data = header.dataWindow(), &display = header.displayWindow();
+    const int left = std::max(data.min.x, display.min.x), right = std::min(data.max.x, display.max.x);
+    if (y < display.min.y || y > display.max.y || left > right)
+        return;
+    float *to = transfer.to + (size_t(y - display.min.y) * width_of(display) + size_t(left - display.min.x)) *
+                                  transfer.stride;
+    for (int x = left - data.min.x; x <= right - data.min.x; x++, to += transfer.stride)
+        *to = row[sampling == 1 ? x : x / sampling];
+}
+
+/* A strip is as tall as a band's unit. OpenEXR keeps a taller block until its last row has been asked for. */
+void read_stored(const Decoding &decoding, Imf::MultiPartInputFile &file, const Box2i &rows)
+{
+    const Imf::Header &header = decoding.file.header(decoding.part);
+    const size_t width = width_of(rows);
+    std::map<std::string, std::vector<float>> strips;
+    for (const Transfer &transfer : decoding.stored)
+        strips[transfer.channel].resize(width * std::min<size_t>(height_of(rows), BAND_UNIT_ROWS));
+    Imf::InputPart part(file, decoding.part);
+    for (int top = rows.min.y; top <= rows.max.y; top += BAND_UNIT_ROWS) {
+        const Box2i strip({rows.min.x, top}, {rows.max.x, std::min(top + BAND_UNIT_ROWS - 1, rows.max.y)});
+        Imf::FrameBuffer buffer;
+        for (auto &[name, values] : strips) {
+            const Imf::Channel &channel = header.channels()[name];
+            buffer.insert(name,
+                          Imf::Slice::Make(Imf::FLOAT, values.data(), strip, sizeof(float),
+                                           width * sizeof(float), channel.xSampling, channel.ySampling));
+        }
+        part.setFrameBuffer(buffer);
+        part.readPixels(strip.min.y, strip.max.y);
+        for (const Transfer &transfer : decoding.stored) {
+            const Imf::Channel &channel = header.channels()[transfer.channel];
+            const float *values = strips[transfer.channel].data();
+            for (int y = top; y <= strip.max.y; y++)
+                copy_visible(values + size_t((y - top) / channel.ySampling) * width, channel.xSampling, y,
+                             header, transfer);
+        }
+    }
+}
+
+/* Only RgbaInputFile rebuilds subsampled chroma. It works in half floats, as such files do. */
+void read_rebuilt(const Decoding &decoding, const char *luminance, const Box2i &rows)
+{
+    const char *dot = strrchr(luminance, '.');
+    Opened<Imf::RgbaInputFile> opened(decoding.path, std::string(luminance, dot ? dot : luminance));
+    if (opened.file.dataWindow() != decoding.file.header(decoding.part).dataWindow())
+        throw std::runtime_error("it changed while it was being read");
+    std::vector<Imf::Rgba> pixels(width_of(rows));
+    std::vector<float> row(pixels.size());
+    opened.file.setFrameBuffer(Imf::ComputeBasePointer(pixels.data(), Imath::V2i(rows.min.x, 0), 0), 1, 0);
+    for (int y = rows.min.y; y <= rows.max.y; y++) {
+        opened.file.readPixels(y);
+        for (const Transfer &transfer : decoding.rebuilt) {
+            static constexpr half Imf::Rgba::*colours[] = {&Imf::Rgba::r, &Imf::Rgba::g, &Imf::Rgba::b};
+            if (transfer.channel != luminance)
+                continue;
+            for (size_t x = 0; x < row.size(); x++)
+                row[x] = pixels[x].*colours[transfer.rebuilt];
+            copy_visible(row.data(), 1, y, decoding.file.header(decoding.part), transfer);
+        }
+    }
+}
+
+int read_band(const Decoding &decoding, Imf::MultiPartInputFile &file, const Box2i &rows, error *err)
+{
+    if (file.parts() <= decoding.part ||
+        file.header(decoding.part).dataWindow() != decoding.file.header(decoding.part).dataWindow())
+        return error_set(err, PARITY_EIO, "the file changed while it was being read");
+    if (!decoding.stored.empty())
+        read_stored(decoding, file, rows);
+    for (const Transfer &transfer : decoding.rebuilt)
+        if (transfer.rebuilt == 0)
+            read_rebuilt(decoding, transfer.channel, rows);
+    return PARITY_OK;
+}
+
+void decode_band(void *context, size_t number)
+{
+    Decoding &decoding = *static_cast<Decoding *>(context);
+    Band &band = decoding.bands[number];
+    band.err.code = guarded_read(&band.err, [&] {
+        if (number == 0)
+            return read_band(decoding, decoding.file, band.rows, &band.err);
+        /* An open file serves one thread at a time. */
+        auto own = open_parts(decoding.path);
+        return read_band(decoding, own.file, band.rows, &band.err);
+    });
+}
+
+std::vector<Band> split_into_bands(const Box2i &data)
+{
+    const size_t worthwhile = width_of(data) * height_of(data) / PIXELS_WORTH_A_THREAD;
+    const size_t threads =
+        std::clamp<size_t>(worthwhile, 1, std::min<size_t>(available_cpus(), MOST_THREADS));
+    const int rows = int(divide_up(height_of(data), threads * BAND_UNIT_ROWS) * BAND_UNIT_ROWS);
+    std::vector<Band> bands;
+    for (int top = data.min.y; top <= data.max.y; top += rows)
+        bands.push_back({Box2i({data.min.x, top}, {data.max.x, std::min(top + rows - 1, data.max.y)}), {}});
+    return bands;
+}
+
+int decode_part(Decoding &decoding, error *err)
+{
+    for (const Transfer &transfer : decoding.stored)
+        if (BAND_UNIT_ROWS % decoding.file.header(decoding.part).channels()[transfer.channel].ySampling)
+            return error_set(err, PARITY_EFORMAT,
+                             "its channels are subsampled; save them at full resolution");
+    decoding.bands = split_into_bands(decoding.file.header(decoding.part).dataWindow());
+    thread_pool *pool = thread_pool_create(unsigned(decoding.bands.size()));
+    parallel_for(pool, decoding.bands.size(), decode_band, &decoding);
+    thread_pool_destroy(pool);
+    for (const Band &band : decoding.bands)
+        if (band.err.code)
+            return (*err = band.err).code;
+    return PARITY_OK;
+}
+
+} // namespace
+
+int exr_read_pixels(const char *path, Imf::MultiPartInputFile &file, const std::vector<Transfer> &transfers,
+                    error *err)
+{
+    for (int part = 0; part < file.parts(); part++) {
+        Decoding decoding{path, file, part, {}, {}, {}};
+        for (const Transfer &transfer : transfers)
+            if (transfer.part == part)
+                (transfer.rebuilt == AS_STORED ? decoding.stored : decoding.rebuilt).push_back(transfer);
+        if (decoding.stored.size() + decoding.rebuilt.size() > 0 && decode_part(decoding, err))
+            return err->code;
+    }
+    return PARITY_OK;
+}
