@@ -1,5 +1,7 @@
 #include "client/ctl/alike.h"
 
+#include <stdlib.h>
+
 #include "base/util.h"
 
 struct colour_space colour_space_of(const struct picture *picture)
@@ -44,8 +46,35 @@ int model_admit(struct model *model, const char *path, const struct picture *pic
         return err->code;
     if (!model->path[0] || colour_detail(picture) > colour_detail(&model->picture)) {
         copy_text(model->path, sizeof model->path, path);
-        model->picture = *picture;
-        model->picture.values = NULL;
+        model->picture = picture_metadata(picture);
     }
+    model->has_stand_in |= picture->choice.stands_in;
+    model->has_layers |= picture->choice.channels.count && !picture->choice.stands_in;
+    return PARITY_OK;
+}
+
+int align_layers(const char *other_path, const struct layers *other, const char *path,
+                 struct picture *picture, struct error *err)
+{
+    const struct layers *own = layers_or_plain(picture->layers);
+    uint8_t place[PARITY_CHANNELS_MAX];
+    bool in_order = true;
+    if (layers_match(other_path, other, path, own, place, err))
+        return err->code;
+    for (uint32_t i = 0; i < other->count; i++)
+        in_order &= place[i] == i;
+    if (in_order)
+        return PARITY_OK;
+    size_t pixels = (size_t)picture->width * picture->height;
+    float *values = malloc(picture_values(picture) * sizeof *values);
+    if (!values)
+        return error_no_memory(err);
+    for (uint32_t i = 0; i < other->count; i++)
+        memcpy(values + pixels * channels_before(other, i),
+               picture->values + pixels * channels_before(own, place[i]),
+               pixels * other->items[i].channels * sizeof *values);
+    free(picture->values);
+    picture->values = values;
+    *picture->layers = *other;
     return PARITY_OK;
 }

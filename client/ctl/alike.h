@@ -11,6 +11,10 @@
 struct model {
     char path[PATH_MAX];    /* "" until there is one */
     struct picture picture; /* without its pixels */
+    bool windows_differ;    /* and that has been said */
+    /* What each layer that was asked for by name is called, on every side; "" until one has it. */
+    char layer_names[PARITY_CHANNELS_MAX][PARITY_LAYER_NAME_MAX + 1];
+    bool has_layers, has_stand_in; /* some EXR had those layers; some stood in for one */
 };
 
 struct colour_space colour_space_of(const struct picture *picture);
@@ -20,5 +24,9 @@ int check_same_space(const char *a_name, const struct picture *a, const char *b_
 /* Checks size and colour space. The picture becomes the model if it is the first, or says more of its colour.
  */
 int model_admit(struct model *model, const char *path, const struct picture *picture, struct error *err);
+
+/* Checks that the picture has the same layers as another file, and puts them in that file's order. */
+int align_layers(const char *other_path, const struct layers *other, const char *path,
+                 struct picture *picture, struct error *err);
 
 #endif

@@ -4,8 +4,10 @@ const struct command command_compare = {
     "compare",
     "REF TEST [OPTION]...",
     "do two renderers converge to the same picture?",
-    "REF and TEST are jobs, .parity files or folders of EXR or PFM batches. A path has a slash or\n"
-    "ends in .parity; with paths alone no daemon is needed.\n\n"
+    "REF and TEST are jobs, .parity files, folders of EXR or PFM batches, or exports. A path has a\n"
+    "slash or ends in .parity; with paths alone no daemon is needed.\n\n"
+    "REF may also be one converged picture. Its noise comes from its sample count, recorded or given\n"
+    "by --ref-samples, from --ref-variance or a NAME_var.exr beside it, or is none with --ref-exact.\n\n"
     "The block method (the default) is for one look at finished renders. The sequential method stays\n"
     "honest however often you look, and says undecided (exit 3) until it can tell.",
     2,

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/pages.h"
 #include "client/ctl/map.h"
-#include "client/ctl/operand.h"
 #include "client/ctl/question.h"
 #include "report/answer.h"
 #include "report/notes.h"
@@ -13,8 +13,8 @@
 
 struct judgement {
     struct question_settings settings;
-    struct file_settings files;
-    uint64_t ref_samples;
+    struct side_settings sides;
+    struct cli_option expected_value; /* the question's own --expected */
     const char *map_path;
 };
 
@@ -69,70 +69,87 @@ static int ask_daemon(struct ctl *ctl, const parity_question *question, parity_r
     return ctl->err.code;
 }
 
-static int ask_here(struct ctl *ctl, const struct judgement *judgement, parity_result *result)
+/* One picture is often meant as a finished one. */
+static void hint_at_exact(const parity_question *question, const struct sides *sides, struct error *err)
 {
-    const parity_question *question = &judgement->settings.question;
-    struct accumulator *ref = NULL, *test = NULL;
-    struct file_settings test_files = judgement->files;
-    struct model model = {0};
-    test_files.paired = question->paired;
-    test_files.model = &model;
-    struct file_settings ref_files = test_files;
-    ref_files.samples = judgement->ref_samples;
-
-    bool failed = (question->ref && operand_read(ctl, question->ref, &ref_files, &ref)) ||
-                  operand_read(ctl, question->test, &test_files, &test);
-    struct query query = {question, ref, test};
-    if (!failed)
-        failed = judge_here(query, judgement->map_path, result, &ctl->err);
-    accumulator_destroy(ref);
-    accumulator_destroy(test);
-    return failed ? ctl->err.code : PARITY_OK;
+    struct error cause = *err;
+    if (cause.code == PARITY_ETOOFEW && operand_is_files(question->test) && !is_picture(sides->test) &&
+        sides->test->weights.count == 1)
+        error_format(err, cause.code, "%s; if %s has no noise, say so with --exact", cause.message,
+                     question->test);
 }
 
-static bool takes_files(const char *operand)
+int judge_operands(struct ctl *ctl, const parity_question *question, const struct side_settings *settings,
+                   const char *map_path, parity_result *result)
 {
-    return operand && operand_is_path(operand) && !operand_is_state(operand);
+    struct sides sides;
+    struct side_settings noting = *settings;
+    noting.files.notes = ctl->notes;
+    int code = sides_read(&sides, question, &noting, ctl, &ctl->err);
+    if (!code) {
+        code =
+            judge_here((struct query){&sides.question, sides.ref, sides.test}, map_path, result, &ctl->err);
+        if (code)
+            hint_at_exact(question, &sides, &ctl->err);
+    }
+    sides_finish(&sides);
+    return code;
 }
 
-static int check_options(const struct judgement *judgement, const char *ref, const char *test,
-                         struct error *err)
+static int check_map_path(const struct judgement *judgement, struct error *err)
 {
-    const struct file_settings *files = &judgement->files;
     const char *map = judgement->map_path, *mask = judgement->settings.mask_path,
                *dot = map ? strrchr(map, '.') : NULL;
     if (map && (!dot || strcasecmp(dot, ".png") != 0 || (mask && strcmp(map, mask) == 0)))
         return error_set(err, PARITY_EINVAL, "--map needs a .png file of its own, unlike %s", map);
-    bool reads_files =
-        files->spp || files->samples || files->layer || files->warmup || judgement->ref_samples;
-    if (reads_files && !takes_files(ref) && !takes_files(test))
-        return error_set(
-            err, PARITY_EINVAL,
-            "--spp, --samples, --layer and --warmup are for reading folders; for a job, give them to push");
     return PARITY_OK;
+}
+
+static int option_expected(const char *text, void *target, struct error *err)
+{
+    struct judgement *judgement = target;
+    const struct cli_option *value = &judgement->expected_value;
+    bool is_file = operand_is_files(text) && access(text, F_OK) == 0;
+    judgement->sides.expected_path = is_file ? text : NULL;
+    if (!value->parse(is_file ? "1" : text, value->target, err))
+        return PARITY_OK;
+    struct error cause = *err;
+    return error_set(err, cause.code, "%s; a picture's path has a slash, and must exist", cause.message);
+}
+
+static void let_expected_be_a_picture(struct judgement *judgement)
+{
+    struct cli_option *row = (struct cli_option *)options_find(
+        (const struct cli_option *const[]){judgement->settings.table, NULL}, "expected");
+    judgement->expected_value = *row;
+    *row = (struct cli_option){row->name, "X|R,G,B|FILE", option_expected, judgement,
+                               "furnace: the true value (default 1), or an exact picture"};
 }
 
 enum exit_status judge_command(struct ctl *ctl)
 {
     struct judgement judgement = {0};
-    struct cli_option options[2 + FILE_OPTIONS] = {
+    struct side_settings *sides = &judgement.sides;
+    struct cli_option options[2 + BATCH_OPTIONS + REFERENCE_OPTIONS] = {
         {"map", "OUT.png", option_text, &judgement.map_path, "draw both pictures and a heat map of z"},
-        {"ref-samples", "N", option_count, &judgement.ref_samples, "--samples, for the reference"},
+        exact_option(&sides->files),
     };
-    file_options(&judgement.files, options + 2);
+    reference_options(&sides->ref, batch_options(&sides->files, options + 2));
     question_settings_init(&judgement.settings);
+    let_expected_be_a_picture(&judgement);
     if (ctl_parse(ctl, judgement.settings.table, options))
         return EXIT_ERROR;
 
     const char *ref = ctl->operands.count > 1 ? ctl->operands.words[0] : NULL;
     const char *test = ctl->operands.words[ctl->operands.count - 1];
     const parity_question *question = &judgement.settings.question;
-    judgement.files.layer = question->layer_count ? question->layers[0] : NULL;
     parity_result result = {.size = sizeof result};
-    bool here = judgement.map_path || operand_is_path(test) || (ref && operand_is_path(ref));
-    bool failed = check_options(&judgement, ref, test, &ctl->err) ||
+    bool here =
+        judgement.map_path || sides->expected_path || operand_is_path(test) || (ref && operand_is_path(ref));
+    bool failed = check_map_path(&judgement, &ctl->err) ||
                   question_settings_complete(&judgement.settings, ref, test, &ctl->err) ||
-                  (here ? ask_here(ctl, &judgement, &result) : ask_daemon(ctl, question, &result));
+                  (here ? judge_operands(ctl, question, sides, judgement.map_path, &result)
+                        : sides_check(question, sides, &ctl->err) || ask_daemon(ctl, question, &result));
     question_settings_finish(&judgement.settings);
     return failed ? EXIT_ERROR : judge_report(ctl, question, &result);
 }

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "client/ctl/finished.h"
+#include "report/notes.h"
 #include "store/state.h"
 
 bool operand_is_state(const char *operand)
@@ -15,6 +17,11 @@ bool operand_is_state(const char *operand)
 bool operand_is_path(const char *operand)
 {
     return strchr(operand, '/') || operand_is_state(operand);
+}
+
+bool operand_is_files(const char *operand)
+{
+    return operand && operand_is_path(operand) && !operand_is_state(operand);
 }
 
 static bool may_mean_path(const char *operand)
@@ -82,21 +89,41 @@ int job_store(parity_client *client, const char *job, const struct accumulator *
     return code == PARITY_EVERSION ? error_prefix(err, "this parityd is too old, so upgrade it") : code;
 }
 
+static int read_files(const char *path, const struct file_settings *settings,
+                      struct accumulator **accumulator, struct error *err)
+{
+    struct file_set set;
+    bool failed = file_set_find(&set, (char *const *)&path, 1, err) ||
+                  finished_read(&set, settings, accumulator, err) ||
+                  (!*accumulator && accumulate_files(&set, settings, accumulator, err));
+    file_set_finish(&set);
+    return failed ? err->code : PARITY_OK;
+}
+
+int path_read(const char *path, const struct file_settings *settings, struct accumulator **accumulator,
+              struct error *err)
+{
+    if (operand_is_state(path))
+        return state_read_path(path, accumulator, err);
+    struct model model = {0};
+    struct file_settings full = *settings;
+    json_t *own_notes = settings->notes ? NULL : json_array();
+    full.model = settings->model ? settings->model : &model;
+    full.notes = settings->notes ? settings->notes : own_notes;
+    int code = read_files(path, &full, accumulator, err);
+    notes_log(own_notes);
+    json_decref(own_notes);
+    return code;
+}
+
 int operand_read(struct ctl *ctl, const char *operand, const struct file_settings *settings,
                  struct accumulator **accumulator)
 {
     struct error *err = &ctl->err;
-    if (operand_is_state(operand))
-        return state_read_path(operand, accumulator, err);
     if (operand_is_path(operand)) {
-        struct file_set set;
         struct file_settings noting = *settings;
         noting.notes = ctl->notes;
-        int code = file_set_find(&set, (char *const *)&operand, 1, err)
-                       ? err->code
-                       : accumulate_files(&set, &noting, accumulator, err);
-        file_set_finish(&set);
-        return code;
+        return path_read(operand, &noting, accumulator, err);
     }
     if (!ctl_connect(ctl, NULL) && !job_fetch(ctl->client, operand, accumulator, err))
         return PARITY_OK;
@@ -104,17 +131,39 @@ int operand_read(struct ctl *ctl, const char *operand, const struct file_setting
     return err->code;
 }
 
-void file_options(struct file_settings *settings, struct cli_option table[FILE_OPTIONS])
+struct cli_option *options_put(struct cli_option *table, const struct cli_option *options)
 {
-    const struct cli_option options[FILE_OPTIONS] = {
+    while (options->name)
+        *table++ = *options++;
+    *table = *options;
+    return table;
+}
+
+struct cli_option *batch_options(struct file_settings *settings, struct cli_option table[BATCH_OPTIONS])
+{
+    const struct cli_option options[BATCH_OPTIONS] = {
         {"spp", "N", option_count, &settings->spp,
-         "each file's samples per pixel (default: its own, else 1)"},
-        {"samples", "N", option_count, &settings->samples, "how many samples a pair of sum files holds"},
-        {"layer", "NAME", option_text, &settings->layer, "the EXR layer to read"},
-        {"warmup", "N", option_u32, &settings->warmup, "leave out the first N files"},
+         "the samples per pixel that each file adds (default: as it records, else 1)"},
+        {"samples", "N", option_count, &settings->samples,
+         "how many samples sums or a finished picture hold"},
+        {"running", NULL, option_bool, &settings->running, "the files are one render's running averages"},
+        {"warmup", "N", option_u32, &settings->warmup, "leave out the samples of the first N files"},
         {NULL},
     };
-    memcpy(table, options, sizeof options);
+    return options_put(table, options);
+}
+
+struct cli_option *file_options(struct file_settings *settings, struct cli_option table[FILE_OPTIONS])
+{
+    settings->typed_layers.names = &settings->layers;
+    settings->typed_layers.count = &settings->layer_count;
+    const struct cli_option options[FILE_OPTIONS - BATCH_OPTIONS + 1] = {
+        {"layer", "NAME", option_layer, &settings->typed_layers, "an EXR layer to read; may be repeated"},
+        {"all-layers", NULL, option_switch, &settings->all_layers,
+         "read every layer that is a mean of samples"},
+        {NULL},
+    };
+    return options_put(batch_options(settings, table), options);
 }
 
 int check_state_output(const char *path, struct error *err)

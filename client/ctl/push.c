@@ -6,6 +6,9 @@
 #include "report/result.h"
 
 #define NOT_GIVEN UINT32_MAX
+/* A render's later averages hold its earlier samples. From one source, the job takes the same files again as
+ * a resend, and refuses any others in their place. */
+#define RUNNING_SOURCE "running"
 
 static int find_files(struct ctl *ctl, const char *sum, const char *sum_sq, struct file_set *set)
 {
@@ -16,7 +19,7 @@ static int find_files(struct ctl *ctl, const char *sum, const char *sum_sq, stru
     if (paths > 0 || !sum || !sum_sq)
         return error_set(err, PARITY_EINVAL,
                          "give either files and folders of batches, or both --sum and --sum-sq");
-    set->sums = true;
+    set->kind = SET_SUMS;
     if (path_list_add_pictures(&set->list, sum, err) || path_list_add_pictures(&set->list, sum_sq, err))
         return err->code;
     return set->list.count == 2 ? PARITY_OK
@@ -34,6 +37,17 @@ static int choose_first_index(struct ctl *ctl, const char *job, struct file_sett
     int code = settings->paired ? parity_get_status(ctl->client, job, &status) : PARITY_OK;
     settings->first_index = (uint32_t)MIN(status.batches + status.nonfinite, LIMIT_PAIR_INDEX);
     return code == PARITY_ENOJOB ? PARITY_OK : library_error(code, &ctl->err);
+}
+
+static void explain_second_render(const char *job, struct error *err)
+{
+    struct error cause = *err;
+    error_format(
+        err, cause.code,
+        "%s already has running averages, and these may hold the same samples. To go on with that render, "
+        "give all its files from the first, with the same options; for a render with other seeds, add "
+        "--source NAME (%s)",
+        job, cause.message);
 }
 
 static enum exit_status report(struct ctl *ctl, const char *job)
@@ -73,11 +87,16 @@ static enum exit_status run(struct ctl *ctl)
         return EXIT_ERROR;
 
     const char *job = ctl->operands.words[0];
+    bool one_render = settings.running && !client.source;
+    if (one_render)
+        client.source = RUNNING_SOURCE;
     struct file_set set = {0};
     bool failed = check_job_name(job, &ctl->err) || find_files(ctl, sum, sum_sq, &set) ||
                   ctl_connect(ctl, &client) || choose_first_index(ctl, job, &settings) ||
                   push_files(ctl->client, job, &set, &settings, &ctl->err);
     file_set_finish(&set);
+    if (failed && one_render && ctl->err.code == PARITY_EEXIST)
+        explain_second_render(job, &ctl->err);
     /* That a job met NaN must survive a crash too. */
     if (failed && ctl->err.code != PARITY_ENONFINITE)
         return EXIT_ERROR;
@@ -89,7 +108,9 @@ const struct command command_push = {
     "JOB FILE|DIR... [OPTION]...\nJOB --sum FILE --sum-sq FILE --samples N",
     "add EXR or PFM pictures to a job",
     "Each file is one batch: a linear picture rendered with a seed of its own. A folder gives its\n"
-    "pictures in natural order. The first push creates the job.\n\n"
+    "pictures in natural order. The first push creates the job, and fixes its layers.\n\n"
+    "With --running, each file is one render's average so far, and records its total of samples; if\n"
+    "not, --spp is the step from file to file. Run it again on the grown folder to add the new files.\n\n"
     "Nothing is pushed unless every file can be read. On exit 0 the job is safely on disk.",
     1,
     INT_MAX,

@@ -1,5 +1,6 @@
 #include <ImfChannelList.h>
 #include <ImfIntAttribute.h>
+#include <ImfOpaqueAttribute.h>
 #include <ImfPartType.h>
 #include <ImfStandardAttributes.h>
 
@@ -14,33 +15,58 @@
 #include "image/exr_pixels.h"
 
 extern "C" {
-#include "image/exr_groups.h"
+#include "image/exr_selection.h"
 }
 
 namespace
 {
 
 using Imath::Box2i;
-using Floats = std::unique_ptr<float, void (*)(void *)>;
 
-Floats black_values(size_t count)
+/* 8 GiB. A job of that many takes over four times as much. */
+constexpr size_t MOST_VALUES = size_t(1) << 31;
+
+/* For the picture to own. */
+template <typename Value> Value *zeroed(size_t count)
 {
-    Floats values(static_cast<float *>(calloc(count, sizeof(float))), free);
-    if (!values)
+    void *memory = calloc(count, sizeof(Value));
+    if (!memory)
         throw std::bad_alloc();
-    return values;
+    return static_cast<Value *>(memory);
 }
 
-std::vector<exr_channel> list_channels(const Imf::MultiPartInputFile &file)
+const char *text_attribute(const Imf::Header &header, const char *name)
 {
-    std::vector<exr_channel> channels;
-    for (int part = 0; part < file.parts(); part++) {
-        const Imf::Header &header = file.header(part);
-        for (auto channel = header.channels().begin(); channel != header.channels().end(); ++channel)
-            channels.push_back({part, file.parts() > 1 ? header.name().c_str() : "", channel.name(),
-                                header.hasType() && Imf::isDeepData(header.type())});
+    const auto *text = header.findTypedAttribute<Imf::StringAttribute>(name);
+    return text ? text->value().c_str() : "";
+}
+
+bool is_subsampled(const Imf::Channel &channel)
+{
+    return channel.xSampling != 1 || channel.ySampling != 1;
+}
+
+void list_part(const Imf::MultiPartInputFile &file, int part, std::vector<exr_channel> &channels)
+{
+    const std::string variance = VARIANCE_LAYER ".";
+    const Imf::Header &header = file.header(part);
+    const Imf::ChannelList &list = header.channels();
+    const auto *lone_width = header.findTypedAttribute<Imf::IntAttribute>(LONE_WIDTH_ATTRIBUTE);
+    const char *part_name =
+        file.parts() > 1 ? header.name().c_str() : text_attribute(header, LONE_NAME_ATTRIBUTE);
+    for (auto channel = list.begin(); channel != list.end(); ++channel) {
+        const std::string name = channel.name();
+        const bool is_variance =
+            name.rfind(variance, 0) == 0 && list.findChannel(name.substr(variance.size()));
+        const std::string mean = name.substr(is_variance ? variance.size() : 0);
+        if (lone_width && lone_width->value() == 1 && (mean == "G" || mean == "B"))
+            continue;
+        const auto twin = list.find(variance + name);
+        channels.push_back({part, part_name, channel.name(),
+                            header.hasType() && Imf::isDeepData(header.type()),
+                            channel.channel().type == Imf::UINT, is_subsampled(channel.channel()),
+                            twin == list.end() ? nullptr : twin.name(), is_variance});
     }
-    return channels;
 }
 
 /* Cycles records a count for each view layer. A layer of none, such as the composite, has their common count.
@@ -70,11 +96,8 @@ uint64_t recorded_samples(const Imf::Header &header, const std::string &layer)
     return counts.size() == 1 ? *counts.begin() : 0;
 }
 
-const char *lossy_name(const Imf::Header &header, const exr_group &layer)
+const char *lossy_name(const Imf::Header &header, Imf::PixelType type)
 {
-    if (layer.kind == GROUP_LUMINANCE_CHROMA)
-        return "luminance/chroma";
-    Imf::PixelType type = header.channels()[layer.channels[ROLE_RED]->name].type;
     switch (header.compression()) {
     case Imf::DWAA_COMPRESSION:
         return "DWAA";
@@ -94,15 +117,14 @@ const char *lossy_name(const Imf::Header &header, const exr_group &layer)
 const char *colour_id(const Imf::Header &header)
 {
     const auto *aces = header.findTypedAttribute<Imf::IntAttribute>("acesImageContainerFlag");
-    const auto *id = header.findTypedAttribute<Imf::StringAttribute>(COLOUR_ATTRIBUTE);
-    return aces && aces->value() == 1 ? COLOUR_ID_ACES : id ? id->value().c_str() : "";
+    return aces && aces->value() == 1 ? COLOUR_ID_ACES : text_attribute(header, COLOUR_ATTRIBUTE);
 }
 
-colour_label colour_of(const Imf::MultiPartInputFile &file, const exr_group &layer)
+colour_label colour_of(const Imf::MultiPartInputFile &file, int own_part, bool is_xyz)
 {
-    const Imf::Header &header = file.header(layer.part);
+    const Imf::Header &header = file.header(own_part);
     const char *id = colour_id(header);
-    if (layer.kind == GROUP_XYZ && strcmp(id, COLOUR_ID_DATA) != 0)
+    if (is_xyz && strcmp(id, COLOUR_ID_DATA) != 0)
         id = COLOUR_ID_XYZ;
     /* The colour parts of a file share one space, which a writer may name only once. */
     for (int part = 0; !*id && part < file.parts(); part++)
@@ -115,87 +137,163 @@ colour_label colour_of(const Imf::MultiPartInputFile &file, const exr_group &lay
     return colour_label_from(id, xy);
 }
 
-void describe(const Imf::MultiPartInputFile &file, const exr_group &layer, picture *out)
+/* Adds what one more layer says of the picture. */
+void describe_layer(const Imf::MultiPartInputFile &file, const exr_layer &layer, bool is_first, picture *out)
 {
-    const Imf::Header &header = file.header(layer.part);
+    const Imf::Header &header = file.header(layer.group->part);
+    uint64_t samples = recorded_samples(header, layer.name);
+    if (!samples)
+        samples = recorded_samples(file.header(0), layer.name);
+    if (samples && (!out->samples || samples < out->samples))
+        out->samples = samples;
+    if (is_rebuilt(&layer))
+        out->lossy = "luminance/chroma";
+    for (uint32_t c = 0; c < layer.width; c++) {
+        const Imf::PixelType type = header.channels()[layer.channels[c]->name].type;
+        out->lossy = out->lossy ? out->lossy : lossy_name(header, type);
+        out->half |= type == Imf::HALF || is_rebuilt(&layer);
+        out->whole_numbers |= type == Imf::UINT;
+    }
+    const bool is_xyz = layer.is_picture && layer.group->kind == GROUP_XYZ && !out->choice.stands_in;
+    const colour_label colour = colour_of(file, layer.group->part, is_xyz);
+    if (is_first || out->colour.kind == COLOUR_DATA || colour.kind == COLOUR_ENCODED)
+        out->colour = colour;
+    out->choice.has_smaller_levels |=
+        header.hasTileDescription() && header.tileDescription().mode != Imf::ONE_LEVEL;
+}
+
+void describe(const Imf::MultiPartInputFile &file, const exr_selection &selection, picture *out)
+{
+    const exr_layer &main = selection.sources[layers_main(&selection.layers)];
+    const Imf::Header &header = file.header(main.group->part);
     const Box2i &data = header.dataWindow(), &display = header.displayWindow();
     out->width = uint32_t(width_of(display));
     out->height = uint32_t(height_of(display));
     out->data = {int64_t(data.min.x) - display.min.x, int64_t(data.min.y) - display.min.y,
                  uint32_t(width_of(data)), uint32_t(height_of(data))};
-    out->samples = recorded_samples(header, layer.name);
-    if (!out->samples)
-        out->samples = recorded_samples(file.header(0), layer.name);
-    out->lossy = lossy_name(header, layer);
-    out->half = layer.kind == GROUP_LUMINANCE_CHROMA;
-    for (size_t role = 0; layer.kind != GROUP_LUMINANCE_CHROMA && role < ROLE_ALPHA; role++) {
-        out->half |= header.channels()[layer.channels[role]->name].type == Imf::HALF;
-        out->whole_numbers |= header.channels()[layer.channels[role]->name].type == Imf::UINT;
-    }
-    out->colour = colour_of(file, layer);
-    out->choice.has_smaller_levels =
-        header.hasTileDescription() && header.tileDescription().mode != Imf::ONE_LEVEL;
+    describe_layer(file, main, true, out);
+    for (uint32_t i = 0; i < selection.layers.count; i++)
+        describe_layer(file, selection.sources[i], false, out);
+    out->choice.has_alpha = selection.alpha != nullptr;
+    copy_printable(out->exported.history, sizeof out->exported.history,
+                   text_attribute(header, HISTORY_ATTRIBUTE));
+    if (!layers_are_plain(&selection.layers))
+        *(out->layers = zeroed<layers>(1)) = selection.layers;
 }
 
-int check_readable(const Imf::MultiPartInputFile &file, const exr_group &layer, size_t file_bytes, error *err)
+int check_readable(const Imf::MultiPartInputFile &file, const exr_layer &layer, bool is_named,
+                   size_t file_bytes, error *err)
 {
-    const Imf::Header &header = file.header(layer.part);
+    const int part = layer.group->part;
+    const Imf::Header &header = file.header(part);
     if (header.hasType() && !Imf::isSupportedType(header.type()))
         return error_set(err, PARITY_EVERSION,
                          "its picture is in a newer kind of part than scanlines or tiles");
-    if (!file.partComplete(layer.part))
+    if (!file.partComplete(part))
         return error_set(err, PARITY_EFORMAT,
                          "the EXR is incomplete or truncated; has the renderer finished writing it?");
     if (!exr_can_hold(header, file_bytes))
         return error_set(err, PARITY_EFORMAT,
                          "the EXR is truncated or damaged: %zu bytes cannot hold %zux%zu pixels", file_bytes,
                          width_of(header.dataWindow()), height_of(header.dataWindow()));
-    if (layer.kind == GROUP_LUMINANCE_CHROMA)
-        return layer.part == 0 ? PARITY_OK
-                               : error_set(err, PARITY_EFORMAT,
-                                           "luminance and chroma can be read only from an EXR's first part");
-    for (size_t role = 0; role < ROLE_ALPHA; role++) {
-        const Imf::Channel &channel = header.channels()[layer.channels[role]->name];
-        if (channel.xSampling != 1 || channel.ySampling != 1)
+    if (header.displayWindow() != file.header(0).displayWindow())
+        return error_set(err, PARITY_EFORMAT, "the EXR is damaged: its parts have different display windows");
+    if (is_rebuilt(&layer))
+        return part == 0 ? PARITY_OK
+                         : error_set(err, PARITY_EFORMAT,
+                                     "luminance and chroma can be read only from an EXR's first part");
+    for (uint32_t c = 0; !is_named && c < layer.width; c++)
+        if (layer.channels[c]->subsampled)
             return error_set(err, PARITY_EFORMAT,
                              "its channels are subsampled; save them at full resolution");
-    }
     return PARITY_OK;
 }
 
-int read_or_throw(const input_file &input, const char *wanted, picture *out, unsigned *channels, error *err)
+std::vector<Transfer> list_transfers(const exr_selection &selection, const picture &out)
+{
+    std::vector<Transfer> transfers;
+    for (uint32_t i = 0; i < selection.layers.count; i++) {
+        const exr_layer &layer = selection.sources[i];
+        for (uint32_t c = 0; c < selection.layers.items[i].channels; c++) {
+            const exr_channel &channel = *layer.channels[is_rebuilt(&layer) || layer.width == 1 ? 0 : c];
+            const Place place = selection.alpha ? Place{c, PLANE_CHANNELS + 1} : place_of(out, i, c);
+            transfers.push_back({channel.part, channel.name, out.values + place.first, place.stride,
+                                 is_rebuilt(&layer) ? int(c) : AS_STORED});
+            if (selection.with_variance)
+                transfers.push_back(
+                    {channel.part, channel.variance, out.exported.variance + place.first, place.stride});
+        }
+    }
+    if (selection.alpha)
+        transfers.push_back(
+            {selection.alpha->part, selection.alpha->name, out.values + PLANE_CHANNELS, PLANE_CHANNELS + 1});
+    return transfers;
+}
+
+/* Keeps them only if each layer has one that was made from these very pixels. */
+void read_spreads(const Imf::MultiPartInputFile &file, const exr_selection &selection, picture *out)
+{
+    export_record &record = out->exported;
+    uint32_t sound = 0;
+    record.spreads = zeroed<spread>(selection.layers.count);
+    for (uint32_t i = 0; i < selection.layers.count; i++) {
+        const exr_channel &first = *selection.sources[i].channels[0];
+        const auto *stored =
+            file.header(first.part)
+                .findTypedAttribute<Imf::OpaqueAttribute>(std::string(SPREAD_ATTRIBUTE) + first.name);
+        uint64_t checksum = 0;
+        if (!stored || size_t(stored->dataSize()) < sizeof checksum + sizeof(double))
+            continue;
+        spread &spread = record.spreads[i];
+        spread.count = (size_t(stored->dataSize()) - sizeof checksum) / sizeof(double);
+        spread.values = zeroed<double>(spread.count);
+        memcpy(&checksum, stored->data(), sizeof checksum);
+        memcpy(spread.values, stored->data() + sizeof checksum, spread.count * sizeof(double));
+        sound += checksum == spread_checksum(*out, i, spread);
+    }
+    if (sound < selection.layers.count)
+        picture_drop_spreads(out);
+}
+
+int read_or_throw(const input_file &input, const layer_request &request, picture *out, error *err)
 {
     if (int code = exr_check_headers(input.path, input.size, err))
         return code;
     auto opened = open_parts(input.path);
     Imf::MultiPartInputFile &file = opened.file;
-    const std::vector<exr_channel> all = list_channels(file);
-    exr_group layer;
-    if (exr_choose_picture(all.data(), all.size(), wanted, &layer, err) ||
-        check_readable(file, layer, input.size, err) ||
-        exr_describe_choice(all.data(), all.size(), &layer, channels != nullptr, &out->choice, err))
+    std::vector<exr_channel> channels;
+    for (int part = 0; part < file.parts(); part++)
+        list_part(file, part, channels);
+    exr_contents contents{};
+    const std::unique_ptr<exr_contents, void (*)(exr_contents *)> finishing(&contents, exr_contents_finish);
+    const auto selection = std::make_unique<exr_selection>();
+    if (exr_contents_init(&contents, channels.data(), channels.size(), err) ||
+        exr_select(&contents, &request, selection.get(), &out->choice, err))
         return err->code;
-    unsigned count = channels && layer.channels[ROLE_ALPHA] ? 4 : 3;
-    if (channels)
-        *channels = count;
-    describe(file, layer, out);
-    Floats values = black_values(size_t(out->width) * out->height * count);
-    std::vector<Transfer> transfers;
-    const bool chroma = layer.kind == GROUP_LUMINANCE_CHROMA;
-    for (size_t role = 0; role < count; role++) {
-        const bool rebuilt = chroma && role != ROLE_ALPHA;
-        transfers.push_back({layer.part, layer.channels[rebuilt ? size_t(ROLE_LUMINANCE) : role]->name,
-                             values.get() + role, count, rebuilt ? int(role) : AS_STORED});
-    }
-    if (exr_read_pixels(input.path, file, transfers, err))
+    for (uint32_t i = 0; i < selection->layers.count; i++)
+        if (check_readable(file, selection->sources[i], request.count > 0, input.size, err))
+            return err->code;
+
+    describe(file, *selection, out);
+    const size_t values = picture_values(out) + (selection->alpha ? size_t(out->width) * out->height : 0);
+    if (values > MOST_VALUES)
+        return error_set(
+            err, PARITY_ELIMIT,
+            "%u channels of %ux%u pixels are more than 2^31 values; choose fewer layers with --layer",
+            layers_channels(&selection->layers), out->width, out->height);
+    out->values = zeroed<float>(values);
+    if (selection->with_variance)
+        out->exported.variance = zeroed<float>(values);
+    if (exr_read_pixels(input.path, file, list_transfers(*selection, *out), err))
         return err->code;
-    out->values = values.release();
+    if (selection->with_variance)
+        read_spreads(file, *selection, out);
     return PARITY_OK;
 }
 
 } // namespace
 
-int exr_read(const input_file *file, const char *layer, picture *picture, unsigned *channels, error *err)
+int exr_read(const input_file *file, const layer_request *request, picture *picture, error *err)
 {
-    return guarded_read(err, [&] { return read_or_throw(*file, layer, picture, channels, err); });
+    return guarded_read(err, [&] { return read_or_throw(*file, *request, picture, err); });
 }

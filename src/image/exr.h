@@ -5,9 +5,8 @@
 #include "image/input_file.h"
 #include "image/picture.h"
 
-/* With channels NULL, reads RGB. Otherwise alpha is kept, if the layer has it, as a fourth float of each
- * pixel in picture->values, and *channels becomes 3 or 4. Messages name no file. */
-int exr_read(const struct input_file *file, const char *layer, struct picture *picture, unsigned *channels,
+/* The caller finishes the picture even after a failure. Messages name no file. */
+int exr_read(const struct input_file *file, const struct layer_request *request, struct picture *picture,
              struct error *err);
 
 #endif

@@ -5,10 +5,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "base/stated_limits.h"
 #include "base/util.h"
 
-static enum exr_role role_of(const char *suffix)
+enum exr_role role_of(const char *suffix)
 {
     static const char *const spellings[ROLE_OTHER][2] = {
         [ROLE_RED] = {"R", "red"},         [ROLE_GREEN] = {"G", "green"}, [ROLE_BLUE] = {"B", "blue"},
@@ -21,7 +20,7 @@ static enum exr_role role_of(const char *suffix)
     return ROLE_OTHER;
 }
 
-static const char *last_component(const char *name)
+const char *last_component(const char *name)
 {
     const char *dot = strrchr(name, '.');
     return dot ? dot + 1 : name;
@@ -34,7 +33,7 @@ static bool is_within(const char *name, const char *parent)
     return strncmp(name, parent, length) == 0 && (name[length] == '\0' || name[length] == '.');
 }
 
-static bool names_finished_picture(const char *name)
+bool names_finished_picture(const char *name)
 {
     static const char *const words[] = {"Combined", "beauty", "rgba", "rgb"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
@@ -60,7 +59,14 @@ static void make_grey(struct exr_group *group, const struct exr_channel *channel
     group->kind = GROUP_RGB;
 }
 
-static bool is_grey(const struct exr_group *group)
+struct exr_group exr_channel_group(const struct exr_channel *channel)
+{
+    struct exr_group group = group_of(channel, strlen(channel->name));
+    make_grey(&group, channel);
+    return group;
+}
+
+bool is_grey(const struct exr_group *group)
 {
     return group->kind == GROUP_RGB && group->channels[ROLE_RED] == group->channels[ROLE_GREEN];
 }
@@ -119,13 +125,16 @@ static struct exr_group *find_group(const struct exr_channel *channel, struct ex
     return group;
 }
 
-static size_t group_channels(const struct exr_channel *channels, size_t count, struct exr_group *groups)
+size_t exr_group_channels(const struct exr_channel *channels, size_t count, struct exr_group *groups,
+                          const struct exr_group **owners)
 {
     size_t used = 0;
     for (const struct exr_channel *channel = channels; channel < channels + count; channel++) {
         if (channel->deep)
             continue;
         struct exr_group *group = find_group(channel, groups, &used);
+        if (owners)
+            owners[channel - channels] = group;
         enum exr_role role = role_of(last_component(channel->name));
         if (!group->channels[role])
             group->channels[role] = channel;
@@ -139,7 +148,8 @@ static size_t group_channels(const struct exr_channel *channels, size_t count, s
 /* How likely the group is to be the picture; 0 if it cannot be. Only a sole best group is taken. */
 static int preference(const struct exr_group *group, const char *wanted)
 {
-    if (group->kind == GROUP_UNUSABLE)
+    if (group->kind == GROUP_UNUSABLE ||
+        (group->member->is_variance && !(wanted && strstr(wanted, VARIANCE_LAYER))))
         return 0;
     if (wanted && strcmp(group->name, wanted) == 0)
         return 12;
@@ -164,8 +174,7 @@ static bool choose_single_channel(const struct exr_channel *channels, size_t cou
                                   struct exr_group *chosen)
 {
     for (size_t i = 0; i < count; i++) {
-        *chosen = group_of(&channels[i], strlen(channels[i].name));
-        make_grey(chosen, &channels[i]);
+        *chosen = exr_channel_group(&channels[i]);
         if (!channels[i].deep && strcmp(chosen->name, wanted) == 0)
             return true;
     }
@@ -175,30 +184,23 @@ static bool choose_single_channel(const struct exr_channel *channels, size_t cou
 int exr_choose_picture(const struct exr_channel *channels, size_t count, const char *wanted,
                        struct exr_group *chosen, struct error *err)
 {
-    if (count == 0 || count > LIMIT_EXR_CHANNELS)
-        return error_set(err, PARITY_ELIMIT, "it has %zu channels; 1 to %u can be read", count,
-                         LIMIT_EXR_CHANNELS);
     struct exr_group *groups = calloc(count, sizeof *groups);
     if (!groups)
         return error_no_memory(err);
-    size_t group_count = group_channels(channels, count, groups);
+    size_t group_count = exr_group_channels(channels, count, groups, NULL);
     int best = 0;
     for (size_t i = 0; i < group_count; i++)
         best = MAX(best, preference(&groups[i], wanted));
 
-    /* The best groups; or if there are none, all that could be named. */
     struct name_list names = {0};
     for (size_t i = 0; i < group_count; i++) {
-        if (groups[i].kind != GROUP_UNUSABLE && preference(&groups[i], wanted) == best) {
+        if (best && preference(&groups[i], wanted) == best) {
             name_list_add(&names, groups[i].name);
             *chosen = groups[i];
         }
     }
     free(groups);
 
-    if (group_count == 0)
-        return error_set(err, PARITY_EFORMAT,
-                         "it is a deep EXR, with a list of samples in each pixel; flatten it first");
     if (best && names.count == 1)
         return PARITY_OK;
     if (best)
@@ -207,48 +209,13 @@ int exr_choose_picture(const struct exr_channel *channels, size_t count, const c
                          name_list_text(&names, PHRASE_BYTES).text);
     if (wanted && choose_single_channel(channels, count, wanted, chosen))
         return PARITY_OK;
-    if (names.count == 1 && names.names[0] == '\0')
-        return error_set(err, PARITY_EINVAL,
-                         "it has no layer '%s'; it has only plain channels, so leave out --layer", wanted);
-    if (names.count)
-        return error_set(err, PARITY_EINVAL, "it has no layer '%s'; --layer can be %s", wanted,
-                         name_list_text(&names, PHRASE_BYTES).text);
+    if (wanted)
+        return error_set(err, PARITY_EFORMAT, "it has no layer '%s'", wanted);
     for (size_t i = 0; i < count; i++)
         if (!channels[i].deep)
-            name_list_add(&names, group_of(&channels[i], strlen(channels[i].name)).name);
-    return error_set(err, PARITY_EFORMAT,
-                     "it has no R, G and B channels; --layer can name one channel to read as grey: %s",
-                     name_list_text(&names, PHRASE_BYTES).text);
-}
-
-int exr_describe_choice(const struct exr_channel *channels, size_t count, const struct exr_group *chosen,
-                        bool with_alpha, struct channel_choice *choice, struct error *err)
-{
-    static const enum exr_role rgba[] = {ROLE_RED, ROLE_GREEN, ROLE_BLUE, ROLE_ALPHA},
-                               chroma[] = {ROLE_LUMINANCE, ROLE_RED_CHROMA, ROLE_BLUE_CHROMA, ROLE_ALPHA};
-    const enum exr_role *roles = chosen->kind == GROUP_LUMINANCE_CHROMA ? chroma : rgba;
-    size_t role_count = with_alpha ? 4 : 3, used = 1;
-    struct exr_group *groups = calloc(count + 1, sizeof *groups);
-    if (!groups)
-        return error_no_memory(err);
-    copy_printable(choice->layer, sizeof choice->layer, chosen->name);
-    for (size_t i = is_grey(chosen) ? 2 : 0; i < role_count; i++)
-        if (chosen->channels[roles[i]])
-            name_list_add(&choice->channels, last_component(chosen->channels[roles[i]]->name));
-
-    /* Not *chosen itself, which may be a single channel of this. */
-    groups[0] = group_of(chosen->member, prefix_length_of(chosen->member));
-    for (const struct exr_channel *channel = channels; channel < channels + count; channel++) {
-        bool read = false;
-        for (size_t i = 0; i < role_count; i++)
-            read |= chosen->channels[roles[i]] == channel;
-        size_t known = used;
-        const struct exr_group *group = find_group(channel, groups, &used);
-        if (!read && (group == groups || group->name[0] == '\0'))
-            name_list_add(&choice->left_out, group_of(channel, strlen(channel->name)).name);
-        else if (used > known)
-            name_list_add(&choice->left_out, group->name);
-    }
-    free(groups);
-    return PARITY_OK;
+            name_list_add(&names, exr_channel_group(&channels[i]).name);
+    return error_set(
+        err, PARITY_EFORMAT,
+        "it has no R, G and B channels; --layer can name a layer, or one channel to read as grey: %s",
+        name_list_text(&names, PHRASE_BYTES).text);
 }

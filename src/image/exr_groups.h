@@ -9,7 +9,10 @@ struct exr_channel {
     int part;
     const char *part_name; /* "" unless the file has several parts */
     const char *name;
-    bool deep;
+    bool deep, whole_numbers, subsampled;
+    /* An export has a channel of variances beside each channel of means. */
+    const char *variance; /* its name, or NULL */
+    bool is_variance;
 };
 
 enum exr_role {
@@ -36,19 +39,27 @@ enum exr_group_kind {
 struct exr_group {
     int part;
     const struct exr_channel *member;               /* any one of its channels */
-    char name[512];                                 /* as --layer takes it */
+    char name[EXR_FULL_NAME_BYTES];                 /* as --layer takes it */
     size_t prefix_length;                           /* of its channels' names, without the dot */
     const struct exr_channel *channels[ROLE_COUNT]; /* NULL where it has none */
     unsigned channels_besides_alpha;
     enum exr_group_kind kind;
 };
 
-/* wanted is --layer, or NULL. Messages name no file. */
+enum exr_role role_of(const char *suffix);
+const char *last_component(const char *name);
+bool names_finished_picture(const char *name);
+bool is_grey(const struct exr_group *group);
+
+/* The channel alone, as grey, under its full name. */
+struct exr_group exr_channel_group(const struct exr_channel *channel);
+/* `groups` has room for one for each channel, and `owners`, unless NULL, gets each channel's. Deep channels
+ * are in none. Returns how many there are. */
+size_t exr_group_channels(const struct exr_channel *channels, size_t count, struct exr_group *groups,
+                          const struct exr_group **owners);
+
+/* wanted is --layer, or NULL. The error is PARITY_EINVAL if several could be it. Messages name no file. */
 int exr_choose_picture(const struct exr_channel *channels, size_t count, const char *wanted,
                        struct exr_group *chosen, struct error *err);
-
-/* What reading that layer takes of the channels, and what it leaves out. */
-int exr_describe_choice(const struct exr_channel *channels, size_t count, const struct exr_group *chosen,
-                        bool with_alpha, struct channel_choice *choice, struct error *err);
 
 #endif

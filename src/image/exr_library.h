@@ -7,6 +7,8 @@
 #include <ImfStdIO.h>
 #include <ImfThreading.h>
 
+#include <xxhash.h>
+
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -19,6 +21,40 @@ extern "C" {
 
 constexpr const char *SAMPLES_ATTRIBUTE = "samplesPerPixel";
 constexpr const char *COLOUR_ATTRIBUTE = "colorInteropID";
+
+/* An export's own. R, G and B may be a layer of another name, or a scalar three times over. */
+constexpr const char *LONE_NAME_ATTRIBUTE = "parity.layer";
+constexpr const char *LONE_WIDTH_ATTRIBUTE = "parity.channels";
+constexpr const char *HISTORY_ATTRIBUTE = "parity.history";
+/* Followed by the name of a layer's first channel. Its type is unknown to other programs, which skip it. It
+ * holds a checksum, then doubles. */
+constexpr const char *SPREAD_ATTRIBUTE = "parity.spread.";
+constexpr const char *SPREAD_TYPE = "paritySpread";
+
+/* Of a layer's spread, and of the pixels that it describes. */
+inline uint64_t spread_checksum(const picture &picture, uint32_t layer, const spread &spread)
+{
+    const layers *all = layers_or_plain(picture.layers);
+    const size_t pixels = size_t(picture.width) * picture.height,
+                 first = pixels * channels_before(all, layer),
+                 bytes = pixels * all->items[layer].channels * sizeof(float);
+    uint64_t sum = XXH3_64bits_withSeed(picture.values + first, bytes, picture.width);
+    sum = XXH3_64bits_withSeed(picture.exported.variance + first, bytes, sum);
+    return XXH3_64bits_withSeed(spread.values, spread.count * sizeof(double), sum);
+}
+
+/* Where a layer's channel starts among packed pixels, and its step from pixel to pixel. */
+struct Place {
+    size_t first, stride;
+};
+
+inline Place place_of(const picture &picture, uint32_t layer, uint32_t channel)
+{
+    const layers *all = layers_or_plain(picture.layers);
+    const uint32_t within = channel % PLANE_CHANNELS, plane = channel - within;
+    return {size_t(picture.width) * picture.height * (channels_before(all, layer) + plane) + within,
+            plane_width(&all->items[layer], plane)};
+}
 
 inline void set_up_library()
 {

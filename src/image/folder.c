@@ -1,4 +1,3 @@
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
@@ -8,29 +7,6 @@
 #include <sys/stat.h>
 
 #include "image/picture.h"
-
-#define DIGITS "0123456789"
-
-/* Runs of digits compare as numbers, however they are padded; strverscmp would put "02" before "1". */
-static int compare_naturally(const char *a, const char *b)
-{
-    while (*a || *b) {
-        size_t length = 1;
-        if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) {
-            a += strspn(a, "0");
-            b += strspn(b, "0");
-            length = strspn(a, DIGITS);
-            if (length != strspn(b, DIGITS))
-                return length < strspn(b, DIGITS) ? -1 : 1;
-        }
-        int order = strncmp(a, b, length);
-        if (order)
-            return order;
-        a += length;
-        b += length;
-    }
-    return 0;
-}
 
 static int compare_entries(const struct dirent **a, const struct dirent **b)
 {

@@ -1,4 +1,4 @@
-image_libraries = [dependency('OpenEXR', include_type: 'system'), dependency('spng')]
+image_libraries = [dependency('OpenEXR', include_type: 'system'), dependency('spng'), dependency('libxxhash')]
 
 image_lib = static_library('image',
   'canvas.c',
@@ -7,7 +7,9 @@ image_lib = static_library('image',
   'exr.cpp',
   'exr_groups.c',
   'exr_header.cpp',
+  'exr_layers.c',
   'exr_pixels.cpp',
+  'exr_selection.c',
   'exr_write.cpp',
   'folder.c',
   'font.c',

@@ -6,6 +6,7 @@
 #include "base/util.h"
 
 #define ROOM_FOR_COUNT 16
+#define DIGITS "0123456789"
 
 void copy_printable(char *into, size_t capacity, const char *text)
 {
@@ -47,4 +48,25 @@ struct phrase name_list_text(const struct name_list *list, size_t room)
     if (shown < list->count)
         snprintf(phrase.text + length, room - length, " and %zu more", list->count - shown);
     return phrase;
+}
+
+/* Runs of digits compare as numbers, however they are padded; strverscmp would put "02" before "1". */
+int compare_naturally(const char *a, const char *b)
+{
+    while (*a || *b) {
+        size_t length = 1;
+        if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) {
+            a += strspn(a, "0");
+            b += strspn(b, "0");
+            length = strspn(a, DIGITS);
+            if (length != strspn(b, DIGITS))
+                return length < strspn(b, DIGITS) ? -1 : 1;
+        }
+        int order = strncmp(a, b, length);
+        if (order)
+            return order;
+        a += length;
+        b += length;
+    }
+    return 0;
 }

@@ -25,4 +25,7 @@ struct phrase name_list_text(const struct name_list *list, size_t room);
 /* copy_text, with '?' for each control character. */
 void copy_printable(char *into, size_t capacity, const char *text);
 
+/* Like strcmp, but "frame2" comes before "frame10". */
+int compare_naturally(const char *a, const char *b);
+
 #endif

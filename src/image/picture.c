@@ -15,22 +15,24 @@ static int display_encoded(const char *what, const char *advice, struct error *e
         advice);
 }
 
-static int read_linear_exr(const struct input_file *file, const char *layer, struct picture *picture,
-                           struct error *err)
+static int read_linear_exr(const struct input_file *file, const struct layer_request *request,
+                           struct picture *picture, struct error *err)
 {
-    int code = exr_read(file, layer, picture, NULL, err);
+    int code = exr_read(file, request, picture, err);
     if (code || picture->colour.kind != COLOUR_ENCODED)
         return code;
-    picture_finish(picture);
     return display_encoded(picture->colour.id, "Save batches in a linear colour space", err);
 }
 
-static int decode(struct input_file *file, const char *layer, struct picture *picture, struct error *err)
+static int decode(struct input_file *file, const struct layer_request *request, struct picture *picture,
+                  struct error *err)
 {
     switch (file->format) {
     case FORMAT_EXR:
-        return read_linear_exr(file, layer, picture, err);
+        return read_linear_exr(file, request, picture, err);
     case FORMAT_PFM:
+        if (request->count > 1)
+            return error_set(err, PARITY_EINVAL, "it is a PFM, which has one picture and no layers");
         return input_file_load(file, err) ? err->code : pfm_decode(file->bytes, file->size, picture, err);
     case FORMAT_PNG:
     case FORMAT_OTHER_DISPLAY:
@@ -40,22 +42,67 @@ static int decode(struct input_file *file, const char *layer, struct picture *pi
     }
 }
 
-int picture_read(const char *path, const char *layer, struct picture *picture, struct error *err)
+int picture_read(const char *path, const struct layer_request *request, struct picture *picture,
+                 struct error *err)
 {
     struct input_file file;
     *picture = (struct picture){0};
     int code = input_file_open(&file, path, err);
     if (!code) {
-        code = decode(&file, layer, picture, err);
+        code = decode(&file, request, picture, err);
         input_file_close(&file);
     }
-    return code ? error_prefix(err, "%s", path) : PARITY_OK;
+    if (!code)
+        return PARITY_OK;
+    picture_finish(picture);
+    return error_prefix(err, "%s", path);
+}
+
+void picture_drop_spreads(struct picture *picture)
+{
+    for (uint32_t i = 0; picture->exported.spreads && i < layers_or_plain(picture->layers)->count; i++)
+        free(picture->exported.spreads[i].values);
+    free(picture->exported.spreads);
+    picture->exported.spreads = NULL;
 }
 
 void picture_finish(struct picture *picture)
 {
+    picture_drop_spreads(picture);
+    free(picture->exported.variance);
     free(picture->values);
-    picture->values = NULL;
+    free(picture->layers);
+    *picture = picture_metadata(picture);
+}
+
+struct picture picture_metadata(const struct picture *picture)
+{
+    struct picture copy = *picture;
+    copy.values = copy.exported.variance = NULL;
+    copy.exported.spreads = NULL;
+    copy.layers = NULL;
+    return copy;
+}
+
+size_t picture_values(const struct picture *picture)
+{
+    return (size_t)picture->width * picture->height * layers_channels(layers_or_plain(picture->layers));
+}
+
+int picture_make_grey(struct picture *picture, struct error *err)
+{
+    size_t pixels = (size_t)picture->width * picture->height;
+    if (picture_values(picture) != pixels)
+        return PARITY_OK;
+    float *values = reallocarray(picture->values, pixels, PLANE_CHANNELS * sizeof *values);
+    if (!values)
+        return error_no_memory(err);
+    for (size_t i = PLANE_CHANNELS * pixels; i-- > 0;)
+        values[i] = values[i / PLANE_CHANNELS];
+    picture->values = values;
+    picture->layers->items->channels = PLANE_CHANNELS;
+    picture->layers->name_count = 0;
+    return PARITY_OK;
 }
 
 static int64_t clamp(int64_t place, uint32_t side)

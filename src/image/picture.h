@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "base/error.h"
+#include "base/layers.h"
 #include "image/colour.h"
 #include "image/name_list.h"
 
@@ -14,28 +14,71 @@ struct window {
     uint32_t width, height;
 };
 
+#define EXR_FULL_NAME_BYTES 512   /* a part's name, a dot and a channel's */
+#define VARIANCE_LAYER "variance" /* an export's channel C has its variance in variance.C */
+
+/* What to read of a file. All zero asks for its one picture, as plain RGB. */
+struct layer_request {
+    const char *const *names; /* as --layer takes them */
+    uint32_t count;
+    bool all;           /* and every other layer that is a mean of samples */
+    bool may_stand_in;  /* a file with just one plain picture may stand for the one layer named */
+    bool with_variance; /* an export gives its variance, and with no names all its layers */
+    bool as_raster;     /* one picture, with its alpha, if it has one, as each pixel's fourth value */
+    /* May be NULL. What each named layer is to be called. Where that is "", it gets the file's plain name. */
+    char (*known_as)[PARITY_LAYER_NAME_MAX + 1];
+};
+
 /* What of an EXR was read, and what was not. Empty for other formats. */
 struct channel_choice {
-    char layer[512];           /* as --layer takes it; "" for plain channels */
-    struct name_list channels; /* without the layer's name */
-    struct name_list left_out; /* layers, and single channels of that layer or of none */
-    bool has_smaller_levels;   /* of a mip map */
+    char layer[EXR_FULL_NAME_BYTES]; /* as --layer takes it; "" for plain channels, or for several layers */
+    struct name_list channels;       /* without the layer's name; or those layers */
+    struct name_list left_out;       /* layers, and single channels of that layer or of none */
+    bool of_all_layers;              /* so what is left out is no mean of samples */
+    bool stands_in;                  /* for a layer that the file does not have */
+    bool has_variance;               /* the file has one for all that was read */
+    bool has_alpha;                  /* in a raster */
+    bool has_smaller_levels;         /* of a mip map */
+};
+
+/* A layer's spread, as stats/given.h defines it. */
+struct spread {
+    double *values;
+    size_t count;
+};
+
+/* What an export holds besides its mean. */
+struct export_record {
+    float *variance;        /* of the mean, packed like it; else NULL */
+    struct spread *spreads; /* NULL, or one for each layer */
+    char history[512];      /* of the job; may be "" */
 };
 
 struct picture {
     uint32_t width, height;
     float *values;            /* packed, as base/layers.h says; may hold NaN and Inf */
     uint64_t samples;         /* per pixel, as the file records; 0 if it does not */
+    struct layers *layers;    /* NULL: plain */
     const char *lossy;        /* the name of its lossy compression, static; else NULL */
     bool half, whole_numbers; /* some channel that was read is stored so */
     struct colour_label colour;
     struct window data; /* where the file has pixels; the rest is black */
     struct channel_choice choice;
+    struct export_record exported;
 };
 
-/* layer may be NULL. Display-encoded files (PNG, JPEG, TIFF, some EXRs) are refused, with the reason. */
-int picture_read(const char *path, const char *layer, struct picture *picture, struct error *err);
+/* Display-encoded files (PNG, JPEG, TIFF, some EXRs) are refused, with the reason. */
+int picture_read(const char *path, const struct layer_request *request, struct picture *picture,
+                 struct error *err);
+/* Safe after a failed read too. */
 void picture_finish(struct picture *picture);
+void picture_drop_spreads(struct picture *picture);
+/* A copy that owns nothing: no pixels, and no layers. */
+struct picture picture_metadata(const struct picture *picture);
+
+size_t picture_values(const struct picture *picture);
+/* Turns a lone scalar layer into three equal channels. Leaves any other picture as it is. */
+int picture_make_grey(struct picture *picture, struct error *err);
 
 /* The part of the frame that the file has data for. */
 struct window visible_data(const struct picture *picture);
@@ -45,8 +88,9 @@ bool has_overscan(const struct picture *picture);
 /* Whether every value in the file reached the picture, unchanged. */
 bool is_wholly_judged(const struct picture *picture);
 
-/* Atomically writes a float EXR with the channels R, G, B and variance.R, .G, .B (variance may be NULL). */
-int picture_write_exr(const char *path, const struct picture *mean, const float *variance, struct error *err);
+/* Atomically writes a float EXR, whose layers read back as they are. A lone one of 1 or 3 channels is R, G
+ * and B. */
+int picture_write_exr(const char *path, const struct picture *picture, struct error *err);
 
 struct path_list {
     char **paths;

@@ -1,8 +1,5 @@
 #include "image/raster.h"
 
-#include <stdlib.h>
-
-#include "base/pages.h"
 #include "image/exr.h"
 #include "image/input_file.h"
 #include "image/pfm.h"
@@ -18,12 +15,14 @@ static int decode(struct input_file *file, const char *layer, struct raster *ras
         return png_decode(file->bytes, file->size, raster, err);
 
     struct picture picture = {0};
-    unsigned channels = 3;
-    if (file->format == FORMAT_EXR ? exr_read(file, layer, &picture, &channels, err)
-                                   : pfm_decode(file->bytes, file->size, &picture, err))
+    struct layer_request request = {&layer, layer != NULL, .as_raster = true};
+    if (file->format == FORMAT_EXR ? exr_read(file, &request, &picture, err)
+                                   : pfm_decode(file->bytes, file->size, &picture, err)) {
+        picture_finish(&picture);
         return err->code;
-    *raster = (struct raster){picture.width, picture.height, channels, SAMPLE_FLOAT, picture.values, picture};
-    raster->metadata.values = NULL;
+    }
+    *raster = (struct raster){picture.width, picture.height, 3 + picture.choice.has_alpha,
+                              SAMPLE_FLOAT,  picture.values, picture_metadata(&picture)};
     return PARITY_OK;
 }
 
@@ -37,13 +36,4 @@ int raster_read(const char *path, const char *layer, struct raster *raster, stru
         input_file_close(&file);
     }
     return code ? error_prefix(err, "%s", path) : PARITY_OK;
-}
-
-void raster_finish(struct raster *raster)
-{
-    if (raster->type == SAMPLE_FLOAT)
-        free(raster->samples);
-    else
-        pages_free(raster->samples, raster_bytes(raster));
-    raster->samples = NULL;
 }

@@ -2,6 +2,9 @@
 #ifndef PARITY_IMAGE_RASTER_H
 #define PARITY_IMAGE_RASTER_H
 
+#include <stdlib.h>
+
+#include "base/pages.h"
 #include "image/picture.h"
 
 /* Each is its own size in bytes. */
@@ -21,7 +24,6 @@ struct raster {
 
 /* layer may be NULL. Messages name the file. raster_finish is safe after a failure too. */
 int raster_read(const char *path, const char *layer, struct raster *raster, struct error *err);
-void raster_finish(struct raster *raster);
 
 static inline size_t raster_pixel_bytes(const struct raster *raster)
 {
@@ -31,6 +33,15 @@ static inline size_t raster_pixel_bytes(const struct raster *raster)
 static inline size_t raster_bytes(const struct raster *raster)
 {
     return raster_pixel_bytes(raster) * raster->width * raster->height;
+}
+
+static inline void raster_finish(struct raster *raster)
+{
+    if (raster->type == SAMPLE_FLOAT)
+        free(raster->samples);
+    else
+        pages_free(raster->samples, raster_bytes(raster));
+    raster->samples = NULL;
 }
 
 /* The stored value, scaled so that white and opaque are 1. Channel 3 is alpha, present or not. */

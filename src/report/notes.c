@@ -77,7 +77,11 @@ struct phrase choice_text(const struct channel_choice *choice, size_t room)
 
 static void note_left_out(json_t *notes, const char *path, const struct channel_choice *choice)
 {
-    json_t *note = notes_add(notes, "left_out", path, "%s", choice_text(choice, LEFT_OUT_BYTES).text);
+    json_t *note = choice->of_all_layers
+                       ? notes_add(notes, "left_out", path,
+                                   "left out, as no means of samples: %s; --layer reads one all the same",
+                                   name_list_text(&choice->left_out, LEFT_OUT_BYTES).text)
+                       : notes_add(notes, "left_out", path, "%s", choice_text(choice, LEFT_OUT_BYTES).text);
     json_object_set_new(note, "layer", json_text(choice->layer));
     json_object_set_new(note, "channels", names_json(&choice->channels));
     json_object_set_new(note, "left_out", names_json(&choice->left_out));
@@ -96,6 +100,8 @@ void notes_on_picture(json_t *notes, const char *path, const struct picture *pic
     const struct channel_choice *choice = &picture->choice;
     if (choice->left_out.count)
         note_left_out(notes, path, choice);
+    if (choice->stands_in)
+        notes_add(notes, "stands_in", path, "its one plain picture stands for the layer that was named");
     if (has_overscan(picture))
         notes_add(notes, "overscan", path,
                   "the data window is %s; what lies outside the %ux%u frame is not judged",

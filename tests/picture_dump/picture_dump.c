@@ -30,7 +30,8 @@ static void print_array(const struct request *request, const void *values, const
 static int dump_batch(const struct request *request, struct error *err)
 {
     struct picture picture;
-    if (picture_read(request->path, request->layer, &picture, err))
+    struct layer_request layer = {&request->layer, request->layer != NULL};
+    if (picture_read(request->path, &layer, &picture, err) || picture_make_grey(&picture, err))
         return err->code;
     print_array(request, picture.values, "f4", sizeof(float), picture.width, picture.height, 3, &picture);
     picture_finish(&picture);

@@ -25,10 +25,11 @@ START_TEST(an_exported_exr_reads_back_exactly)
     }
     char path[] = P_tmpdir "/parity-image-XXXXXX";
     ck_assert_int_eq(close(mkstemp(path)), 0);
-    struct picture written = {WIDTH, HEIGHT, mean, 4096}, plain, layer;
-    ck_assert_int_eq(picture_write_exr(path, &written, variance, &err), PARITY_OK);
-    ck_assert_int_eq(picture_read(path, NULL, &plain, &err), PARITY_OK);
-    ck_assert_int_eq(picture_read(path, "variance", &layer, &err), PARITY_OK);
+    struct picture written = {WIDTH, HEIGHT, mean, 4096, .exported.variance = variance}, plain, layer;
+    struct layer_request variances = {(const char *[]){"variance"}, 1};
+    ck_assert_int_eq(picture_write_exr(path, &written, &err), PARITY_OK);
+    ck_assert_int_eq(picture_read(path, &(struct layer_request){0}, &plain, &err), PARITY_OK);
+    ck_assert_int_eq(picture_read(path, &variances, &layer, &err), PARITY_OK);
     unlink(path);
 
     ck_assert(plain.width == WIDTH && plain.height == HEIGHT && plain.samples == 4096 && !plain.lossy);

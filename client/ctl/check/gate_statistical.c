@@ -36,10 +36,11 @@ static const struct cli_option *begin(struct suite_case *item, struct arena *are
     struct statistical_settings *settings = item->settings = arena_allocate(arena, sizeof *settings);
     question_settings_init(&settings->asked);
     question_settings_omit(&settings->asked, compares ? "expected" : "paired");
+    settings->files.typed_layers = (struct layer_list){&settings->files.layers, &settings->files.layer_count};
     const struct cli_option own[] = {
         {"output", "PATH", option_text, &item->output},
         {"spp", "", option_count, &settings->files.spp},
-        {"layer", "", option_text, &settings->files.layer},
+        {"layer", "", option_layer, &settings->files.typed_layers},
         {"max-batches", "", option_count, &settings->max_batches},
         {compares ? "reference" : NULL, "PATH", option_text, &item->stored},
         {"reference-command", "", option_text, &settings->reference_command},

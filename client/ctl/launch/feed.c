@@ -28,7 +28,7 @@ int feed_count(struct feed *feed, struct error *err)
 static bool drop_newest(struct file_set *set)
 {
     struct path_list *list = &set->list;
-    if (set->sums || list->count < 2)
+    if (set->kind != SET_BATCHES || list->count < 2)
         return false;
     size_t newest = 0;
     for (size_t i = 1; i < list->count; i++)

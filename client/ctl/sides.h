@@ -1,0 +1,49 @@
+/* The two sides of a question, read from jobs, state files, folders or pictures. */
+#ifndef PARITY_CTL_SIDES_H
+#define PARITY_CTL_SIDES_H
+
+#include "client/ctl/operand.h"
+
+struct reference_settings {
+    uint64_t samples;
+    const char *variance;
+    bool exact, running;
+};
+
+struct side_settings {
+    /* Its samples, running and exact are the test's alone. The layers and the pairing are the question's. */
+    struct file_settings files;
+    struct reference_settings ref;
+    const char *expected_path; /* may be NULL: a furnace's true picture */
+};
+
+/* --ref-samples, --ref-variance, --ref-exact and --ref-running. Returns where they end. */
+#define REFERENCE_OPTIONS 5
+struct cli_option *reference_options(struct reference_settings *settings,
+                                     struct cli_option table[REFERENCE_OPTIONS]);
+struct cli_option exact_option(struct file_settings *settings);
+
+/* Refuses options that contradict each other, or that no side has a use for. sides_read does this first. */
+int sides_check(const parity_question *question, const struct side_settings *settings, struct error *err);
+
+/* It points into itself. */
+struct sides {
+    parity_question question;       /* with its layers named as the accumulators know them */
+    struct accumulator *ref, *test; /* for a furnace, ref is its expected picture or NULL */
+    struct model model;
+    const char *layers[PARITY_CHANNELS_MAX];
+};
+
+/* ctl is needed only to fetch a job. Notes go to settings->files.notes. The caller finishes the sides even
+ * after a failure. */
+int sides_read(struct sides *sides, const parity_question *question, const struct side_settings *settings,
+               struct ctl *ctl, struct error *err);
+/* Only the reference, which is a path, for a test that has yet to be rendered. */
+int sides_read_reference(struct sides *sides, const parity_question *question,
+                         const struct side_settings *settings, struct error *err);
+void sides_finish(struct sides *sides);
+
+/* Whether this side's noise is worked out from the other's sample counts. False for NULL. */
+bool needs_true_counts(const struct accumulator *side);
+
+#endif
