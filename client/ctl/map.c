@@ -5,14 +5,15 @@
 
 #include "base/figures.h"
 #include "image/heat_map.h"
+#include "report/differences.h"
 
 /* Adds the means of squares of pixels to a zeroed picture. */
-static void shrink_into(float *picture, const struct accumulator *side, uint32_t shrink, double *row)
+static void shrink_into(float *picture, const struct plane *plane, uint32_t shrink, double *row)
 {
-    const struct grid *grid = &side->grid;
+    const struct grid *grid = &plane->job->grid;
     struct level squares = level_of_side(grid->width, grid->height, shrink);
     for (uint32_t y = 0; y < grid->height; y++) {
-        plane_get_row(side->planes, y, row, NULL);
+        plane_get_row(plane, y, row, NULL);
         for (uint32_t x = 0; x < grid->width; x++) {
             float *square = picture + 3 * cell_at(&squares, x / shrink, y / shrink);
             double share = 1 / cell_pixels(grid, &squares, x / shrink, y / shrink);
@@ -26,6 +27,7 @@ int map_write(const char *path, const struct query *query, const parity_result *
 {
     const parity_question *question = query->question;
     const double *expected = question->expected;
+    struct judged_planes planes = query_planes(query, result);
     uint32_t shrink = heat_map_shrink(result->width, result->height);
     size_t values = 3 * divide_up(result->width, shrink) * divide_up(result->height, shrink);
     float *ref = calloc(2 * values, sizeof *ref);
@@ -36,13 +38,19 @@ int map_write(const char *path, const struct query *query, const parity_result *
         bool grey = expected[0] == expected[1] && expected[1] == expected[2];
         snprintf(value, sizeof value, grey ? "%s" : "%s, %s, %s", number(expected[0], 6).text,
                  number(expected[1], 6).text, number(expected[2], 6).text);
-        for (size_t i = 0; !query->ref && i < values; i++)
+        for (size_t i = 0; !planes.ref && i < values; i++)
             ref[i] = (float)expected[i % 3];
-        if (query->ref)
-            shrink_into(ref, query->ref, shrink, row);
-        shrink_into(ref + values, query->test, shrink, row);
+        if (planes.ref)
+            shrink_into(ref, planes.ref, shrink, row);
+        shrink_into(ref + values, planes.test, shrink, row);
+        struct figure differences[PARITY_REGIONS_MAX];
+        for (uint32_t i = 0; i < result->region_count; i++)
+            differences[i] = region_difference(result, i);
         struct heat_map map = {.result = result,
-                               .ref_name = query->ref ? question->ref : value,
+                               .differences = differences,
+                               .ref_name = question->ref ? question->ref
+                                           : planes.ref  ? "picture"
+                                                         : value,
                                .test_name = question->test,
                                .ref = ref,
                                .test = ref + values,

@@ -21,6 +21,8 @@
 #define FOOTER_LINES 4
 #define HATCH_PIXELS 8
 #define LABELLED_REGIONS 5
+#define FAR_AWAY 1e7f     /* a depth past this is a background, or borders on one */
+#define SIGNED_SHARE 0.05 /* of the magnitude, below zero */
 
 static const struct colour background = {24, 24, 28}, ink = {235, 235, 235}, faint = {160, 163, 172},
                            hatch = {70, 72, 80}, white = {255, 255, 255};
@@ -45,8 +47,9 @@ struct drawing {
     const struct heat_map *map;
     struct canvas canvas;
     int shrink, zoom, unit, panel_width, top;
-    struct box shrunk; /* the pictures, as given */
-    int exposure;      /* in stops */
+    struct box shrunk;   /* the pictures, as given */
+    int exposure;        /* in stops */
+    double signed_range; /* black and white are minus and plus this; 0 for data that is light */
     bool any_judged;
     const float *picture; /* the one being painted */
 };
@@ -99,29 +102,61 @@ static struct colour map_colour(const void *context, int x, int y)
     return isnan(z) ? hatched(x, y) : z_colour(z / drawing->map->z_range);
 }
 
+static uint8_t shade(const struct drawing *drawing, float value)
+{
+    if (drawing->signed_range > 0)
+        return (uint8_t)lround(127.5 * (1 + fmax(-1, fmin(value / drawing->signed_range, 1))));
+    return srgb_byte(ldexp(value, drawing->exposure));
+}
+
 /* What a region or mask left out is dimmed. */
 static struct colour picture_colour(const void *context, int x, int y)
 {
     const struct drawing *drawing = context;
     const float *pixel = drawing->picture + 3 * ((size_t)y * drawing->shrunk.width + x);
     int divisor = drawing->any_judged && isnan(extreme_z(drawing, x, y)) ? 3 : 1;
-    double gain = ldexp(1, drawing->exposure);
-    return (struct colour){srgb_byte(gain * pixel[0]) / divisor, srgb_byte(gain * pixel[1]) / divisor,
-                           srgb_byte(gain * pixel[2]) / divisor};
+    return (struct colour){shade(drawing, pixel[0]) / divisor, shade(drawing, pixel[1]) / divisor,
+                           shade(drawing, pixel[2]) / divisor};
 }
 
-/* None, unless the picture would be nearly black or, like a furnace, clip. */
-static int choose_exposure(const float *picture, size_t values)
+/* Of the values that are not zero, and are below a limit. */
+struct census {
+    double count, logs, magnitude, negative, largest;
+};
+
+static struct census take_census(const float *picture, size_t values, float limit)
 {
-    double logs = 0, lit = 0;
+    struct census census = {0};
     for (size_t i = 0; i < values; i++) {
-        if (picture[i] > 0 && isfinite(picture[i])) {
-            logs += log2f(picture[i]);
-            lit++;
+        float size = fabsf(picture[i]);
+        if (size > 0 && size < limit) {
+            census.count++;
+            census.logs += log2f(size);
+            census.magnitude += size;
+            census.negative += picture[i] < 0 ? size : 0;
+            census.largest = fmax(census.largest, size);
         }
     }
-    double above_grey = lit > 0 ? logs / lit - log2(0.18) : 0;
-    return above_grey < -3 || above_grey > 1.5 ? -(int)lround(above_grey) : 0;
+    return census;
+}
+
+/* No exposure, unless the picture would be nearly black or, like a furnace, clip. The test decides only
+ * where the reference is all zero. */
+static void choose_shading(struct drawing *drawing)
+{
+    const struct heat_map *map = drawing->map;
+    size_t values = 3 * (size_t)drawing->shrunk.width * drawing->shrunk.height;
+    struct census census =
+        take_census(map->ref, values, map->result->channel_count == 1 ? FAR_AWAY : INFINITY);
+    if (census.count == 0)
+        census = take_census(map->ref, values, INFINITY);
+    if (census.count == 0)
+        census = take_census(map->test, values, INFINITY);
+    double above_grey = census.count > 0 ? census.logs / census.count - log2(0.18) : 0;
+    if (census.negative > SIGNED_SHARE * census.magnitude)
+        drawing->signed_range = fmin(census.largest, 4 * census.magnitude / census.count);
+    else if (above_grey < -3 || above_grey > 1.5)
+        drawing->exposure = -(int)lround(above_grey);
 }
 
 /* Breaks at spaces where it can. The last line ends in dots if there is more. */
@@ -145,7 +180,7 @@ static void draw_wrapped(struct drawing *drawing, struct box box, struct colour 
 
 static void draw_title(struct drawing *drawing, int left, const char *role, const char *name)
 {
-    int unit = drawing->unit, y = GAP_UNITS * unit;
+    int unit = drawing->unit, y = drawing->top - (LINE_UNITS + 1) * unit;
     int x = canvas_text(&drawing->canvas, left, y, unit, faint, role);
     /* A path's end tells the two sides apart. */
     size_t room = (size_t)(left + drawing->panel_width - x) / CANVAS_GLYPH_WIDTH / unit,
@@ -191,8 +226,7 @@ static void label_regions(struct drawing *drawing, int left)
     struct box placed[LABELLED_REGIONS];
     int unit = drawing->unit, count = 0;
     for (uint32_t i = 0; i < result->region_count && count < LABELLED_REGIONS; i++) {
-        struct figure overall = signed_percent(result->region_overall[i]);
-        const char *text = overall.text;
+        const char *text = drawing->map->differences[i].text;
         struct box box = region_box(drawing, left, result->regions[i].rect);
         struct box label = {0, 0, canvas_text_width(text, unit) + unit, (CANVAS_GLYPH_HEIGHT + 1) * unit};
         label.x = MIN(box.x - unit, left + drawing->panel_width - label.width);
@@ -229,8 +263,9 @@ static void draw_legend(struct drawing *drawing, int left, int y)
                     unit, ink, text);
     }
     y += (4 + LINE_UNITS) * unit;
-    const char *brighter = "test is brighter";
-    canvas_text(canvas, left, y, unit, faint, "test is darker");
+    bool is_light = drawing->signed_range == 0;
+    const char *brighter = is_light ? "test is brighter" : "test is higher";
+    canvas_text(canvas, left, y, unit, faint, is_light ? "test is darker" : "test is lower");
     canvas_text(canvas, left + width - canvas_text_width(brighter, unit), y, unit, faint, brighter);
 
     y += (LINE_UNITS + 2) * unit;
@@ -247,12 +282,15 @@ static void draw_caption(struct drawing *drawing, int left, int y)
 {
     const parity_result *result = drawing->map->result;
     int unit = drawing->unit, line = LINE_UNITS * unit;
-    char note[128];
+    char note[192];
     int length =
         snprintf(note, sizeof note, "  %s%s method, %ux%u", result->paired ? "paired " : "",
                  result->method == PARITY_BLOCK ? "block" : "sequential", result->width, result->height);
     if (drawing->exposure)
         length += snprintf(note + length, sizeof note - length, ", shown at %+d EV", drawing->exposure);
+    if (drawing->signed_range > 0)
+        length += snprintf(note + length, sizeof note - length, ", shown from -%s to +%s",
+                           number(drawing->signed_range, 2).text, number(drawing->signed_range, 2).text);
     if (result->regions_omitted)
         snprintf(note + length, sizeof note - length, ", %u clearest regions", result->region_count);
     int x = canvas_text(&drawing->canvas, left, y, unit, verdicts[result->verdict].colour,
@@ -266,6 +304,20 @@ static void draw_caption(struct drawing *drawing, int left, int y)
     draw_wrapped(drawing,
                  (struct box){left, y + line + unit, 2 * drawing->panel_width, (FOOTER_LINES - 1) * line},
                  ink, summary);
+}
+
+/* Such as "Layer Normal (X, Y, Z)", above the panels. */
+static void draw_layer_name(struct drawing *drawing, int left, int y)
+{
+    const parity_result *result = drawing->map->result;
+    struct canvas *canvas = &drawing->canvas;
+    int unit = drawing->unit, x = canvas_text(canvas, left, y, unit, faint, "Layer ");
+    x = canvas_text(canvas, x, y, unit, ink, result->layer);
+    for (uint32_t c = 0; result->layers->channels > 1 && c < result->channel_count; c++) {
+        x = canvas_text(canvas, x, y, unit, faint, c ? ", " : " (");
+        x = canvas_text(canvas, x, y, unit, faint, result->channel_names[c]);
+        x = canvas_text(canvas, x, y, unit, faint, c + 1 == result->channel_count ? ")" : "");
+    }
 }
 
 static void draw_picture(struct drawing *drawing, int left, const float *picture)
@@ -288,10 +340,9 @@ int heat_map_write(const char *path, const struct heat_map *map, struct error *e
                               .zoom = zoom,
                               .unit = unit,
                               .panel_width = MAX(panel.width, LEAST_PANEL),
-                              .top = gap + (LINE_UNITS + 1) * unit,
-                              .shrunk = shrunk,
-                              .exposure =
-                                  choose_exposure(map->ref, 3 * (size_t)shrunk.width * shrunk.height)};
+                              .top = gap + (LINE_UNITS + 1) * unit * (result->layer_count ? 2 : 1),
+                              .shrunk = shrunk};
+    choose_shading(&drawing);
     size_t blocks = divide_up(result->width, map->block) * divide_up(result->height, map->block);
     for (size_t i = 0; i < 3 * blocks; i++)
         drawing.any_judged |= !isnan(map->z[i]);
@@ -300,6 +351,8 @@ int heat_map_write(const char *path, const struct heat_map *map, struct error *e
     if (canvas_init(&drawing.canvas, gap + PANELS * pitch, footer + FOOTER_LINES * LINE_UNITS * unit + gap,
                     background, err))
         return err->code;
+    if (result->layer_count)
+        draw_layer_name(&drawing, gap, gap);
     char blocks_title[64];
     snprintf(blocks_title, sizeof blocks_title, "%ux%u blocks, worst channel", map->block, map->block);
     draw_title(&drawing, gap, result->furnace ? "Expected " : "Reference ", map->ref_name);

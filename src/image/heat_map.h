@@ -3,11 +3,13 @@
 #define PARITY_IMAGE_HEAT_MAP_H
 
 #include "base/error.h"
+#include "base/figures.h"
 
 struct heat_map {
-    const parity_result *result; /* it has the picture's size */
+    const parity_result *result;      /* it has the picture's size */
+    const struct figure *differences; /* of each of its regions */
     const char *ref_name, *test_name;
-    /* Linear RGB, with one value for each square of heat_map_shrink pixels a side; those at the right and
+    /* Three channels, with one value for each square of heat_map_shrink pixels a side; those at the right and
      * bottom edges are cut short. */
     const float *ref, *test;
     const float *z; /* three to a block, NaN where nothing was judged */
