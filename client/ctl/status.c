@@ -1,8 +1,10 @@
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "client/ctl/operand.h"
 #include "report/result.h"
+#include "stats/layer_summary.h"
 
 struct listing {
     parity_status *jobs;
@@ -50,13 +52,85 @@ static int list_jobs(struct ctl *ctl)
     return code;
 }
 
+static int collect_layer(const parity_layer_status *layer, void *layers)
+{
+    json_t *names = json_array(), *means = json_array();
+    for (uint32_t c = 0; c < layer->channels; c++) {
+        json_array_append_new(names, json_text(layer->channel_names[c]));
+        json_array_append_new(means, json_number_or_null(layer->mean[c]));
+    }
+    return json_array_append_new(layers, json_pack("{sosisososo}", "name", json_text(layer->name), "channels",
+                                                   (int)layer->channels, "channel_names", names, "mean",
+                                                   means, "noise", json_number_or_null(layer->noise)));
+}
+
+static void collect_layers(const struct accumulator *accumulator, json_t *layers)
+{
+    for (uint32_t i = 0; i < accumulator->layers->count; i++) {
+        const struct layer *layer = &accumulator->layers->items[i];
+        const char *names[PARITY_CHANNELS_MAX];
+        double means[PARITY_CHANNELS_MAX];
+        for (uint32_t c = 0; c < layer->channels; c++)
+            names[c] = layers_channel_name(accumulator->layers, i, c);
+        parity_layer_status status = {sizeof status, layer->name, layer->channels,
+                                      names,         means,       summarise_layer(accumulator, i, means)};
+        collect_layer(&status, layers);
+    }
+}
+
+static double real_of(const json_t *value)
+{
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+/* Up to three channels each have their mean; more have theirs in all. */
+static void print_channels(const json_t *names, const json_t *means)
+{
+    size_t count = json_array_size(means);
+    const char *first = json_string_value(json_array_get(names, 0));
+    double sum = 0;
+    for (size_t c = 0; c < count; c++) {
+        const char *name = json_string_value(json_array_get(names, c));
+        sum += real_of(json_array_get(means, c));
+        if (count <= PLANE_CHANNELS)
+            printf("  %s%s%s", name, *name ? " " : "", number(real_of(json_array_get(means, c)), 4).text);
+    }
+    if (count > PLANE_CHANNELS)
+        printf("  %s in %zu channels", number(sum / (double)count, 4).text, count);
+    if (count > PLANE_CHANNELS && *first)
+        printf(", %s to %s", first, json_string_value(json_array_get(names, count - 1)));
+    putchar('\n');
+}
+
+static const char *name_of(const json_t *layer)
+{
+    return json_string_value(json_object_get(layer, "name"));
+}
+
+static void print_layers(const json_t *layers)
+{
+    const struct palette *palette = palette_for(stdout);
+    size_t count = json_array_size(layers), width = strlen("LAYER");
+    if (count == 0 || (count == 1 && strcmp(name_of(json_array_get(layers, 0)), PLAIN_LAYER) == 0))
+        return;
+    for (size_t i = 0; i < count; i++)
+        width = MAX(width, strlen(name_of(json_array_get(layers, i))));
+    printf("\n  %s%-*s  %7s  MEAN%s\n", palette->dim, (int)width, "LAYER", "NOISE", palette->reset);
+    for (size_t i = 0; i < count; i++) {
+        const json_t *layer = json_array_get(layers, i);
+        double noise = real_of(json_object_get(layer, "noise"));
+        printf("  %-*s  %7s", (int)width, name_of(layer), isnan(noise) ? "-" : percent(noise).text);
+        print_channels(json_object_get(layer, "channel_names"), json_object_get(layer, "mean"));
+    }
+}
+
 static int read_status(struct ctl *ctl, const char *operand, const struct file_settings *files,
-                       parity_status *status)
+                       parity_status *status, json_t *layers)
 {
     if (!operand_is_path(operand)) {
         if (!ctl_connect(ctl, NULL) &&
             !library_error(parity_get_status(ctl->client, operand, status), &ctl->err))
-            return PARITY_OK;
+            return library_error(parity_list_layers(ctl->client, operand, collect_layer, layers), &ctl->err);
         operand_hint(operand, &ctl->err);
         return ctl->err.code;
     }
@@ -64,12 +138,25 @@ static int read_status(struct ctl *ctl, const char *operand, const struct file_s
     if (operand_read(ctl, operand, files, &accumulator))
         return ctl->err.code;
     accumulator_status(accumulator, status);
+    collect_layers(accumulator, layers);
     accumulator_destroy(accumulator);
     status->idle_seconds = clock_wall() - status->last_push;
     /* The end of a long path says more than its start. */
     copy_text(status->job, sizeof status->job,
               operand + strlen(operand) - MIN(strlen(operand), PARITY_NAME_MAX));
     return PARITY_OK;
+}
+
+static void print_status(const struct ctl *ctl, const parity_status *status, json_t *layers)
+{
+    if (ctl->json) {
+        json_t *object = status_json(status);
+        json_object_set(object, "layers", layers);
+        json_print(object);
+        return;
+    }
+    status_print(stdout, palette_for(stdout), status);
+    print_layers(layers);
 }
 
 static enum exit_status run(struct ctl *ctl)
@@ -82,21 +169,20 @@ static enum exit_status run(struct ctl *ctl)
         return EXIT_ERROR;
     if (ctl->operands.count == 0)
         return list_jobs(ctl) ? EXIT_ERROR : EXIT_PASS;
-    if (read_status(ctl, ctl->operands.words[0], &files, &status))
-        return EXIT_ERROR;
-    if (ctl->json)
-        json_print(status_json(&status));
-    else
-        status_print(stdout, palette_for(stdout), &status);
-    return EXIT_PASS;
+    json_t *layers = json_array();
+    int code = read_status(ctl, ctl->operands.words[0], &files, &status, layers);
+    if (!code)
+        print_status(ctl, &status, layers);
+    json_decref(layers);
+    return code ? EXIT_ERROR : EXIT_PASS;
 }
 
 const struct command command_status = {
     "status",
-    "[JOB|FILE.parity|DIR]",
+    "[JOB|FILE|DIR]",
     "show a job, or list them all",
-    "Shows size, samples, sources, rate, mean, noise and the time since the last push. Noise is a\n"
-    "pixel's RMS standard error over the picture's mean.",
+    "Shows size, samples, sources, rate, mean, noise and the time since the last push, and lists the\n"
+    "layers. Noise is a pixel's RMS standard error over the picture's mean.",
     0,
     1,
     run,
