@@ -97,6 +97,8 @@ static bool set_aside_damaged(const char *path, struct error *err)
 static bool is_as_expected(const struct accumulator *loaded, const struct job *job)
 {
     return loaded->grid.width == job->status.width && loaded->grid.height == job->status.height &&
+           loaded->layers->count == job->status.layers &&
+           layers_channels(loaded->layers) == job->status.channels &&
            loaded->weights.total == job->status.samples && accumulator_bytes(loaded) <= job->bytes;
 }
 

@@ -1,5 +1,6 @@
-/* A job's status, history and picture. A large picture is thinned rather than averaged: that reads a fraction
- * of it, and what is shown stays real pixels with their real noise. */
+/* A job's status, its history, and the picture of its main layer's first plane. A large picture is thinned
+ * rather than averaged: that reads a fraction of it, and what is shown stays real pixels with their real
+ * noise. */
 #include <math.h>
 
 #include "daemon/http/snapshot.h"
@@ -43,7 +44,7 @@ static int take(const struct task *task, const parity_question *question, float 
     copy_text(status.job, sizeof status.job, question->test);
     struct level shown = shown_pixels(&status);
     double *mean = workspace, *m2 = mean + 3 * (size_t)status.width;
-    double scale = variance_scale(accumulator->kind, &accumulator->weights) / 3;
+    double scale = pixel_variance_scale(accumulator) / 3;
     for (uint32_t y = 0; y < status.height; y += shown.side) {
         plane_get_row(accumulator->planes, y, mean, m2);
         for (size_t x = 0; x < status.width; x += shown.side, pixel += VALUES) {
@@ -52,10 +53,11 @@ static int take(const struct task *task, const parity_question *question, float 
             pixel[3] = (float)sqrt(MAX(m2[3 * x] + m2[3 * x + 1] + m2[3 * x + 2], 0) * scale);
         }
     }
-    *head = json_pack("{sososbsisisi}", "status", status_json(&status), "history",
-                      history_json(&accumulator->ledger), "stopped_converging",
-                      status_stopped_converging(&status), "columns", shown.columns, "rows", shown.rows,
-                      "step", shown.side);
+    *head =
+        json_pack("{sosososbsisisi}", "status", status_json(&status), "layer",
+                  json_text(accumulator->layers->items->name), "history", history_json(&accumulator->ledger),
+                  "stopped_converging", status_stopped_converging(&status), "columns", shown.columns, "rows",
+                  shown.rows, "step", shown.side);
     return PARITY_OK;
 }
 

@@ -7,7 +7,8 @@
 #include "base/clock.h"
 
 #define HEAD_BYTES ((size_t)128 << 10) /* room for the JSON, before the floats */
-#define REST_FACTOR 19                 /* times as long as the snapshot held its jobs */
+#define HEAD_BYTES_PER_LAYER ((size_t)2 << 10)
+#define REST_FACTOR 19 /* times as long as the snapshot held its jobs */
 #define LONGEST_REST_SECONDS 5.0
 #define UNSENT_SHARE 16 /* replies on their way may hold one part in so many of the memory limit */
 
@@ -22,6 +23,7 @@ struct snapshot {
     TAILQ_ENTRY(snapshot) entry;
 
     struct snapshot_size size;
+    size_t head_bytes;
     char tag[48];
     double seconds; /* for which it held its jobs */
     char *body;     /* in the task's scratch buffer */
@@ -44,7 +46,7 @@ static void make_tag(struct snapshot *snapshot)
 
 static size_t workspace_offset(const struct snapshot *snapshot)
 {
-    return HEAD_BYTES + divide_up(snapshot->size.floats, 2) * sizeof(double);
+    return snapshot->head_bytes + divide_up(snapshot->size.floats, 2) * sizeof(double);
 }
 
 static int plan(struct task *task, struct error *err)
@@ -53,6 +55,7 @@ static int plan(struct task *task, struct error *err)
     struct snapshot *snapshot = snapshot_of(task);
     make_tag(snapshot);
     snapshot->size = snapshot->type->measure(&snapshot->question, &task->job->status);
+    snapshot->head_bytes = HEAD_BYTES + HEAD_BYTES_PER_LAYER * task->job->status.layers;
     task->scratch_bytes = workspace_offset(snapshot) + snapshot->size.workspace_bytes;
     return PARITY_OK;
 }
@@ -60,11 +63,11 @@ static int plan(struct task *task, struct error *err)
 /* Puts the JSON's line just before the floats. */
 static int add_head(struct snapshot *snapshot, char *scratch, const json_t *head, struct error *err)
 {
-    size_t length = head ? json_dumpb(head, scratch, HEAD_BYTES, JSON_COMPACT) : 0;
-    if (length == 0 || length >= HEAD_BYTES)
+    size_t length = head ? json_dumpb(head, scratch, snapshot->head_bytes, JSON_COMPACT) : 0;
+    if (length == 0 || length >= snapshot->head_bytes)
         return error_no_memory(err);
     size_t padded = divide_up(length + 1, sizeof(float)) * sizeof(float);
-    snapshot->body = memmove(scratch + HEAD_BYTES - padded, scratch, length);
+    snapshot->body = memmove(scratch + snapshot->head_bytes - padded, scratch, length);
     memset(snapshot->body + length, ' ', padded - length);
     snapshot->body[padded - 1] = '\n';
     snapshot->body_bytes = padded + snapshot->size.floats * sizeof(float);
@@ -77,7 +80,7 @@ static int run(struct task *task, struct error *err)
     char *scratch = task->scratch->memory;
     json_t *head = NULL;
     double start = clock_monotonic();
-    int code = snapshot->type->take(task, &snapshot->question, (float *)(scratch + HEAD_BYTES),
+    int code = snapshot->type->take(task, &snapshot->question, (float *)(scratch + snapshot->head_bytes),
                                     scratch + workspace_offset(snapshot), &head, err);
     if (!code)
         code = add_head(snapshot, scratch, head, err);

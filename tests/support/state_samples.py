@@ -20,3 +20,19 @@ BATCHES = [
     ("third", pattern(0), 16, -1),
 ]
 SAMPLES = np.array([pattern(number, 9, 3) for number in range(12)])  # pushed as three sums of four
+
+LAYERS = {"Combined": 3, "Tiefe ü": 1, "S0": 5}
+CHANNEL_NAMES = ["R", "G", "B", "", "400", "450", "500", "550", "λ"]
+# frame, with the layers side by side; samples; pair index.
+LAYERED_BATCHES = [
+    (np.dstack([pattern(3 * index + part) for part in range(3)]), samples, index)
+    for index, samples in enumerate((4, 2, 8, 4))
+]
+
+
+def push_layers(client, job, frame, layers=LAYERS, **keys):
+    parts = np.split(frame, np.cumsum(list(layers.values()))[:-1], axis=2)
+    planes = [part[..., first : first + 3] for part in parts for first in range(0, part.shape[2], 3)]
+    listed = [{"name": name, "channels": channels} for name, channels in layers.items()]
+    payload = b"".join(plane.astype("<f4").tobytes() for plane in planes)
+    return client.request("push", payload, **client.push_keys(job, frame.shape, layers=listed, **keys))

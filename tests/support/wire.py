@@ -80,7 +80,7 @@ class Client:
     def receive(self):
         """The next reply; raises Refused if it is not ok."""
         magic, map_size, payload_size = PREFIX.unpack(self._read(PREFIX.size))
-        assert magic == b"PRTY" and map_size <= 65536
+        assert magic == b"PRTY" and map_size <= 262144
         reply = Reply(msgpack.unpackb(self._read(map_size)))
         reply.payload = self._read(payload_size)
         if not reply["ok"]:
