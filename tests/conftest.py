@@ -4,6 +4,7 @@ import tempfile
 
 import pytest
 from support.product import SHARED, Daemon
+from support.release import build_release
 from support.suites import Suite
 from support.wire import Client
 
@@ -46,6 +47,21 @@ def client(daemon):
     """A connection to `daemon` that speaks the protocol itself."""
     with Client(daemon.socket) as connection:
         yield connection
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    return build_release(tmp_path_factory.mktemp("release"))
+
+
+@pytest.fixture
+def daemon_of(start_daemon):
+    def start(version):
+        daemon = start_daemon(wrapper=version.daemon_wrapper())
+        assert version.parityd.samefile(f"/proc/{daemon.process.pid}/exe")
+        return daemon
+
+    return start
 
 
 @pytest.fixture

@@ -11,30 +11,15 @@ from support.binding import needs_plain_build
 from support.farms import SMALL, shard_file
 from support.pictures import noisy_frames, write_batches
 from support.product import ROOT, run
-from support.release import TODAY, build_release
+from support.release import TODAY
 from support.wire import Client
 
 pytestmark = [pytest.mark.slow, needs_plain_build]
 
 
-@pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    return build_release(tmp_path_factory.mktemp("release"))
-
-
 @pytest.fixture
 def versions(released):
     return {"released": released, "today": TODAY}
-
-
-@pytest.fixture
-def daemon_of(start_daemon):
-    def start(version):
-        daemon = start_daemon(wrapper=version.daemon_wrapper())
-        assert version.parityd.samefile(f"/proc/{daemon.process.pid}/exe")
-        return daemon
-
-    return start
 
 
 def key_paths(value, path=""):
