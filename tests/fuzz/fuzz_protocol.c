@@ -9,6 +9,7 @@
 
 #include "daemon/sockets.h"
 #include "daemon/state_directory.h"
+#include "stats/given.h"
 #include "store/state.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -75,14 +76,28 @@ static size_t repeat_into_payload(struct iovec filler, uint64_t bytes)
     return bytes;
 }
 
-/* A load gets the last checkpoint of job "a". */
+static size_t write_finished_picture(void)
+{
+    static const float black[17 * 9 * 3];
+    struct given_picture picture = {
+        .width = 17, .height = 9, .origin = PARITY_NOISE_BORROWED, .samples = 64, .mean = black};
+    struct state_place place = {.memory = payload};
+    struct accumulator *job = NULL;
+    struct error err;
+    REQUIRE(!accumulator_from_picture(&picture, &job, &err) && !state_write(job, place, &err));
+    size_t bytes = state_bytes(job, place);
+    accumulator_destroy(job);
+    return bytes;
+}
+
+/* A load gets the last checkpoint of job "a", or without one a finished picture. */
 static size_t read_checkpoint(void)
 {
     char path[PATH_MAX];
     state_directory_path(&server, "a", path);
     FILE *file = fopen(path, "rb");
     if (!file)
-        return 0;
+        return write_finished_picture();
     size_t bytes = fread(payload, 1, sizeof payload, file);
     fclose(file);
     return bytes;
@@ -92,16 +107,19 @@ static size_t make_payload(struct iovec map, struct iovec filler)
 {
     struct error err;
     struct request request = {0};
+    struct layers *layers = NULL;
     struct frame_reader reader = {.prefix.map_bytes = (uint32_t)map.iov_len, .map = map.iov_base};
     msgpack_object object;
     msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
-    bool understood =
-        !frame_reader_parse(&reader, zone, &object, &err) && !request_unpack(&object, &request, &err);
+    bool understood = !frame_reader_parse(&reader, zone, &object, &err) &&
+                      !request_unpack(&object, &request, &err) &&
+                      !request_unpack_layers(&object, &request, &layers, &err);
     msgpack_zone_free(zone);
     uint64_t bytes = !understood             ? 0
                      : request.op == OP_PUSH ? push_bytes(&request)
                                              : question_bytes(&request.question.options);
     request_finish(&request);
+    free(layers);
     return understood && request.op == OP_LOAD ? read_checkpoint() : repeat_into_payload(filler, bytes);
 }
 

@@ -31,6 +31,11 @@ static void ask_every_way(const struct accumulator *ref, const struct accumulato
     questions[2].method = questions[3].method = questions[4].method = PARITY_SEQUENTIAL;
     questions[3].paired = questions[4].independent = true;
     questions[4].region = (parity_rect){0, 0, 9, 2};
+    const char *last = test->layers->items[test->layers->count - 1].name;
+    questions[1].all_layers = questions[3].all_layers = true;
+    questions[2].layers = &last;
+    questions[2].layer_count = 1;
+    questions[2].abs_tolerance = 0.5;
     for (size_t i = 0; i < COUNT_OF(questions); i++)
         ask(ref, test, questions[i]);
 }
@@ -98,8 +103,8 @@ static void use(struct state_place file)
 
     REQUIRE(!accumulator_create(loaded->grid.width, loaded->grid.height, loaded->kind, loaded->layers, &other,
                                 &err));
-    push_black(other, 1);
-    push_black(other, 41);
+    for (int64_t index = 1; index <= 61; index += 20)
+        push_black(other, index);
     ask_every_way(NULL, loaded);
     ask_every_way(loaded, loaded);
     ask_every_way(other, loaded);

@@ -6,8 +6,10 @@ import sys
 from pathlib import Path
 
 import msgpack
+from support.state_file import COMMITTED, from_sections, sections_of, with_section
 
-SECOND_CLIENT, UNFRAMED, WITH_MEMFD, HURRIED, THEN_HANG_UP = 1, 2, 4, 8, 32  # as in fuzz_protocol.c
+# As in fuzz_protocol.c.
+SECOND_CLIENT, UNFRAMED, WITH_MEMFD, HURRIED, THEN_HANG_UP = 1, 2, 4, 8, 32
 SEPARATOR = b"\xc1"
 
 
@@ -21,7 +23,61 @@ def push(job, seq, flags=0, **keys):
     return step("push", flags, filler, **keys)
 
 
+def layered(job, seq, flags=0, **keys):
+    layers = [{"name": name, "channels": count} for name, count in (("Z", 1), ("Combined", 3), ("S0", 5))]
+    names = list("zrgb12345")
+    return push(
+        job, seq, flags, layers=layers[:: 1 if seq % 2 else -1], channel_names=names[: 9 * (seq % 2)], **keys
+    )
+
+
+def layered_scripts():
+    fill = [layered(job, seq, HURRIED, pair_index=seq) for job in "ab" for seq in range(1, 6)]
+    pair = {"test": "a", "ref": "b", "method": "sequential"}
+    picture = {"expected_width": 17, "expected_height": 9, "expected_channels": 5}
+    for question in (
+        pair | {"layers": ["S0", "z"], "abs_tolerance": 0.5},
+        pair | {"all_layers": True, "paired": True},
+        {"test": "a", "ref": "b"},
+        {"test": "a", "layers": ["S0"], "method": "sequential"} | picture,
+    ):
+        yield [*fill, step("ask", filler=struct.pack("<2d", 1, 0.25), question=question)]
+    yield [layered("a", seq, kind="sums", type="f64", samples=2, coarse=True, question={}) for seq in (1, 2)]
+    yield [
+        layered("a", 1),
+        push("a", 2),
+        step("layers", job="a"),
+        step("picture", job="a", layer="S0", channels=5),
+    ]
+    yield [
+        layered("a", 1),
+        step("save", job="a"),
+        step("save", job="a", format=2),
+        step("flush", job="a"),
+        step("load", job="b"),
+    ]
+    yield [
+        step("load", job="b"),
+        *(push(job, seq) for job in "ab" for seq in range(1, 6)),
+        step("ask", question=pair),
+        step("ask", question={"test": "b", "ref": "a"}),
+    ]
+
+
+def state_files():
+    """Besides the committed ones: small, and with the sections that those lack."""
+    layers, picture = ((COMMITTED / f"v2-{name}.parity").read_bytes() for name in ("layers", "picture"))
+    yield with_section(with_section(layers, "pair indices", None), "pair groups", None)
+    for origin in (1, 2, 3):
+        yield with_section(picture, "noise", struct.pack("<IIdd", origin, origin == 1, 7, 8))
+    sections = sections_of(with_section(picture, "noise", None))
+    sections.insert(2, ("trail", False, struct.pack("<II", 1, 3)))
+    for optional in (False, True):
+        yield from_sections([*sections, ("later", optional, bytes(5)), ("archive", True, bytes(range(16)))])
+
+
 def protocol_scripts():
+    yield from layered_scripts()
     fill = [push(job, seq, HURRIED, pair_index=seq, samples=4) for job in "ab" for seq in (1, 2, 3)]
     sequential = {
         "method": "sequential",
@@ -72,13 +128,14 @@ def main(folder):
             for script in protocol_scripts()
             for memory in (15, 254)
         ],
+        "state": list(state_files()),
         "pfm": [b"PF\n2 1\n-1.0\n" + bytes(24), b"Pf\r\n# note\r\n1 2\r\n2.5\r\n" + bytes(8) + b"\n"],
     }
     for target, inputs in seeds.items():
         (folder / target).mkdir(parents=True, exist_ok=True)
         for number, data in enumerate(inputs):
             (folder / target / f"seed-{number}").write_bytes(data)
-    shutil.copytree(Path(__file__).parents[1] / "data/state", folder / "state", dirs_exist_ok=True)
+    shutil.copytree(COMMITTED, folder / "state", dirs_exist_ok=True)
 
 
 if __name__ == "__main__":
