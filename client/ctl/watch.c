@@ -5,8 +5,8 @@
 #include "base/names.h"
 #include "base/util.h"
 #include "client/ctl/launch/inquiry.h"
-#include "client/ctl/operand.h"
 #include "client/ctl/question.h"
+#include "client/ctl/sides.h"
 #include "client/ctl/watch_view.h"
 #include "report/terminal.h"
 
@@ -22,6 +22,8 @@
 struct watch {
     struct ctl *ctl;
     struct question_settings settings;
+    struct side_settings files;
+    struct sides sides; /* for its names of the layers */
     bool has_question;
     char loaded_ref[RANDOM_NAME_BYTES + 16]; /* the temporary job of a reference that is a path */
     double timeout, started, status_at, idle_then;
@@ -37,15 +39,16 @@ static int load_reference(struct watch *watch)
 {
     struct ctl *ctl = watch->ctl;
     parity_question *question = &watch->settings.question;
-    struct accumulator *accumulator = NULL;
     char unique[RANDOM_NAME_BYTES];
     if (random_name(unique, &ctl->err))
         return ctl->err.code;
     snprintf(watch->loaded_ref, sizeof watch->loaded_ref, "reference-%.12s", unique);
+    watch->files.files.notes = ctl->notes;
     bool failed =
-        operand_read(ctl, question->ref, &(struct file_settings){.paired = question->paired}, &accumulator) ||
-        job_store(ctl->client, watch->loaded_ref, accumulator, PARITY_LOAD_TEMPORARY, &ctl->err);
-    accumulator_destroy(accumulator);
+        sides_read_reference(&watch->sides, question, &watch->files, &ctl->err) ||
+        job_store(ctl->client, watch->loaded_ref, watch->sides.ref, PARITY_LOAD_TEMPORARY, &ctl->err);
+    sides_finish(&watch->sides);
+    question->layers = watch->sides.question.layers;
     question->ref = watch->loaded_ref;
     return failed ? ctl->err.code : PARITY_OK;
 }
@@ -56,12 +59,12 @@ static int prepare(struct watch *watch)
     struct watched *watched = &watch->watched;
     parity_question *question = &watch->settings.question;
     question_settings_fix_method(&watch->settings, PARITY_SEQUENTIAL);
-    const struct cli_option options[] = {
+    struct cli_option options[2 + REFERENCE_OPTIONS] = {
         {"timeout", "S", option_positive, &watch->timeout, "give up after this many seconds, with exit 3"},
         {"target-noise", "SHARE", option_share, &watched->target_noise,
          "stop at this noise, such as 0.01 or 1%"},
-        {NULL},
     };
+    reference_options(&watch->files.ref, options + 2);
     if (ctl_parse(ctl, options, watch->settings.table))
         return ctl->err.code;
     if (question->method != PARITY_SEQUENTIAL)
@@ -72,15 +75,22 @@ static int prepare(struct watch *watch)
     watched->test = ctl->operands.words[ctl->operands.count - 1];
     watch->has_question = watched->ref || !isnan(question->expected[0]);
     if (!watch->has_question &&
-        (question->tolerance > 0 || question->region.width || watch->settings.mask_path))
+        (question->tolerance > 0 || question->abs_tolerance > 0 || question->region.width ||
+         watch->settings.mask_path || question->layer_count || question->all_layers))
         return error_set(&ctl->err, PARITY_EINVAL,
-                         "a tolerance, region or mask needs a question: give REF, or --expected");
+                         "a tolerance, region, mask or layer needs a question: give REF, or --expected");
     watch->view = (struct watch_view){.json = ctl->json, .live = !ctl->json && is_terminal(stdout)};
     if (check_job_name(watched->test, &ctl->err) ||
         question_settings_complete(&watch->settings, watched->ref, watched->test, &ctl->err) ||
-        ctl_connect(ctl, NULL))
+        sides_check(question, &watch->files, &ctl->err) || ctl_connect(ctl, NULL))
         return ctl->err.code;
     return watched->ref && operand_is_path(watched->ref) ? load_reference(watch) : PARITY_OK;
+}
+
+static int note_main_layer(const parity_layer_status *layer, void *watched)
+{
+    copy_text(((struct watched *)watched)->main_layer, PARITY_LAYER_NAME_MAX + 1, layer->name);
+    return true;
 }
 
 static int refresh_status(struct watch *watch)
@@ -91,6 +101,10 @@ static int refresh_status(struct watch *watch)
     int code = parity_get_status(watch->ctl->client, watched->test, &watched->status);
     watched->missing = code == PARITY_ENOJOB ? watched->test : NULL;
     watch->idle_then = watched->status.idle_seconds;
+    if (code || watched->status.layers < 2)
+        watched->main_layer[0] = '\0';
+    else if (!watched->main_layer[0])
+        parity_list_layers(watch->ctl->client, watched->test, note_main_layer, watched);
     return watched->missing ? PARITY_OK : library_error(code, &watch->ctl->err);
 }
 
@@ -220,7 +234,7 @@ const struct command command_watch = {
     "JOB [--target-noise SHARE]\nREF TEST [OPTION]...\nJOB --expected X [OPTION]...",
     "follow a render live, until there is a verdict",
     "Shows one job converging, a pair being compared, or a furnace, by the sequential method. The jobs\n"
-    "need not exist yet, and REF may be a .parity file or a folder.\n\n"
+    "need not exist yet, and REF may be a .parity file, a folder or one picture.\n\n"
     "It exits 0 or 1 with the verdict as soon as there is one, 0 when one job alone reaches the target\n"
     "noise, and 3 at the timeout, when a question is still undecided at the target noise, or when it is\n"
     "running averages that seem to reach it.",

@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/layers.h"
 #include "report/json.h"
 #include "report/result.h"
 
@@ -48,6 +49,17 @@ static void print_json(const struct watched *watched)
     json_print(object);
 }
 
+/* The summary names only the furthest from a pass. */
+static void print_awaited(const parity_result *result)
+{
+    struct name_run awaited = {0};
+    for (uint32_t i = 1; result->verdict == PARITY_UNDECIDED && i < result->layer_count; i++)
+        if (result->layers[i].required && result->layers[i].verdict == PARITY_UNDECIDED)
+            name_run_add(&awaited, result->layers[i].name);
+    if (awaited.count)
+        printf("; also awaited: %s", awaited.text);
+}
+
 static void print_line(const struct watched *watched)
 {
     const parity_status *status = &watched->status;
@@ -57,10 +69,14 @@ static void print_line(const struct watched *watched)
         return;
     }
     printf("%s: %" PRIu64 " spp, noise %s", watched->test, status->samples, percent(status->noise).text);
+    if (watched->main_layer[0])
+        printf(" in %s", watched->main_layer);
     if (isfinite(seconds_to_target(watched)))
         printf(", target in %s", duration(seconds_to_target(watched)).text);
-    if (watched->has_result)
+    if (watched->has_result) {
         printf("; %s: %s", verdict_name(watched->result.verdict), watched->result.summary);
+        print_awaited(&watched->result);
+    }
     if (watched->stalled)
         printf("; warning: stalled, with no push for %s", duration(status->idle_seconds).text);
     if (status->running_averages && !watched->has_result)
@@ -91,6 +107,9 @@ static void print_screen(FILE *out, const struct palette *palette, const struct 
 {
     if (has_status(watched)) {
         status_print(out, palette, &watched->status);
+        if (watched->main_layer[0])
+            print_row(out, palette->dim, palette, "layers", "%u; the mean and noise are of %s",
+                      watched->status.layers, watched->main_layer);
         if (watched->target_noise > 0 && !watched->status.running_averages)
             print_progress(out, palette, "target", target_progress(watched),
                            percent(watched->target_noise).text, seconds_to_target(watched));

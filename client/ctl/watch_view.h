@@ -11,6 +11,8 @@ struct watched {
     const char *missing;    /* a job that does not exist yet, or NULL */
     bool has_result;
     parity_status status; /* the test's, unless it is missing */
+    char
+        main_layer[PARITY_LAYER_NAME_MAX + 1]; /* which its mean and noise are of; "" unless it has several */
     parity_result result;
     double target_noise; /* 0 for none */
     double elapsed;
