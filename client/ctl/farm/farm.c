@@ -16,7 +16,6 @@
 #include "client/ctl/judge.h"
 #include "client/ctl/launch/files.h"
 #include "client/ctl/launch/signals.h"
-#include "client/ctl/operand.h"
 #include "client/ctl/question.h"
 #include "report/result.h"
 #include "store/state.h"
@@ -26,6 +25,7 @@ struct farm {
     struct plan plan;
     struct submission submission;
     struct question_settings settings;
+    struct side_settings sides;
     const char *ref, *map_path;
     bool dry_run, wants_verdict;
     int lock;
@@ -52,13 +52,14 @@ static int parse(struct ctl *ctl, struct farm *farm)
          "the same for the merge (default: the shards')"},
         {"at-once", "N", option_u32, &submission->at_once, "run no more shards than this at a time"},
         {"dry-run", NULL, option_bool, &farm->dry_run, "print what would be submitted, and change nothing"},
-        {"ref", "REF", option_text, &farm->ref, "compare the result with this state file, folder or job"},
+        {"ref", "REF", option_text, &farm->ref,
+         "compare the result with this state file, folder, picture or job"},
         {NULL},
     };
-    const struct cli_option of_verdict[] = {
+    struct cli_option of_verdict[1 + REFERENCE_OPTIONS] = {
         {"map", "OUT.png", option_text, &farm->map_path, "draw the verdict's heat map"},
-        {NULL},
     };
+    reference_options(&farm->sides.ref, of_verdict + 1);
     struct arena *arena = &farm->directory.arena;
     struct words asked = {0};
     const struct cli_option *question =
@@ -67,27 +68,44 @@ static int parse(struct ctl *ctl, struct farm *farm)
                   NULL) ||
         plan_take_command(&farm->plan, &ctl->operands, &ctl->err) || submission_check(submission, &ctl->err))
         return ctl->err.code;
+    /* The layers that are read from a shard's files are the ones to judge. */
+    farm->settings.question.layers = farm->plan.files.layers;
+    farm->settings.question.layer_count = farm->plan.files.layer_count;
+    farm->settings.question.all_layers = farm->plan.files.all_layers;
     submission->allow_nonfinite = farm->settings.question.allow_nonfinite;
     farm->wants_verdict = farm->ref || !isnan(farm->settings.question.expected[0]);
     return farm->wants_verdict ? PARITY_OK : refuse_idle_options(&asked, &ctl->err);
+}
+
+static int check_reference(struct ctl *ctl, const struct farm *farm)
+{
+    const parity_question *question = &farm->settings.question;
+    struct sides sides = {*question};
+    int code = operand_is_path(farm->ref) ? sides_read_reference(&sides, question, &farm->sides, &ctl->err)
+                                          : operand_read(ctl, farm->ref, &farm->sides.files, &sides.ref);
+    for (uint32_t i = 0; !code && i < question->layer_count; i++)
+        if (layers_look_up(sides.ref->layers, sides.question.layers[i]) < 0 &&
+            (question->layer_count > 1 || !layers_are_plain(sides.ref->layers)))
+            code = error_set(&ctl->err, PARITY_EMISMATCH, "%s has no one layer called '%s'; it has %s",
+                             farm->ref, question->layers[i], layers_named(sides.ref->layers).text);
+    sides_finish(&sides);
+    parity_close(ctl->client); /* its daemon may be restarted before the render ends */
+    ctl->client = NULL;
+    return code;
 }
 
 /* A mistake in the question should show now, and not after the render. */
 static int check_question(struct ctl *ctl, struct farm *farm)
 {
     const char *merged = directory_file(&farm->directory, MERGED_FILE);
-    if (question_settings_complete(&farm->settings, farm->ref, merged, &ctl->err))
+    if (question_settings_complete(&farm->settings, farm->ref, merged, &ctl->err) ||
+        sides_check(&farm->settings.question, &farm->sides, &ctl->err))
         return ctl->err.code;
     if (!farm->ref)
         return PARITY_OK;
     if (strcmp(canonical_path(farm->ref, &farm->directory.arena), merged) == 0)
         return error_set(&ctl->err, PARITY_EINVAL, "--ref is this farm's own result; choose another --out");
-    struct accumulator *ref = NULL;
-    int code = operand_read(ctl, farm->ref, &(struct file_settings){0}, &ref);
-    accumulator_destroy(ref);
-    parity_close(ctl->client); /* its daemon may be restarted before the render ends */
-    ctl->client = NULL;
-    return code;
+    return check_reference(ctl, farm);
 }
 
 /* Where the file system has no locks, the record of the jobs still keeps a second run from submitting. */
@@ -223,16 +241,8 @@ static int render_and_merge(struct farm *farm, struct error *err)
 static enum exit_status judge(struct ctl *ctl, struct farm *farm)
 {
     const parity_question *question = &farm->settings.question;
-    const struct file_settings files = {.paired = question->paired};
-    struct accumulator *ref = NULL, *test = NULL;
     parity_result result = {.size = sizeof result};
-    bool failed = (farm->ref && operand_read(ctl, farm->ref, &files, &ref)) ||
-                  state_read_path(question->test, &test, &ctl->err);
-    struct query query = {question, ref, test};
-    failed = failed || judge_here(query, farm->map_path, &result, &ctl->err);
-    accumulator_destroy(ref);
-    accumulator_destroy(test);
-    if (failed)
+    if (judge_operands(ctl, question, &farm->sides, farm->map_path, &result))
         return EXIT_ERROR;
     if (ctl->json)
         json_object_update_new(farm->outcome, result_json(&result));
@@ -259,6 +269,7 @@ static enum exit_status run(struct ctl *ctl)
     struct farm farm = {.lock = -1};
     struct sbatch_options none = {.arena = &farm.directory.arena};
     farm.submission = (struct submission){&farm.directory, &farm.plan, none, none};
+    farm.sides.files.notes = ctl->notes;
     question_settings_init(&farm.settings);
     enum exit_status status = run_farm(ctl, &farm);
     if (farm.lock >= 0)
