@@ -53,6 +53,16 @@ int model_admit(struct model *model, const char *path, const struct picture *pic
     return PARITY_OK;
 }
 
+void model_adopt_names(struct model *model, const struct layers *job, const char *const *typed,
+                       uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        int found = layers_look_up(job, typed[i]);
+        if (found >= 0)
+            copy_text(model->layer_names[i], sizeof *model->layer_names, job->items[found].name);
+    }
+}
+
 int align_layers(const char *other_path, const struct layers *other, const char *path,
                  struct picture *picture, struct error *err)
 {

@@ -25,6 +25,10 @@ int check_same_space(const char *a_name, const struct picture *a, const char *b_
  */
 int model_admit(struct model *model, const char *path, const struct picture *picture, struct error *err);
 
+/* A job's names cannot change, so files that are read after this give its names to the layers asked for. */
+void model_adopt_names(struct model *model, const struct layers *job, const char *const *typed,
+                       uint32_t count);
+
 /* Checks that the picture has the same layers as another file, and puts them in that file's order. */
 int align_layers(const char *other_path, const struct layers *other, const char *path,
                  struct picture *picture, struct error *err);

@@ -30,11 +30,29 @@ static void pack_plane(const struct plane *plane, double *row, float *mean, floa
 }
 
 /* The channels of a layer called "variance" would have the names of another's variances. */
-static bool can_be_written(const struct layers *layers, uint32_t index)
+static bool is_called_variance(const char *name)
 {
-    const char *name = layers->items[index].name;
     size_t length = strlen(VARIANCE_LAYER);
-    return index == 0 || strncmp(name, VARIANCE_LAYER, length) != 0 || (name[length] && name[length] != '.');
+    return strncmp(name, VARIANCE_LAYER, length) == 0 && (name[length] == '\0' || name[length] == '.');
+}
+
+/* Files were read with just the layers that were named. A job has all of its own, and a plain one no choice.
+ */
+static int choose_layers(const char *operand, const struct layers *layers, const struct file_settings *files,
+                         bool chosen[PARITY_CHANNELS_MAX], struct error *err)
+{
+    bool all =
+        operand_is_files(operand) || layers_are_plain(layers) || files->all_layers || !files->layer_count;
+    for (uint32_t i = 0; i < layers->count; i++)
+        chosen[i] = all;
+    for (uint32_t i = 0; !all && i < files->layer_count; i++) {
+        int found = layers_look_up(layers, files->layers[i]);
+        if (found < 0)
+            return error_set(err, PARITY_EMISMATCH, "%s has no one layer called '%s'; it has %s", operand,
+                             files->layers[i], layers_named(layers).text);
+        chosen[found] = true;
+    }
+    return PARITY_OK;
 }
 
 static int add_layer(struct picture *picture, const struct accumulator *job, uint32_t index, double *row,
@@ -61,8 +79,8 @@ static int add_layer(struct picture *picture, const struct accumulator *job, uin
 }
 
 /* The caller finishes the picture even after a failure. */
-static int fill(struct picture *picture, const struct accumulator *job, const char *path, json_t *notes,
-                struct error *err)
+static int fill(struct picture *picture, const struct accumulator *job, const bool *chosen, const char *path,
+                json_t *notes, struct error *err)
 {
     struct export_record *record = &picture->exported;
     size_t values = (size_t)picture->width * picture->height * layers_channels(job->layers);
@@ -76,7 +94,9 @@ static int fill(struct picture *picture, const struct accumulator *job, const ch
         row && picture->layers && picture->values && record->variance && (record->spreads || !with_spread);
     int code = allocated ? PARITY_OK : error_no_memory(err);
     for (uint32_t i = 0; !code && i < job->layers->count; i++) {
-        if (can_be_written(job->layers, i))
+        if (!chosen[i])
+            continue;
+        if (picture->layers->count == 0 || !is_called_variance(job->layers->items[i].name))
             code = add_layer(picture, job, i, row, err);
         else
             notes_add(notes, "not_exported", path,
@@ -91,8 +111,9 @@ static int fill(struct picture *picture, const struct accumulator *job, const ch
     return code;
 }
 
-static int write_estimate(const struct accumulator *job, const struct colour_label *of_files,
-                          const char *path, json_t *notes, struct error *err)
+static int write_estimate(const struct accumulator *job, const bool *chosen,
+                          const struct colour_label *of_files, const char *path, json_t *notes,
+                          struct error *err)
 {
     bool counted = job->noise.origin != PARITY_NOISE_PER_SAMPLE && job->noise.origin != PARITY_NOISE_NONE;
     struct picture picture = {job->grid.width, job->grid.height, .samples = counted ? job->weights.total : 0,
@@ -100,7 +121,7 @@ static int write_estimate(const struct accumulator *job, const struct colour_lab
     if (!of_files->id[0] && job->colour.known)
         picture.colour = colour_label_from("", job->colour.chromaticities);
     history_record(job, path, &picture.exported, notes);
-    bool failed = fill(&picture, job, path, notes, err) || picture_write_exr(path, &picture, err);
+    bool failed = fill(&picture, job, chosen, path, notes, err) || picture_write_exr(path, &picture, err);
     picture_finish(&picture);
     if (!failed && !has_variance(job))
         fprintf(stderr, "parityctl: warning: %s has no variance, so %s holds only the mean\n",
@@ -118,9 +139,13 @@ static int export_to(struct ctl *ctl, const char *operand, const struct file_set
                          "export writes EXR, so the output must end in .exr, unlike %s", path);
     if (operand_read(ctl, operand, files, &accumulator))
         return ctl->err.code;
+    bool chosen[PARITY_CHANNELS_MAX];
     int code = accumulator->weights.count == 0
                    ? error_set(&ctl->err, PARITY_ETOOFEW, "too few batches: %s has none", operand)
-                   : write_estimate(accumulator, &files->model->picture.colour, path, ctl->notes, &ctl->err);
+                   : choose_layers(operand, accumulator->layers, files, chosen, &ctl->err);
+    if (!code)
+        code =
+            write_estimate(accumulator, chosen, &files->model->picture.colour, path, ctl->notes, &ctl->err);
     accumulator_destroy(accumulator);
     return code;
 }
@@ -142,7 +167,7 @@ static enum exit_status run(struct ctl *ctl)
 
 const struct command command_export = {
     "export",
-    "JOB|FILE.parity|DIR OUT.exr",
+    "JOB|FILE|DIR OUT.exr",
     "write a job's mean and variance as EXR",
     "R, G and B hold the mean, and variance.R, .G and .B the variance of that mean. Each of several\n"
     "layers has its own channels, such as Normal.X and variance.Normal.X. compare takes the file in\n"

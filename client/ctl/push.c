@@ -39,6 +39,21 @@ static int choose_first_index(struct ctl *ctl, const char *job, struct file_sett
     return code == PARITY_ENOJOB ? PARITY_OK : library_error(code, &ctl->err);
 }
 
+static int collect_layer(const parity_layer_status *layer, void *layers)
+{
+    struct error unused;
+    return layers_add(layers, layer->name, layer->channels, NULL, &unused);
+}
+
+static int adopt_layer_names(struct ctl *ctl, const char *job, const struct file_settings *settings)
+{
+    struct layers layers = {0};
+    int code =
+        settings->layer_count ? parity_list_layers(ctl->client, job, collect_layer, &layers) : PARITY_OK;
+    model_adopt_names(settings->model, &layers, settings->layers, settings->layer_count);
+    return code == PARITY_ENOJOB ? PARITY_OK : library_error(code, &ctl->err);
+}
+
 static void explain_second_render(const char *job, struct error *err)
 {
     struct error cause = *err;
@@ -70,7 +85,8 @@ static enum exit_status run(struct ctl *ctl)
 {
     const char *sum = NULL, *sum_sq = NULL;
     parity_options client = PARITY_OPTIONS_INIT;
-    struct file_settings settings = {.first_index = NOT_GIVEN, .notes = ctl->notes};
+    struct model model = {0};
+    struct file_settings settings = {.first_index = NOT_GIVEN, .model = &model, .notes = ctl->notes};
     struct cli_option files[FILE_OPTIONS];
     const struct cli_option options[] = {
         {"sum", "FILE", option_text, &sum, "each pixel's sum of samples"},
@@ -93,6 +109,7 @@ static enum exit_status run(struct ctl *ctl)
     struct file_set set = {0};
     bool failed = check_job_name(job, &ctl->err) || find_files(ctl, sum, sum_sq, &set) ||
                   ctl_connect(ctl, &client) || choose_first_index(ctl, job, &settings) ||
+                  adopt_layer_names(ctl, job, &settings) ||
                   push_files(ctl->client, job, &set, &settings, &ctl->err);
     file_set_finish(&set);
     if (failed && one_render && ctl->err.code == PARITY_EEXIST)

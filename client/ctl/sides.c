@@ -121,7 +121,7 @@ static int read_reference(struct sides *sides, const struct side_settings *setti
     return path_read(path, &files, &sides->ref, err);
 }
 
-/* A job's names cannot change, so it is read first, and the files' layers take them. */
+/* A job or a state file, which is read before any pictures. */
 static int read_stored(struct sides *sides, const char *operand, struct ctl *ctl, struct accumulator **side,
                        struct error *err)
 {
@@ -134,12 +134,7 @@ static int read_stored(struct sides *sides, const char *operand, struct ctl *ctl
     } else if (operand_read(ctl, operand, &none, side)) {
         return (*err = ctl->err).code;
     }
-    for (uint32_t i = 0; i < sides->question.layer_count; i++) {
-        int found = layers_look_up((*side)->layers, sides->question.layers[i]);
-        if (found >= 0)
-            copy_text(sides->model.layer_names[i], sizeof *sides->model.layer_names,
-                      (*side)->layers->items[found].name);
-    }
+    model_adopt_names(&sides->model, (*side)->layers, sides->question.layers, sides->question.layer_count);
     return PARITY_OK;
 }
 

@@ -278,3 +278,40 @@ def test_the_map_shows_the_layer_that_differs_and_its_signs(tmp_path):
     ref, test = drawn[:, gap : gap + 480], drawn[:, 2 * gap + 480 :]
     assert ref[:, :240].max() < 20 and ref[:, 240:].min() > 235
     assert 45 < test[100:140, 100:140].mean() < 85
+
+
+def test_a_named_layer_takes_the_name_that_its_job_has(daemon, tmp_path):
+    """Beside a composite, the view layer stays in the name."""
+    composite = constant(tmp_path / "a.exr", VIEW | {"Composite.Combined.Y": 1})
+    for path in (composite, constant(tmp_path / "b.exr", VIEW)):
+        daemon.ctl("push", "job", path, "--layer", "V.Combined", "--layer", "N")
+    assert list(layers_of(daemon.json("status", "job"))) == ["V.Combined", "V.N"]
+    daemon.ctl("export", "job", tmp_path / "out.exr", "--layer", "N")
+    assert list(layers_of(ctl_json("status", tmp_path / "out.exr"))) == ["V.N"]
+    assert "V.N" in daemon.ctl("export", "job", tmp_path / "out.exr", "--layer", "M", expect=2).stderr
+
+
+def test_sums_have_layers_too(daemon, tmp_path):
+    samples = np.array(noisy_frames(1, 8, np.arange(1, 9), shape=(8, 8, 8)))
+    names = [*"RGB", *(f"S0.{band}" for band in range(5))]
+    write_exr(tmp_path / "sum.exr", named_channels(samples.sum(0), "", names))
+    write_exr(tmp_path / "sum_sq.exr", named_channels((samples**2).sum(0), "", names))
+    daemon.ctl("push", "job", tmp_path, "--samples", 8, "--all-layers")
+    bands = daemon.json("status", "job")["layers"][1]
+    assert_allclose(bands["mean"], samples.mean((0, 1, 2))[3:], 1e-6)
+    error = np.sqrt(samples[..., 3:].var(0, ddof=1).mean() / 8)
+    assert bands["noise"] == pytest.approx(error / samples[..., 3:].mean(), 1e-4)
+
+
+def test_a_subsampled_channel_is_read_only_by_name(tmp_path):
+    full, coarse = random_pixels(1, (72, 6)), random_pixels(2, (36, 3))
+    path = write_exr(tmp_path / "a.exr", {"Y": full, "small": coarse}, sampling={"small": 2})
+    assert list(layers_of(ctl_json("status", path, "--all-layers"))) == ["Y"]
+    assert_array_equal(decode(path, layer="small")[0][..., 0], coarse.repeat(2, 0).repeat(2, 1))
+
+
+def test_a_golden_may_be_any_layer_of_three_channels(tmp_path):
+    paths = constant(tmp_path / "a.exr", VIEW), constant(tmp_path / "b.exr", VIEW | {"V.N.Y": 0})
+    ctl("golden", *paths, "--layer", "Depth")
+    ctl("golden", *paths, "--layer", "N", expect=1)
+    assert "4 channels" in ctl("golden", *paths, "--layer", "Vector", expect=2).stderr

@@ -36,13 +36,19 @@ def exr_box(left, top, width, height):
     return ("box2i", struct.pack("<4i", left, top, left + width - 1, top + height - 1))
 
 
-def write_exr(path, channels, attributes=None, origin=(0, 0), decreasing=False, kind="<f4"):
-    """An uncompressed EXR. channels is a picture, or a dict of planes by name."""
+def write_exr(path, channels, attributes=None, origin=(0, 0), decreasing=False, kind="<f4", sampling=None):
+    """An uncompressed EXR. channels is a picture, or a dict of planes by name.
+
+    sampling gives the step, in x and y, of any channel but the first.
+    """
     channels = channels if isinstance(channels, dict) else named_channels(channels)
     names = sorted(channels, key=str.encode)
+    steps = dict.fromkeys(names, 1) | (sampling or {})
     height, width = channels[names[0]].shape
     pixel_type = ["<u4", "<f2", "<f4"].index(kind)
-    listing = b"".join(name.encode() + b"\0" + struct.pack("<4i", pixel_type, 0, 1, 1) for name in names)
+    listing = b"".join(
+        name.encode() + b"\0" + struct.pack("<4i", pixel_type, 0, *[steps[name]] * 2) for name in names
+    )
     attributes = {
         "channels": ("chlist", listing + b"\0"),
         "compression": ("compression", b"\0"),
@@ -55,11 +61,18 @@ def write_exr(path, channels, attributes=None, origin=(0, 0), decreasing=False, 
         **(attributes or {}),
     }
     header = b"v/1\x01\x02\x04\0\0" + b"".join(_attribute(*item) for item in attributes.items()) + b"\0"
-    rows = [b"".join(channels[name][y].astype(kind).tobytes() for name in names) for y in range(height)]
+    rows = [
+        b"".join(
+            channels[name][y // step].astype(kind).tobytes() for name, step in steps.items() if y % step == 0
+        )
+        for y in range(height)
+    ]
     chunks = [struct.pack("<2i", origin[1] + y, len(row)) + row for y, row in enumerate(rows)]
-    offsets = len(header) + 8 * height + len(chunks[0]) * np.arange(height)
     if decreasing:
-        chunks, offsets = chunks[::-1], offsets[::-1]
+        chunks.reverse()
+    offsets = len(header) + 8 * height + np.cumsum([0] + [len(chunk) for chunk in chunks[:-1]])
+    if decreasing:
+        offsets = offsets[::-1]
     path.write_bytes(header + offsets.astype("<u8").tobytes() + b"".join(chunks))
     return path
 
