@@ -95,7 +95,7 @@ bool needs_true_counts(const struct accumulator *side)
            (side->noise.origin == PARITY_NOISE_BORROWED || side->noise.origin == PARITY_NOISE_PER_SAMPLE);
 }
 
-static struct file_settings test_settings(struct sides *sides, const struct side_settings *settings)
+struct file_settings sides_test_files(struct sides *sides, const struct side_settings *settings)
 {
     const parity_question *question = &sides->question;
     struct file_settings files = settings->files;
@@ -109,15 +109,21 @@ static struct file_settings test_settings(struct sides *sides, const struct side
     return files;
 }
 
-static int read_reference(struct sides *sides, const struct side_settings *settings, struct error *err)
+struct file_settings sides_reference_files(struct sides *sides, const struct side_settings *settings)
 {
-    const char *path = sides->question.ref ? sides->question.ref : settings->expected_path;
-    struct file_settings files = test_settings(sides, settings);
+    struct file_settings files = sides_test_files(sides, settings);
     files.is_reference = files.may_stand_in = true;
     files.samples = settings->ref.samples;
     files.variance = settings->ref.variance;
     files.running = settings->ref.running;
     files.exact = settings->ref.exact || !sides->question.ref;
+    return files;
+}
+
+static int read_reference(struct sides *sides, const struct side_settings *settings, struct error *err)
+{
+    const char *path = sides->question.ref ? sides->question.ref : settings->expected_path;
+    struct file_settings files = sides_reference_files(sides, settings);
     return path_read(path, &files, &sides->ref, err);
 }
 
@@ -148,7 +154,7 @@ static bool is_layered(const struct accumulator *side)
     return side && side->layers->count > 1;
 }
 
-static void name_layers(struct sides *sides)
+void sides_name_layers(struct sides *sides)
 {
     const struct model *model = &sides->model;
     parity_question *question = &sides->question;
@@ -196,10 +202,10 @@ int sides_read(struct sides *sides, const parity_question *question, const struc
         read_stored(sides, question->test, ctl, &sides->test, err) ||
         (!sides->ref && (question->ref || settings->expected_path) && read_reference(sides, settings, err)))
         return err->code;
-    struct file_settings files = test_settings(sides, settings);
+    struct file_settings files = sides_test_files(sides, settings);
     if (!sides->test && path_read(question->test, &files, &sides->test, err))
         return err->code;
-    name_layers(sides);
+    sides_name_layers(sides);
     drop_spent_name(sides);
     if (!operand_is_files(question->test))
         note_doubtful_counts(question->test, sides->test, sides->ref, files.notes);
@@ -216,7 +222,7 @@ int sides_read_reference(struct sides *sides, const parity_question *question,
         read_stored(sides, question->ref, NULL, &sides->ref, err) ||
         (!sides->ref && read_reference(sides, settings, err)))
         return err->code;
-    name_layers(sides);
+    sides_name_layers(sides);
     return PARITY_OK;
 }
 

@@ -43,6 +43,11 @@ int sides_read_reference(struct sides *sides, const parity_question *question,
                          const struct side_settings *settings, struct error *err);
 void sides_finish(struct sides *sides);
 
+/* The steps of sides_read, for a caller that pushes the files itself. */
+struct file_settings sides_reference_files(struct sides *sides, const struct side_settings *settings);
+struct file_settings sides_test_files(struct sides *sides, const struct side_settings *settings);
+void sides_name_layers(struct sides *sides);
+
 /* Whether this side's noise is worked out from the other's sample counts. False for NULL. */
 bool needs_true_counts(const struct accumulator *side);
 
