@@ -180,7 +180,7 @@ static int find_picture(const struct exr_contents *contents, const char *wanted,
 static bool ends_with_components(const char *name, const char *end)
 {
     size_t length = strlen(name), tail = strlen(end);
-    return tail < length && strcmp(name + length - tail, end) == 0 && name[length - tail - 1] == '.';
+    return tail < length && strcasecmp(name + length - tail, end) == 0 && name[length - tail - 1] == '.';
 }
 
 enum closeness {
@@ -196,7 +196,8 @@ static enum closeness closeness_of(const struct exr_contents *contents, const st
         return SAME_NAME;
     /* An export has dropped the view layer. The X of "Normal.X" is no layer called X. */
     bool shortened = layer->name[1] && ends_with_components(wanted, layer->name);
-    return !layer->channels[0]->is_variance && (shortened || ends_with_components(layer->name, wanted))
+    return !layer->channels[0]->is_variance && (shortened || strcasecmp(layer->name, wanted) == 0 ||
+                                                ends_with_components(layer->name, wanted))
                ? SAME_END
                : UNRELATED;
 }

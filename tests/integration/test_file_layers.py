@@ -102,6 +102,8 @@ def constant(path, values):
         (FILE, "N", "N", [6, 7, 8]),
         (FILE, "Vector", "Vector", [13, 14, 15, 16]),
         (VIEW, "Combined", "Combined", [1, 2, 3]),
+        (VIEW, "combined", "Combined", [1, 2, 3]),
+        (FILE, "depth", "Depth", [9]),
         (VIEW, "V", "Combined", [1, 2, 3]),
         (VIEW, "A", "Combined.A", [4]),
         (VIEW, "Combined.A", "Combined.A", [4]),
