@@ -10,7 +10,8 @@ int push_check(struct call *call, struct error *err)
 {
     struct request *request = &call->request;
     const struct server *server = call->connection->server;
-    if (check_source_name(request->source, err) || check_picture_size(request->width, request->height, err))
+    if (check_source_name(request->source, err) || check_colour_id(request->colour_id, err) ||
+        check_picture_size(request->width, request->height, err))
         return err->code;
     if (request->sequence == 0 || request->samples == 0 || request->samples > LIMIT_SPP)
         return error_set(err, PARITY_EINVAL, "a push needs a 'seq' of 1 or more, and 1 to 2^40 'samples'");
@@ -162,6 +163,7 @@ void push_start(struct call *call)
         .layers = request->layers,
     };
     memcpy(call->push.colour.chromaticities, request->chromaticities, sizeof request->chromaticities);
+    copy_text(call->push.colour.id, sizeof call->push.colour.id, request->colour_id);
     task_submit(call->connection->server, &call->task, &push_task, request->job, NULL);
 }
 

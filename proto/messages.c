@@ -33,6 +33,7 @@ static const struct field request_fields[] = {
     {ONE("coarse", FIELD_FLAG, coarse), .variants = FOR(PUSH)},
     {ARRAY("chromaticities", FIELD_REAL, chromaticities), COUNTED_BY(chromaticity_count),
      .variants = FOR(PUSH)},
+    {ONE("colour_id", FIELD_TEXT, colour_id), .variants = FOR(PUSH)},
     {ONE("buffer", FIELD_SIGNED, buffer), .variants = FOR(PUSH) | FOR(BUFFER)},
     {ONE("question", FIELD_MAP, question), PRESENT_IF(has_question), .fields = question_fields},
     {ONE("version", FIELD_UNSIGNED, version), .variants = FOR(HELLO)},

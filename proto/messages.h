@@ -38,6 +38,7 @@ struct request {
     const struct layers *layers; /* a push's; NULL for a plain picture. They have a record of their own */
     uint32_t chromaticity_count;
     float chromaticities[8];
+    char colour_id[LIMIT_COLOUR_ID + 1];
     uint32_t timeout_ms, sealed, replace, temporary, format;
     uint32_t channels; /* of a picture's layer */
     char layer[PARITY_LAYER_NAME_MAX + 1];

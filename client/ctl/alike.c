@@ -8,6 +8,8 @@ struct colour_space colour_space_of(const struct picture *picture)
 {
     struct colour_space colour = {picture->colour.has_chromaticities};
     memcpy(colour.chromaticities, picture->colour.chromaticities, sizeof colour.chromaticities);
+    if (picture->colour.kind != COLOUR_DATA)
+        copy_text(colour.id, sizeof colour.id, picture->colour.id);
     return colour;
 }
 

@@ -118,8 +118,9 @@ static int write_estimate(const struct accumulator *job, const bool *chosen,
     bool counted = job->noise.origin != PARITY_NOISE_PER_SAMPLE && job->noise.origin != PARITY_NOISE_NONE;
     struct picture picture = {job->grid.width, job->grid.height, .samples = counted ? job->weights.total : 0,
                               .colour = *of_files};
-    if (!of_files->id[0] && job->colour.known)
-        picture.colour = colour_label_from("", job->colour.chromaticities);
+    if (!of_files->id[0] && (job->colour.known || job->colour.id[0]))
+        picture.colour =
+            colour_label_from(job->colour.id, job->colour.known ? job->colour.chromaticities : NULL);
     history_record(job, path, &picture.exported, notes);
     bool failed = fill(&picture, job, chosen, path, notes, err) || picture_write_exr(path, &picture, err);
     picture_finish(&picture);

@@ -110,10 +110,12 @@ typedef struct parity_batch {
     uint64_t half;               /* nonzero: they were rounded to 16-bit floats, which verdicts allow for */
     uint32_t running; /* nonzero: a running average, of spp samples so far; only the new ones count */
     uint32_t coarse; /* nonzero: the caller took it from averages too coarse for it, which verdicts warn of */
+    const char *colour_id; /* as in an EXR's colorInteropID; it tells spaces without chromaticities apart.
+                              NULL: none */
 } parity_batch;
 #define PARITY_BATCH_INIT                                                                                    \
     {                                                                                                        \
-        sizeof(parity_batch), NULL, {0, 0, 0, 0, 0}, 1, -1, NULL, 0, 0, 0, 0                                 \
+        sizeof(parity_batch), NULL, {0, 0, 0, 0, 0}, 1, -1, NULL, 0, 0, 0, 0, NULL                           \
     }
 
 /* Pushes the mean of batch->spp fresh samples for each pixel. */
@@ -135,13 +137,14 @@ typedef struct parity_sums {
     uint64_t samples;     /* summed in each pixel */
     uint32_t precision;   /* a parity_precision */
     uint32_t cumulative;  /* nonzero: running totals; only the growth since the last push is sent */
-    int64_t pair_index;   /* these four as in parity_batch */
+    int64_t pair_index;   /* these five as in parity_batch */
     const float *chromaticities;
     uint64_t lossy, half;
+    const char *colour_id;
 } parity_sums;
 #define PARITY_SUMS_INIT                                                                                     \
     {                                                                                                        \
-        sizeof(parity_sums), NULL, {0, 0, 0, 0, 0}, 0, PARITY_FLOAT32, 0, -1, NULL, 0, 0                     \
+        sizeof(parity_sums), NULL, {0, 0, 0, 0, 0}, 0, PARITY_FLOAT32, 0, -1, NULL, 0, 0, NULL               \
     }
 
 /* Pushes each pixel's sum of samples and sum of squared samples. */

@@ -134,6 +134,7 @@ uint64_t push_shape(const struct request *request)
     uint64_t hash =
         mix_words(mix(mix(request->kind, request->width), request->height), request->chromaticities,
                   request->chromaticity_count * sizeof *request->chromaticities, 1);
+    hash = mix_text(hash, request->colour_id);
     for (uint32_t i = 0; i < layers->count; i++)
         hash = mix(mix_text(hash, layers->items[i].name), layers->items[i].channels);
     for (uint32_t i = 0; i < layers->name_count; i++)

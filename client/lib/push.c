@@ -241,6 +241,9 @@ int outgoing_init(struct outgoing *push, const parity_batch *batch, struct error
     request->lossy = batch->lossy != 0;
     request->half = batch->half != 0;
     request->coarse = batch->coarse != 0;
+    if (batch->colour_id && check_colour_id(batch->colour_id, err))
+        return err->code;
+    copy_text(request->colour_id, sizeof request->colour_id, batch->colour_id ? batch->colour_id : "");
     if (batch->chromaticities) {
         request->chromaticity_count = COUNT_OF(request->chromaticities);
         memcpy(request->chromaticities, batch->chromaticities, sizeof request->chromaticities);
@@ -258,8 +261,9 @@ int outgoing_sums_init(struct outgoing *push, const parity_sums *sums, struct er
 {
     if (sums->precision > PARITY_FLOAT64)
         return error_set(err, PARITY_EINVAL, "precision must be PARITY_FLOAT32 or PARITY_FLOAT64");
-    parity_batch common = {sizeof common,        sums->job,   sums->layout, sums->samples,   sums->pair_index,
-                           sums->chromaticities, sums->lossy, sums->half,   sums->cumulative};
+    parity_batch common = {
+        sizeof common,        sums->job,   sums->layout, sums->samples,    sums->pair_index,
+        sums->chromaticities, sums->lossy, sums->half,   sums->cumulative, .colour_id = sums->colour_id};
     if (outgoing_init(push, &common, err))
         return err->code;
     push->pixels.parts = 2;

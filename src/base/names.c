@@ -46,6 +46,16 @@ int check_source_name(const char *name, struct error *err)
     return check_name("source", name, LIMIT_SOURCE_NAME, err);
 }
 
+int check_colour_id(const char *id, struct error *err)
+{
+    size_t length = 0;
+    while (length < LIMIT_COLOUR_ID && (unsigned char)id[length] >= ' ' && id[length] != '\x7f')
+        length++;
+    return id[length] == '\0' ? PARITY_OK
+                              : error_set(err, PARITY_EINVAL,
+                                          "a colour space's ID is text of at most %d bytes", LIMIT_COLOUR_ID);
+}
+
 int check_picture_size(uint64_t width, uint64_t height, struct error *err)
 {
     if (width == 0 || height == 0)

@@ -10,6 +10,7 @@
 /* A valid name is safe as a file name: it has no slash and no leading dot. */
 int check_job_name(const char *name, struct error *err);
 int check_source_name(const char *name, struct error *err);
+int check_colour_id(const char *id, struct error *err);
 int check_picture_size(uint64_t width, uint64_t height, struct error *err);
 
 /* 32 hex digits from the kernel's random source. */

@@ -10,6 +10,7 @@
 #define LIMIT_SPP (UINT64_C(1) << 40)     /* samples per pixel in one push */
 #define LIMIT_SAMPLES (UINT64_C(1) << 53) /* in a job: weights stay exact in a double */
 #define LIMIT_SOURCE_NAME 63
+#define LIMIT_COLOUR_ID 127
 #define LIMIT_SOURCES 100000u                       /* in a job */
 #define LIMIT_ARCHIVED_FRAMES (1u << 20)            /* that a job can check a named source's rerun against */
 #define LIMIT_PAIR_INDEX (1u << 17)                 /* one past the last */

@@ -114,10 +114,7 @@ void notes_on_picture(json_t *notes, const char *path, const struct picture *pic
         notes_add(notes, "colour_space", path, "CIE X, Y and Z are reported as red, green and blue");
     if (picture->colour.kind == COLOUR_UNRECOGNISED)
         notes_add(notes, "colour_space", path,
-                  "the colour space '%s' is unknown to parity, and is taken as linear%s", picture->colour.id,
-                  picture->colour.has_chromaticities
-                      ? ""
-                      : "; a job cannot keep it, or notice that another differs");
+                  "the colour space '%s' is unknown to parity, and is taken as linear", picture->colour.id);
 }
 
 void notes_on_windows(json_t *notes, const char *path, const struct picture *picture, const char *other_path,

@@ -129,10 +129,23 @@ int check_same_size(const char *a_name, const struct grid *a, const char *b_name
                      a->width, a->height, b_name, b_width, b_height);
 }
 
+void colour_adopt(struct colour_space *into, const struct colour_space *other)
+{
+    if (!into->known)
+        memcpy(into->chromaticities, other->chromaticities, sizeof into->chromaticities);
+    into->known |= other->known;
+    if (!into->id[0])
+        copy_text(into->id, sizeof into->id, other->id);
+}
+
 int check_same_colour(const char *a_name, const struct colour_space *a, const char *b_name,
                       const struct colour_space *b, struct error *err)
 {
     static const char *const points[] = {"red", "green", "blue", "white"};
+    if (!(a->known && b->known) && a->id[0] && b->id[0] && strcmp(a->id, b->id) != 0)
+        return error_set(err, PARITY_EMISMATCH,
+                         "the colour spaces differ: %s is %s, but %s is %s; convert both to one colour space",
+                         a_name, a->id, b_name, b->id);
     for (size_t i = 0; a->known && b->known && i < 4; i++) {
         const float *p = a->chromaticities + 2 * i, *q = b->chromaticities + 2 * i;
         if (!(fabsf(p[0] - q[0]) <= CHROMATICITY_TOLERANCE && fabsf(p[1] - q[1]) <= CHROMATICITY_TOLERANCE))

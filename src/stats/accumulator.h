@@ -12,7 +12,12 @@
 struct colour_space {
     uint32_t known;
     float chromaticities[8];
+    char id[LIMIT_COLOUR_ID +
+            1]; /* an EXR's colorInteropID, or "". It decides unless both sides have chromaticities */
 };
+
+/* Fills in whatever `into` does not know yet. */
+void colour_adopt(struct colour_space *into, const struct colour_space *other);
 
 /* Pushes that went wrong, or that weaken a verdict. */
 struct incidents {

@@ -147,8 +147,7 @@ static int admit(struct pass *pass, const struct push *push, struct error *err)
 
     source->pushes++;
     source->samples += push->samples;
-    if (!accumulator->colour.known)
-        accumulator->colour = push->colour;
+    colour_adopt(&accumulator->colour, &push->colour);
     if (push->pair_index >= 0)
         pass_add_to_group(pass, pairs_add(accumulator->pairs, (uint32_t)push->pair_index, push->samples));
 

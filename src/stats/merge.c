@@ -77,8 +77,7 @@ static void merge_records(struct accumulator *into, const struct accumulator *ot
     into->ledger.archive.wanted |= other->ledger.archive.wanted;
     into->trail.longest = merged_longest(into, other);
     into->half |= other->half;
-    if (!into->colour.known)
-        into->colour = other->colour;
+    colour_adopt(&into->colour, &other->colour);
 }
 
 int accumulator_merge(struct accumulator *into, const struct accumulator *other, struct error *err)

@@ -18,6 +18,7 @@ enum section_id {
     /* Its records, which give its status. */
     SECTION_SEAL,
     SECTION_COLOUR,
+    SECTION_COLOUR_ID,
     SECTION_TOTALS,
     SECTION_INCIDENTS,
     SECTION_NONFINITE,

@@ -5,6 +5,7 @@
 static_assert(sizeof(struct stored_channel) == PARITY_CHANNEL_NAME_MAX + 1 &&
                   sizeof(((struct stored_layer *)0)->name) == PARITY_LAYER_NAME_MAX + 1 &&
                   sizeof(((struct stored_source *)0)->name) == LIMIT_SOURCE_NAME + 1 &&
+                  sizeof(struct stored_colour_id) == LIMIT_COLOUR_ID + 1 &&
                   sizeof(struct stored_note) == sizeof(((struct accumulator *)0)->first_nonfinite),
               "longer text needs a new section");
 
@@ -118,6 +119,26 @@ static void read_colour(struct reading *in)
     take(in, &from);
     in->job->colour.known = from.known;
     memcpy(in->job->colour.chromaticities, from.chromaticities, sizeof from.chromaticities);
+}
+
+static size_t count_colour_id(const struct accumulator *job)
+{
+    return job->colour.id[0] != '\0';
+}
+
+static void write_colour_id(struct writing *out)
+{
+    struct stored_colour_id to = {0};
+    copy_text(to.text, sizeof to.text, out->job->colour.id);
+    put(out, &to);
+}
+
+static void read_colour_id(struct reading *in)
+{
+    struct error ignored;
+    take(in, in->job->colour.id);
+    if (check_colour_id(in->job->colour.id, &ignored))
+        state_stream_damaged(&in->stream, "its colour space's ID is not text");
 }
 
 static void write_totals(struct writing *out)
@@ -357,6 +378,8 @@ const struct section record_sections[FIRST_BULK_SECTION] = {
                           sizeof(struct stored_channel)},
     [SECTION_SEAL] = {"seal", count_seal, write_seal, read_seal, 1, sizeof(uint32_t)},
     [SECTION_COLOUR] = {"colour", count_colour, write_colour, read_colour, 1, sizeof(struct stored_colour)},
+    [SECTION_COLOUR_ID] = {"colour id", count_colour_id, write_colour_id, read_colour_id, 1,
+                           sizeof(struct stored_colour_id)},
     [SECTION_TOTALS] = {"totals", NULL, write_totals, read_totals, 1, sizeof(struct stored_totals)},
     [SECTION_INCIDENTS] = {"incidents", count_incidents, write_incidents, read_incidents, 1,
                            sizeof(struct stored_incidents)},

@@ -45,6 +45,10 @@ struct stored_colour {
     float chromaticities[8];
 };
 
+struct stored_colour_id {
+    char text[128];
+};
+
 struct stored_totals {
     uint64_t pushes, samples, least;
     double reciprocals;

@@ -17,9 +17,9 @@ def step(op, flags=0, filler=b"", **keys):
     return bytes([flags]) + msgpack.packb({"op": op, **keys}) + SEPARATOR + filler + SEPARATOR
 
 
-def push(job, seq, flags=0, **keys):
+def push(job, seq, flags=0, value=1, **keys):
     keys = {"job": job, "source": "s", "seq": seq, "width": 17, "height": 9} | keys
-    filler = b"" if "buffer" in keys else struct.pack("<4f", 1, 0.5, seq, ord(job) / 100)
+    filler = b"" if "buffer" in keys else struct.pack("<4f", value, 0.5, seq, ord(job) / 100)
     return step("push", flags, filler, **keys)
 
 
@@ -46,6 +46,7 @@ def layered_scripts():
     yield [
         layered("a", 1),
         push("a", 2),
+        layered("a", 3, value=float("nan")),
         step("layers", job="a"),
         step("picture", job="a", layer="S0", channels=5),
     ]
@@ -72,6 +73,7 @@ def state_files():
         yield with_section(picture, "noise", struct.pack("<IIdd", origin, origin == 1, 7, 8))
     sections = sections_of(with_section(picture, "noise", None))
     sections.insert(2, ("trail", False, struct.pack("<II", 1, 3)))
+    sections.insert(1, ("colour id", False, b"studio:wide".ljust(128, b"\0")))
     for optional in (False, True):
         yield from_sections([*sections, ("later", optional, bytes(5)), ("archive", True, bytes(range(16)))])
 
@@ -101,7 +103,7 @@ def protocol_scripts():
     ]
     yield [step("buffer", WITH_MEMFD, b"\0\0\0?", buffer=1), push("a", 1, buffer=1, lossy=True)]
     yield [
-        push("a", 1, chromaticities=[0.5] * 8),
+        push("a", 1, chromaticities=[0.5] * 8, colour_id="studio:wide"),
         step("source", job="a", source="s"),
         step("list", after=""),
     ]

@@ -142,7 +142,7 @@ def test_a_folder_of_two_colour_spaces_pushes_nothing(daemon, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "colour_id, from_job", [("lin_ap1_scene", "lin_ap1_scene"), ("data", ""), ("studio:wide", "")]
+    "colour_id, from_job", [("lin_ap1_scene", "lin_ap1_scene"), ("data", ""), ("studio:wide", "studio:wide")]
 )
 def test_an_export_is_labelled_as_its_batches_were(daemon, tmp_path, colour_id, from_job):
     folder, out = labelled(tmp_path / "batches", 1, colour_id), tmp_path / "out.exr"

@@ -65,11 +65,23 @@ _PUSH_TAIL = [
 
 
 class parity_batch(Structure):
-    _fields_ = [*_PUSH_HEAD, ("spp", c_uint64), *_PUSH_TAIL, *_members(c_uint32, "running coarse")]
+    _fields_ = [
+        *_PUSH_HEAD,
+        ("spp", c_uint64),
+        *_PUSH_TAIL,
+        *_members(c_uint32, "running coarse"),
+        ("colour_id", c_char_p),
+    ]
 
 
 class parity_sums(Structure):
-    _fields_ = [*_PUSH_HEAD, ("samples", c_uint64), *_members(c_uint32, "precision cumulative"), *_PUSH_TAIL]
+    _fields_ = [
+        *_PUSH_HEAD,
+        ("samples", c_uint64),
+        *_members(c_uint32, "precision cumulative"),
+        *_PUSH_TAIL,
+        ("colour_id", c_char_p),
+    ]
 
 
 class parity_counters(Structure):
