@@ -86,6 +86,68 @@ def test_blenders_defaults_are_warned_of_and_a_clamp_is_kept_unless_unbiased(cli
     assert client.status("clamped").mean[0] < 0.9 * client.status("free").mean[0]
 
 
+PASSES = """
+view = scene.view_layers[0]
+for name in "z normal uv vector glossy_direct object_index cryptomatte_object".split():
+    setattr(view, "use_pass_" + name, True)
+view.aovs.add().name = "tint"
+"""
+# Saves the last batch as Blender's users would.
+SAVE = """
+import bpy
+formats = bpy.context.scene.render.image_settings
+formats.file_format, formats.color_depth = "OPEN_EXR_MULTILAYER", "32"
+bpy.data.images["Render Result"].save_render({!r})
+"""
+
+
+def test_passes_have_the_names_and_pixels_that_their_file_gives(client, daemon, scenes, tmp_path):
+    setup = ("--python-expr", f"import bpy\nscene = bpy.context.scene{PASSES}")
+    save = ("--python-expr", SAVE.format(str(tmp_path / "batch.exr")))
+    words = ("-P", PUSH_BATCHES, *save, "--", "--job", "live", "--all-layers", "--batches", 1)
+    messages = blender(scenes / "baseline.blend", *setup, *words, env=daemon.env).stderr
+    assert "no means of samples: CryptoObject00" in messages and "IndexOB" in messages
+    daemon.ctl("push", "file", tmp_path / "batch.exr", "--all-layers")
+    live, file = (
+        {layer.name: layer.channel_names for layer in client.layers(job)} for job in ("live", "file")
+    )
+    assert live == file and {"Combined", "Combined.A", "GlossDir", "Normal", "Depth", "tint"} <= set(live)
+    for name in live:
+        np.testing.assert_array_equal(client.picture("live", name).mean, client.picture("file", name).mean)
+
+
+def test_a_change_of_alpha_alone_is_found_and_named(push):
+    common = ("--all-layers", "--batches", 12, "--spp", 2, "--seed", 0)
+    wide = "scene.camera.data.lens /= 3"
+    push("--job", "ref", *common, setup=wide)
+    clear = f"{wide}; scene.render.film_transparent = True"
+    assert "FAIL  in Combined.A" in push("--job", "test", "--ref", "ref", *common, setup=clear, expect=1)
+
+
+def test_each_frame_has_its_own_job_and_the_worst_gives_the_exit_status(client, push):
+    common = ("--paired", "--batches", 6, "--spp", 4, "--tolerance", "20%", "--finest", 64)
+    push("--job", "ref", "--frames", "1-2,7", *common[:5])
+    flash = "scene.cycles.driver_add('film_exposure').driver.expression = '2 if frame == 2 else 1'"
+    messages = push("--job", "test", "--ref", "ref", "--frames", "1..2,7", *common, setup=flash, expect=1)
+    assert messages.splitlines()[-1] == "parity: 2 of 3 frames pass; fail: test.0002"
+    assert [job.job for job in client.jobs()][:3] == ["ref.0001", "ref.0002", "ref.0007"]
+
+
+def test_as_shipped_keeps_adaptive_sampling_and_the_scenes_sample_count(client, push):
+    values = {
+        "use_adaptive_sampling": True,
+        "adaptive_threshold": 0.5,
+        "adaptive_min_samples": 4,
+        "samples": 64,
+    }
+    setup = "; ".join(f"scene.cycles.{name} = {value}" for name, value in values.items())
+    messages = push("--job", "shipped", "--as-shipped", "--batches", 2, "--paired", setup=setup)
+    assert "Adaptive sampling biases the picture\n" in messages
+    push("--job", "full", "--spp", 64, "--batches", 2, "--paired", setup=setup)
+    shipped, full = client.status("shipped"), client.status("full")
+    assert shipped.samples == full.samples == 128 and shipped.noise > 1.2 * full.noise
+
+
 @pytest.mark.parametrize(
     ("words", "setup", "cause"),
     [
@@ -95,6 +157,9 @@ def test_blenders_defaults_are_warned_of_and_a_clamp_is_kept_unless_unbiased(cli
         (("--job", "a", "--spp", 0), "pass", "samples per pixel"),
         (("--job", "a", "--ref", "a"), "pass", "its own reference"),
         (("--job", "a", "--ref", "typo", "--batches", 2, "--spp", 1), "pass", "typo"),
+        (("--job", "a", "--layer", "Normal", "--spp", 1), "pass", "no pass 'Normal'"),
+        (("--job", "a", "--frames", "5-2"), "pass", "5-2"),
+        (("--job", "a", "--unbiased", "--as-shipped"), "pass", "either"),
         (("--job", "a"), "scene.camera = None", "no camera"),
     ],
 )
@@ -125,3 +190,10 @@ def test_awkward_settings_leave_the_pixels_alone_and_are_restored(in_addon, clie
 
 def test_settings_are_restored_however_a_run_ends(in_addon):
     in_addon("every_ending_restores")
+
+
+def test_the_addon_pushes_the_passes_of_a_range_of_frames(in_addon, client):
+    in_addon("passes_of_two_frames")
+    for job in ("job.0002", "job.0003"):
+        assert {"Combined", "Combined.A", "Normal"} <= {layer.name for layer in client.layers(job)}
+        assert client.status(job).samples == 3 * client.status(job).batches

@@ -68,6 +68,19 @@ def awkward_scene():
     assert snapshot() == before
 
 
+def passes_of_two_frames():
+    """Pushes job.0002 and job.0003, and judges them as furnaces."""
+    chosen = scene.parity
+    chosen.all_layers = chosen.all_frames = chosen.as_shipped = True
+    chosen.question, chosen.batches = "FURNACE", 20
+    scene.frame_start, scene.frame_end, scene.cycles.samples = 2, 3, 3
+    scene.view_layers[0].use_pass_normal = True
+    before = snapshot()
+    assert bpy.ops.parity.start() == {"FINISHED"}
+    assert runner.report()[0][0] == "0 of 2 frames pass; fail: job.0002, job.0003"
+    assert snapshot() == before
+
+
 def every_ending_restores():
     make_awkward()
     scene.parity.batches = 50

@@ -3,15 +3,19 @@
 import argparse
 import contextlib
 import os
+import re
 import sys
 import traceback
 
 import bpy
 import parity
 
-from . import settings
-from .session import Plan, Session
+from . import frames, settings
+from .session import Plan
 
+DEFAULT_SPP = 8
+MOST_FRAME = 2**20 - 2  # Blender would silently render that one for any later
+QUESTION_OPTIONS = ("tolerance", "abs_tolerance", "finest", "max_sample")
 EXIT_ERROR = 2
 EXIT_BY_VERDICT = {parity.Verdict.PASS: 0, parity.Verdict.FAIL: 1, parity.Verdict.UNDECIDED: 3}
 
@@ -27,11 +31,23 @@ def colour(text: str) -> tuple[float, ...]:
     return values
 
 
+def frame_list(text: str) -> tuple[int, ...]:
+    if text == "scene":
+        return frames.of_scene(bpy.context.scene)
+    found: list[int] = []
+    for part in text.split(","):
+        ends = re.fullmatch(r"(-?\d+)(?:(?:-|\.\.)(-?\d+))?", part.strip())
+        if not ends or not -MOST_FRAME <= int(ends[1]) <= int(ends[2] or ends[1]) <= MOST_FRAME:
+            raise argparse.ArgumentTypeError(f"expected frames such as 1-24,30 or 'scene', not '{text}'")
+        found += range(int(ends[1]), int(ends[2] or ends[1]) + 1)
+    return tuple(dict.fromkeys(found))
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="push_batches.py",
         usage="blender -b SCENE.blend -P push_batches.py -- --job NAME [OPTION]...",
-        description="Renders the current frame in Cycles batches with fresh seeds, for parityd.",
+        description="Renders a scene in Cycles batches with fresh seeds, for parityd.",
         epilog="Exit status: 0 pass or done, 1 fail, 2 error, 3 undecided.",
         allow_abbrev=False,
     )
@@ -39,10 +55,14 @@ def _parser() -> argparse.ArgumentParser:
     job, seed = os.environ.get("PARITY_JOB") or None, os.environ.get("PARITY_SEED") or None
     add("--job", metavar="NAME", default=job, required=not job, help="default $PARITY_JOB")
     add("--batches", metavar="N", type=int, default=16, help="at most this many (default 16)")
-    add("--spp", metavar="N", type=int, default=8, help="samples per pixel in each (default 8)")
+    add("--spp", metavar="N", type=int, help=f"samples per pixel in each (default {DEFAULT_SPP})")
+    add("--all-layers", action="store_true", help="push every enabled pass, and alpha")
+    add("--layer", metavar="NAME", dest="layers", action="append", help="push this pass; repeat for more")
+    add("--frames", metavar="A-B,C|scene", type=frame_list, default=(), help="each into a job, NAME.0001")
     add("--socket", metavar="PATH", help="default $PARITY_SOCKET, else your own daemon's")
     add("--replace", action="store_true", help="drop the job's earlier batches first")
     add("--unbiased", action="store_true", help="turn off clamps and the like, instead of warning")
+    add("--as-shipped", action="store_true", help="keep the scene's sample count and adaptive sampling")
     add("--seed", metavar="N", type=int, default=seed, help="default $PARITY_SEED, else random")
     add("--paired", action="store_true", help="use the same seeds as other paired runs")
     add("--first-batch", metavar="N", type=int, help="number the batches from N (default: the job's count)")
@@ -52,6 +72,7 @@ def _parser() -> argparse.ArgumentParser:
     either("--expected", metavar="X|R,G,B", type=colour, help="test a furnace of this value")
     add = question.add_argument
     add("--tolerance", metavar="SHARE", type=share, help="overall (default 1%%; furnace 0.1%%)")
+    add("--abs-tolerance", metavar="X", type=float, help="the difference allowed however dark the picture is")
     add("--finest", metavar="N", type=int, help="the smallest cell that a pass covers (default 8)")
     add("--max-sample", metavar="X", type=float, help="the largest value that one sample can have")
     return parser
@@ -63,12 +84,15 @@ def parse_plan(words: list[str]) -> Plan:
     parser.add_argument("--cycles-device", help=argparse.SUPPRESS)
     args = vars(parser.parse_args(words))
     del args["cycles_device"]
-    options = {name: args.pop(name) for name in ("tolerance", "finest", "max_sample")}
+    options = {name: args.pop(name) for name in QUESTION_OPTIONS}
     args["options"] = {name: value for name, value in options.items() if value is not None}
     if args["ref"] == "":
         parser.error("--ref is empty")
     if args["options"] and not (args["ref"] or args["expected"]):
-        parser.error("--tolerance, --finest and --max-sample need --ref or --expected")
+        parser.error("--tolerance, --abs-tolerance, --finest and --max-sample need --ref or --expected")
+    args["layers"] = tuple(args["layers"] or ())
+    if args["spp"] is None:
+        args["spp"] = settings.own_samples(bpy.context.scene) if args["as_shipped"] else DEFAULT_SPP
     shard = os.environ.get("PARITY_SHARD", "")
     if args["first_batch"] is None and shard.isdecimal():
         args["first_batch"] = int(shard) * args["batches"]
@@ -81,18 +105,30 @@ def _say(message: object) -> None:
 
 
 def run(plan: Plan) -> int:
-    warnings = settings.warnings(bpy.context.scene, plan.unbiased)
-    with contextlib.closing(Session(bpy.context.scene, plan)) as session:
-        for warning in warnings + session.notes:
-            _say(f"parity: warning: {warning}")
-        while not session.done:
-            session.step()
+    warnings = settings.warnings(bpy.context.scene, plan.unbiased, plan.as_shipped)
+    said: set[str] = set()
+
+    def warn(notes: list[str]) -> None:
+        for warning in warnings + notes:
+            if warning not in said:
+                _say(f"parity: warning: {warning}")
+                said.add(warning)
+
+    with contextlib.closing(frames.Run(bpy.context.scene, plan)) as current:
+        warn(current.session.notes)
+        while not current.done:
+            current.step()
+            session = current.session
+            warn(session.notes)
             verdict = "" if session.result is None else f": {session.result.verdict}"
-            _say(f"parity: {plan.job}: batch {session.pushed} of {plan.batches}{verdict}")
-    if session.result is None:
+            _say(f"parity: {session.plan.job}: batch {session.pushed} of {plan.batches}{verdict}")
+            if session.done and session.result is not None:
+                _say(session.result)
+    if current.verdict is None:
         return 0
-    _say(session.result)
-    return EXIT_BY_VERDICT[session.result.verdict]
+    if plan.frames:
+        _say(f"parity: {current.tally()}")
+    return EXIT_BY_VERDICT[current.verdict]
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
-from . import settings
+from . import frames, settings
 from .runner import RUNNER
 from .session import MOST_SPP, Plan
 
@@ -50,19 +50,26 @@ class ParitySettings(bpy.types.PropertyGroup):  # type: ignore[misc]
         "furnace_tolerance": _tolerance(0.1),
         "replace": BoolProperty(name="Replace Job", description="Drop the job's earlier batches first"),
         "unbiased": BoolProperty(name="Unbiased", description="Turn off clamps and the like for the batches"),
+        "as_shipped": BoolProperty(
+            name="As Shipped", description="Keep the scene's own sample count and adaptive sampling"
+        ),
+        "all_layers": BoolProperty(name="All Passes", description="Push every enabled pass, and alpha"),
+        "all_frames": BoolProperty(
+            name="Frame Range", description="Render the scene's frames, each into a job with its number"
+        ),
         "paired": BoolProperty(name="Paired Seeds", description="Use the same seeds as other paired runs"),
         "socket": StringProperty(name="Socket", description="Empty: $PARITY_SOCKET, else your own daemon's"),
     }
 
 
 def plan_from(chosen: Any) -> Plan:
-    compare = chosen.question == "COMPARE"
+    scene, compare = chosen.id_data, chosen.question == "COMPARE"
     if compare and not chosen.ref.strip():
         raise ValueError("Name the reference: another job, or a .parity file")
     return Plan(
         chosen.job.strip(),
         chosen.batches,
-        chosen.spp,
+        settings.own_samples(scene) if chosen.as_shipped else chosen.spp,
         socket=chosen.socket.strip() or None,
         ref=bpy.path.abspath(chosen.ref.strip()) if compare else None,
         expected=(chosen.expected,) if chosen.question == "FURNACE" else None,
@@ -70,6 +77,9 @@ def plan_from(chosen: Any) -> Plan:
         paired=chosen.paired,
         unbiased=chosen.unbiased,
         replace=chosen.replace,
+        as_shipped=chosen.as_shipped,
+        all_layers=chosen.all_layers,
+        frames=frames.of_scene(scene) if chosen.all_frames else (),
     )
 
 
@@ -152,8 +162,23 @@ class PARITY_PT_panel(bpy.types.Panel):  # type: ignore[misc]
         form = layout.column()
         form.enabled = not RUNNER.running
         asked = {"NONE": (), "COMPARE": ("ref", "tolerance"), "FURNACE": ("expected", "furnace_tolerance")}
-        names = ("job", "batches", "spp", "question", *asked[chosen.question])
-        for name in (*names, "replace", "unbiased", "paired", "socket"):
+        names = (
+            "job",
+            "batches",
+            *(() if chosen.as_shipped else ("spp",)),
+            "question",
+            *asked[chosen.question],
+        )
+        for name in (
+            *names,
+            "all_layers",
+            "all_frames",
+            "replace",
+            "unbiased",
+            "as_shipped",
+            "paired",
+            "socket",
+        ):
             form.prop(chosen, name)
         if RUNNER.running:
             layout.operator("parity.stop", icon="PAUSE")
@@ -163,7 +188,7 @@ class PARITY_PT_panel(bpy.types.Panel):  # type: ignore[misc]
             box = layout.box()
             for text, icon in report:
                 _paragraph(box, context, text, icon)
-        for warning in settings.warnings(context.scene, chosen.unbiased):
+        for warning in settings.warnings(context.scene, chosen.unbiased, chosen.as_shipped):
             _paragraph(layout, context, warning, "ERROR")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 import parity
 
+from .frames import Run
 from .session import Plan, Session
 from .settings import Scene
 
@@ -32,12 +33,16 @@ def _render_settings(scene: Scene) -> object:
 
 class Runner:
     def __init__(self) -> None:
-        self.session: Session | None = None  # kept after its end, for the verdict
+        self.run: Run | None = None  # kept after its end, for the verdict
         self.running = False
         self.error = ""
         self._edited = False
         self._settings: object = None
         self._cleanup = contextlib.ExitStack()
+
+    @property
+    def session(self) -> Session | None:
+        return self.run.session if self.run else None
 
     @contextlib.contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -59,31 +64,31 @@ class Runner:
             )
 
     def start(self, scene: Scene, make_plan: Callable[[], Plan]) -> None:
-        self.session, self.error = None, ""
+        self.run, self.error = None, ""
         with self._reporting():
-            self.session = Session(scene, make_plan())
-            self._cleanup.callback(self.session.close)
+            self.run = Run(scene, make_plan())
+            self._cleanup.callback(self.run.close)
             for event in INTERRUPTIONS:
                 self._listen(event, lambda *_: self.stop())
             self._listen("depsgraph_update_post", self._note_edits)
             self.running = True
 
     def step(self) -> None:
-        if not (self.running and self.session):
+        if not (self.running and self.run):
             return
         with self._reporting():
             bpy.context.view_layer.update()
-            if self.session.pushed and (
-                self._edited or _render_settings(self.session.scene) != self._settings
+            if self.run.session.pushed and (
+                self._edited or _render_settings(self.run.scene) != self._settings
             ):
                 raise RuntimeError(
                     "Stopped: the scene changed, and a job is one picture. Replace it to go on"
                 )
-            self.session.step()
+            self.run.step()
             # The step's own changes of settings are no edit.
             bpy.context.view_layer.update()
-            self._edited, self._settings = False, _render_settings(self.session.scene)
-            if self.session.done:
+            self._edited, self._settings = False, _render_settings(self.run.scene)
+            if self.run.done:
                 self.stop()
 
     def stop(self) -> None:
@@ -95,10 +100,13 @@ class Runner:
     def report(self) -> list[tuple[str, str]]:
         """What to tell the user, as texts and their icons."""
         lines = [(self.error, "CANCEL")] if self.error else []
-        if not self.session:
+        if not self.run:
             return lines
-        plan, result = self.session.plan, self.session.result
-        lines.append((f"{plan.job}: {self.session.pushed} of {plan.batches} batches", "RENDER_STILL"))
+        session = self.run.session
+        plan, result = session.plan, session.result
+        if plan.frames and self.run.verdict:
+            lines.append((self.run.tally(), VERDICT_ICONS[self.run.verdict.value]))
+        lines.append((f"{plan.job}: {session.pushed} of {plan.batches} batches", "RENDER_STILL"))
         if result is not None:
             lines.append((f"{result.verdict.upper()}: {result.summary}", VERDICT_ICONS[result.verdict.value]))
             for region in result.regions[:REGIONS_SHOWN]:
@@ -106,7 +114,7 @@ class Runner:
                 change = f"{region.delta:+.3g}" if result.absolute else f"{region.overall:+.2%}"
                 lines.append((f"{place}: {change}", "SELECT_SET"))
             lines += [(warning, "ERROR") for warning in result.warnings]
-        return lines + [(note, "INFO") for note in self.session.notes]
+        return lines + [(note, "INFO") for note in session.notes]
 
 
 RUNNER = Runner()

@@ -1,4 +1,4 @@
-"""One run of batches: seeds, pushes and the verdict."""
+"""One picture's batches: seeds, pushes and the verdict."""
 
 import contextlib
 import hashlib
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import parity
 
-from . import capture, settings
+from . import capture, passes, settings
 
 SEED_COUNT = 2**31  # Cycles takes 0 to this, less one
 SEED_STEP = 0x61C88647  # odd, so that a run never repeats a seed
@@ -28,6 +28,14 @@ class Plan:
     first_batch: int | None = None  # else the job's count so far, so that a second run adds new batches
     unbiased: bool = False
     replace: bool = False
+    as_shipped: bool = False  # leave adaptive sampling as the scene has it
+    layers: tuple[str, ...] = ()  # passes to push, which must all pass
+    all_layers: bool = False  # push every pass that is a mean of samples
+    frames: tuple[int, ...] = ()  # each into a job of its own; else the current one
+
+
+def is_state_file(ref: str) -> bool:
+    return "/" in ref or ref.endswith(".parity")
 
 
 def first_seed(plan: Plan) -> int:
@@ -43,6 +51,8 @@ def _check(scene: settings.Scene, plan: Plan) -> None:
         raise parity.InvalidError(f"a run has at least 1 batch, of 1 to {MOST_SPP} samples per pixel")
     if plan.ref == plan.job:
         raise parity.InvalidError(f"job '{plan.job}' cannot be its own reference; give it another name")
+    if plan.unbiased and plan.as_shipped:
+        raise parity.InvalidError("a run is either unbiased or as shipped")
     if not scene.camera:
         raise parity.InvalidError(f"scene '{scene.name}' has no camera")
 
@@ -76,7 +86,7 @@ class Session:
 
     def _open_reference(self) -> str | None:
         ref = self.plan.ref
-        if ref and ("/" in ref or ref.endswith(".parity")):
+        if ref and is_state_file(ref):
             job = f"ref-{secrets.token_hex(6)}"
             self._client.load(job, ref, temporary=True)
             return job
@@ -103,9 +113,12 @@ class Session:
         """Renders and pushes one batch."""
         plan, index = self.plan, self._first_batch + self.pushed
         seed = (self._seed + index * SEED_STEP) % SEED_COUNT
-        with settings.set_for_batch(self.scene, seed, plan.spp, plan.unbiased):
-            frame = capture.render_frame(self.scene)
-        self._client.push(plan.job, frame, plan.spp, pair_index=index if plan.paired else None)
+        pair_index, layered = index if plan.paired else None, bool(plan.layers or plan.all_layers)
+        with settings.set_for_batch(self.scene, seed, plan.spp, plan.unbiased, plan.as_shipped, layered):
+            if layered:
+                self._push_passes(capture.render_passes(self.scene), pair_index)
+            else:
+                self._client.push(plan.job, capture.render_frame(self.scene), plan.spp, pair_index=pair_index)
         self.pushed += 1
         try:
             self.result = self._ask()
@@ -114,10 +127,23 @@ class Session:
             if self.done:
                 raise
 
+    def _push_passes(self, rendered: dict[str, passes.Pass], pair_index: int | None) -> None:
+        plan = self.plan
+        chosen = passes.choose(list(rendered), plan.layers, plan.all_layers)
+        left_out = [name for name in rendered if name not in chosen]
+        if left_out and plan.all_layers and not self.pushed:
+            self.notes.append(f"Left out, as they are no means of samples: {', '.join(left_out)}")
+        pixels = {name: rendered[name].pixels for name in chosen}
+        names = {name: rendered[name].channel_names for name in chosen}
+        self._client.push(plan.job, pixels, plan.spp, pair_index=pair_index, channel_names=names)
+
     def _ask(self) -> parity.Result | None:
         options = self.plan.options.copy()
         options["method"] = "sequential"
+        if self.plan.layers:
+            options["layers"] = self.plan.layers
         if self._ref:
+            options["all_layers"] = self.plan.all_layers
             options["paired"] = self.plan.paired
             return self._client.compare(self._ref, self.plan.job, **options)
         if self.plan.expected:

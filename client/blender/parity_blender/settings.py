@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 Scene = Any  # bpy has no type stubs
 
 
+ADAPTIVE = "cycles.use_adaptive_sampling"
+
+
 class Hazard(NamedTuple):
     path: str  # from the scene
     label: str  # as Blender shows it
@@ -18,7 +21,7 @@ class Hazard(NamedTuple):
 
 HAZARDS = (
     Hazard("cycles.use_denoising", "Denoise", False, "biases the picture and hides its noise", True),
-    Hazard("cycles.use_adaptive_sampling", "Adaptive sampling", False, "biases the picture", True),
+    Hazard(ADAPTIVE, "Adaptive sampling", False, "biases the picture", True),
     Hazard("cycles.time_limit", "Time Limit", 0, "makes the sample count unknown", True),
     Hazard("cycles.sample_clamp_direct", "Clamp Direct Light", 0, "darkens the picture"),
     Hazard("cycles.sample_clamp_indirect", "Clamp Indirect Light", 0, "darkens the picture"),
@@ -47,6 +50,7 @@ RAW_OUTPUT = {
     "render.image_settings.use_preview": False,
     "render.image_settings.color_management": "FOLLOW_SCENE",
 }
+MULTILAYER = {"render.image_settings.file_format": "OPEN_EXR_MULTILAYER"}
 
 
 def _hazards(scene: Scene) -> list[Hazard]:
@@ -66,12 +70,24 @@ def rendered_layer(scene: Scene) -> Any:
     return next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
 
 
-def warnings(scene: Scene, unbiased: bool) -> list[str]:
+def own_samples(scene: Scene) -> int:
+    """The most that a render of the scene takes for a pixel."""
+    of_scene, of_layer = int(scene.cycles.samples), int(rendered_layer(scene).samples)
+    if not of_layer or scene.cycles.use_layer_samples == "IGNORE":
+        return of_scene
+    return min(of_layer, of_scene) if scene.cycles.use_layer_samples == "BOUNDED" else of_layer
+
+
+def _is_turned_off(hazard: Hazard, unbiased: bool, as_shipped: bool) -> bool:
+    return unbiased or (hazard.always_off and not (as_shipped and hazard.path == ADAPTIVE))
+
+
+def warnings(scene: Scene, unbiased: bool, as_shipped: bool = False) -> list[str]:
     found = []
     if scene.render.engine != "CYCLES":
         found.append(f"The engine is {scene.render.engine}; batches use Cycles")
     for hazard in [] if unbiased else _hazards(scene):
-        remedy = "; it is off for the batches" if hazard.always_off else ""
+        remedy = "; it is off for the batches" if _is_turned_off(hazard, unbiased, as_shipped) else ""
         found.append(f"{hazard.label} {hazard.effect}{remedy}")
     if _curves(scene, ["cycles.seed"]):
         found.append("The seed is animated, which would make all batches equal; they get their own")
@@ -104,11 +120,14 @@ def changed(scene: Scene, values: Mapping[str, object]) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def set_for_batch(scene: Scene, seed: int, spp: int, unbiased: bool) -> Iterator[None]:
-    off = {hazard.path: hazard.harmless for hazard in HAZARDS if unbiased or hazard.always_off}
+def set_for_batch(
+    scene: Scene, seed: int, spp: int, unbiased: bool, as_shipped: bool, multilayer: bool
+) -> Iterator[None]:
+    off = {hazard.path: hazard.harmless for hazard in HAZARDS if _is_turned_off(hazard, unbiased, as_shipped)}
+    output = {**RAW_OUTPUT, **(MULTILAYER if multilayer else {})}
     chosen = rendered_layer(scene)
     with contextlib.ExitStack() as undo:
-        undo.enter_context(changed(scene, {**RAW_OUTPUT, **off, "cycles.seed": seed, "cycles.samples": spp}))
+        undo.enter_context(changed(scene, {**output, **off, "cycles.seed": seed, "cycles.samples": spp}))
         for layer in scene.view_layers:
             if layer.use != (layer == chosen):
                 undo.callback(setattr, layer, "use", layer.use)
