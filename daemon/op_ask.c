@@ -4,6 +4,8 @@
 #include "daemon/requests.h"
 #include "report/answer.h"
 
+#define VERSION_1_REPLY_BYTES 65536 /* such a client reads no more, and many layers take more */
+
 /* Completes the question's pointers, and checks it. */
 static int prepare_question(struct call *call, struct error *err)
 {
@@ -51,8 +53,13 @@ static int answer(struct task *task, parity_result *result, struct error *err)
 static int run_ask(struct task *task, struct error *err)
 {
     parity_result result;
-    return answer(task, &result, err) ? err->code
-                                      : call_encode(call_of(task), result_record(&result), 0, err);
+    struct call *call = call_of(task);
+    if (answer(task, &result, err) || call_encode(call, result_record(&result), 0, err))
+        return err->code;
+    if (call->connection->version > 1 || call->encoded.size <= VERSION_1_REPLY_BYTES)
+        return PARITY_OK;
+    result.layer_count = 0;
+    return call_encode(call, result_record(&result), 0, err);
 }
 
 void ask_start(struct call *call)

@@ -29,6 +29,8 @@ pushes in the shape that it has:
 *parity_flush*() waits until the pushes are on disk. *parity_ask*() compares two jobs or tests a furnace, and
 *parity_attach*() lets a renderer stop as soon as there is a verdict.
 
+Bindings for other languages can read the library's tables of options and results through _parity\_tables.h_.
+
 Any thread may call with any handle. The library never prints, exits or raises a signal, and every wait has a
 timeout.
 

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 
-#define HEAD_BYTES ((size_t)128 << 10) /* room for the JSON, before the floats */
+#define HEAD_BYTES ((size_t)LIMIT_REPLY_BYTES) /* room for the JSON, before the floats */
 #define HEAD_BYTES_PER_LAYER ((size_t)2 << 10)
 #define REST_FACTOR 19 /* times as long as the snapshot held its jobs */
 #define LONGEST_REST_SECONDS 5.0

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.binding import needs_plain_build, parity
 from support.dashboard import Dashboard, chromium
 from support.pictures import noisy_frames, write_batches
 from support.product import TRACER, run, wait_until
@@ -217,3 +218,26 @@ def test_names_stay_text(page, flat_pair):
     page.wait_for("#problem", "<img src=x id=planted>")
     assert page.text("#place") == "flat vs <img src=x id=planted>"
     assert page.browser.find_elements("css selector", "#planted") == []
+
+
+@needs_plain_build
+def test_a_layers_figures_bear_its_name_and_are_absolute_near_zero(page):
+    rng = np.random.default_rng(0)
+    with parity.connect(page.daemon.socket) as client:
+        for job, tilt in {"ref": 0, "test": 0.02}.items():
+            slope = np.zeros((32, 48, 2))
+            slope[8:16, 16:32, 1] = tilt
+            for _ in range(12):
+                layers = {"Combined": rng.normal(0.5, 0.01, (32, 48, 3)), "<b>slope": rng.normal(slope, 0.01)}
+                client.push(job, layers, channel_names={"<b>slope": ["du", "dv"]})
+    page.open("&ref=ref&test=test")
+    page.wait_for("h2", "block in <b>slope: du, dv")
+    page.wait_for("tbody", r"\(16, 8\)\s+16 × 8\s+dv in <b>slope\s+\+0\.0(19|2)")
+    assert "%" not in page.text("tbody") and "Whole-picture" not in page.text("h2")
+    page.screenshot("layers")
+    page.open("&ref=ref&test=test&layer=Combined")
+    page.wait_for(".badge", "(?i)pass")
+    page.wait_for("h2", "Whole-picture")
+    page.screenshot("main-layer")
+    page.open("&ref=ref&test=test&layer=<b>slope&layer=Combined")
+    page.wait_for(".badge", "(?i)fail")

@@ -135,8 +135,26 @@ START_TEST(a_regions_overall_is_unknown_if_the_daemon_sent_none)
 }
 END_TEST
 
+START_TEST(a_newer_key_is_named_only_when_it_is_set)
+{
+    struct request defaults, ask;
+    request_init(&defaults, OP_ASK);
+    request_init(&ask, OP_ASK);
+    ask.has_question = true;
+    ask.question.options.tolerance = 0.5;
+    ck_assert_ptr_null(codec_newer_key(request_record(&ask), &defaults, 1));
+    ask.question.options.abs_tolerance = 0.5;
+    ck_assert_str_eq(codec_newer_key(request_record(&ask), &defaults, 1), "abs_tolerance");
+    ask.question.options.layers = (const char *const[]){"Normal"};
+    ask.question.options.layer_count = 1;
+    ck_assert_str_eq(codec_newer_key(request_record(&ask), &defaults, 1), "layers");
+    ck_assert_ptr_null(codec_newer_key(request_record(&ask), &defaults, 2));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_newer_key_is_named_only_when_it_is_set);
     tcase_add_test(tests, a_regions_overall_is_unknown_if_the_daemon_sent_none);
     tcase_add_loop_test(tests, messages_survive_any_split_across_reads, 0, 40);
     tcase_add_loop_test(tests, a_map_cut_at_any_byte_is_refused, 0, 5);

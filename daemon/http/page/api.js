@@ -2,8 +2,14 @@
 
 export const place = () => new URLSearchParams(location.hash.slice(1));
 
+/** An array stands for a parameter that is repeated. */
+const query = (parameters) =>
+  new URLSearchParams(
+    Object.entries(parameters).flatMap(([key, values]) => [values].flat().map((value) => [key, value])),
+  );
+
 export function linkTo(parameters = {}) {
-  return `#${new URLSearchParams({ token: place().get("token") ?? "", ...parameters })}`;
+  return `#${query({ token: place().get("token") ?? "", ...parameters })}`;
 }
 
 /** The daemon answered, and said no. */
@@ -15,7 +21,7 @@ export class Refusal extends Error {
 }
 
 async function get(route, parameters, signal, headers = {}) {
-  const response = await fetch(`/api/v1/${route}?${new URLSearchParams(parameters)}`, {
+  const response = await fetch(`/api/v1/${route}?${query(parameters)}`, {
     signal,
     headers: { ...headers, Authorization: `Bearer ${encodeURIComponent(place().get("token"))}` },
   });

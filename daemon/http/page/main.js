@@ -16,7 +16,8 @@ let leaveView = () => {};
 function chooseView(here) {
   if (here.get("job")) return jobView(here.get("job"));
   if (!here.get("test")) return listView();
-  return verdictView(Object.fromEntries([...here].filter(([key, value]) => value && key !== "token")));
+  const question = Object.fromEntries([...here].filter(([key, value]) => value && key !== "token"));
+  return verdictView({ ...question, layer: here.getAll("layer") });
 }
 
 /** Keeps what is chosen, and leaves alone a list that has not changed, since it may be open. */

@@ -31,7 +31,7 @@ function questionForm(question) {
   }
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("change", () => {
-    const chosen = { ref: question.ref, test: question.test, ...Object.fromEntries(new FormData(form)) };
+    const chosen = { ...question, paired: "", ...Object.fromEntries(new FormData(form)) };
     if (chosen.method === "block") chosen.paired = chosen.tolerance = "";
     location.hash = linkTo(Object.fromEntries(Object.entries(chosen).filter(([, value]) => value)));
   });
