@@ -14,12 +14,13 @@ libparity = shared_library('parity', libparity_sources, base_client_sources, pro
 )
 
 # The static library is linked into renderers, whose names must not clash with its inner ones. So its objects
-# become one, in which those names are local. The compiler's own do not start in lower case, and stay global.
+# become one, in which those names are local. The compiler's own do not start in lower case, and stay global,
+# but for the marks that AddressSanitizer puts on ours.
 libparity_joined = custom_target(input: libparity.extract_all_objects(recursive: false), output: 'joined.o',
   command: [cc.cmd_array(), '-r', '-nostdlib', '-o', '@OUTPUT@', '@INPUT@'])
 libparity_hidden = custom_target(input: libparity_joined, output: 'parity.o',
   command: [find_program('objcopy'), '--wildcard', '--localize-symbol=!parity_*',
-    '--localize-symbol=[[:lower:]]*', '@INPUT@', '@OUTPUT@'])
+    '--localize-symbol=[[:lower:]]*', '--localize-symbol=__odr_asan*', '@INPUT@', '@OUTPUT@'])
 libparity_static = static_library('parity', libparity_hidden, install: not meson.is_subproject())
 
 # Static, so that a program that uses it runs from wherever it is put.
