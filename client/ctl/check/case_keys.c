@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/util.h"
+#include "cli/question_flags.h"
 #include "client/ctl/check/gate.h"
 #include "client/ctl/launch/seeds.h"
 #include "client/ctl/launch/shell_script.h"
@@ -141,8 +142,13 @@ static int apply_sections(struct suite_case *item, const struct ini_section *con
                 return err->code;
             if (rank != RANK_SECTION && strcmp(setting->key, "scenes") == 0)
                 return error_set(err, PARITY_EINVAL, "'scenes' belongs in a section of its own");
-            if (option && setting == winning(sections, setting->key) &&
-                apply_setting(item, option, setting->value, arena, err))
+            const struct ini_setting *first = ini_find(sections[rank], setting->key);
+            if (!option || first != winning(sections, setting->key))
+                continue;
+            if (setting != first && option->parse != option_layer)
+                return error_set(err, PARITY_EINVAL, "'%s' is already on line %d, and the %s gate takes one",
+                                 setting->key, first->line, item->gate->name);
+            if (apply_setting(item, option, setting->value, arena, err))
                 return error_prefix(err, "%s", setting->key);
         }
     }

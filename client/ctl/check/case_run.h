@@ -11,6 +11,7 @@
 struct case_run {
     const struct suite_case *item;
     size_t number;
+    bool updating;      /* the run has --update */
     bool blesses;       /* it is to write its stored file, not to check against it */
     bool strict;        /* a missing stored file fails it */
     const char *socket; /* the private daemon's; NULL if no case needs one */

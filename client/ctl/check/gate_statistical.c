@@ -1,52 +1,32 @@
 /* compare and furnace: the command's batches must converge to a reference, or to a constant. */
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/util.h"
 #include "client/ctl/check/gate.h"
+#include "client/ctl/check/reference.h"
 #include "client/ctl/judge.h"
-#include "client/ctl/launch/feed.h"
-#include "client/ctl/launch/inquiry.h"
 #include "client/ctl/launch/seeds.h"
-#include "client/ctl/operand.h"
-#include "client/ctl/question.h"
 #include "report/notes.h"
 #include "report/result.h"
-#include "report/words.h"
-
-struct statistical_settings {
-    struct question_settings asked;
-    struct file_settings files;
-    const char *reference_command;
-    uint64_t max_batches;
-};
-
-struct trial {
-    struct case_run *run;
-    const struct statistical_settings *settings;
-    parity_client *client;
-    struct question_settings asked;
-    struct feed reference, test;
-    parity_result result;
-    struct inquiry inquiry; /* while the commands run */
-};
 
 static const struct cli_option *begin(struct suite_case *item, struct arena *arena, bool compares)
 {
     struct statistical_settings *settings = item->settings = arena_allocate(arena, sizeof *settings);
     question_settings_init(&settings->asked);
     question_settings_omit(&settings->asked, compares ? "expected" : "paired");
-    settings->files.typed_layers = (struct layer_list){&settings->files.layers, &settings->files.layer_count};
+    struct cli_option batches[BATCH_OPTIONS], reference[REFERENCE_OPTIONS] = {{NULL}};
+    batch_options(&settings->sides.files, batches);
+    if (compares)
+        reference_options(&settings->sides.ref, reference);
     const struct cli_option own[] = {
         {"output", "PATH", option_text, &item->output},
-        {"spp", "", option_count, &settings->files.spp},
-        {"layer", "", option_layer, &settings->files.typed_layers},
         {"max-batches", "", option_count, &settings->max_batches},
+        exact_option(&settings->sides.files),
         {compares ? "reference" : NULL, "PATH", option_text, &item->stored},
         {"reference-command", "", option_text, &settings->reference_command},
         {NULL},
     };
-    return OPTIONS_JOIN(arena, own, settings->asked.table);
+    return OPTIONS_JOIN(arena, own, batches, reference, settings->asked.table);
 }
 
 static const struct cli_option *begin_compare(struct suite_case *item, struct arena *arena)
@@ -59,37 +39,71 @@ static const struct cli_option *begin_furnace(struct suite_case *item, struct ar
     return begin(item, arena, false);
 }
 
+static bool describes_picture(const struct reference_settings *ref)
+{
+    return ref->samples || ref->variance || ref->exact;
+}
+
 static int settle(struct suite_case *item, struct arena *arena, struct error *err)
 {
     struct statistical_settings *settings = item->settings;
     bool compares = item->gate == &gate_compare;
     if (compares && !item->stored && !settings->reference_command)
         item->stored = arena_format(arena, "references/%s.parity", item->name);
-    settings->files.warmup = item->warmup;
-    settings->files.paired = settings->asked.question.paired;
-    settings->files.in_suite = true;
+    item->read_only = item->stored && reference_is_users_own(item->stored);
+    if (item->read_only && settings->reference_command)
+        return error_set(err, PARITY_EINVAL,
+                         "%s is no state file, and --update must not replace it with what reference-command "
+                         "renders; leave out one of the two keys",
+                         item->stored);
+    if (!item->read_only && !settings->reference_command &&
+        (describes_picture(&settings->sides.ref) || settings->sides.ref.running))
+        return error_set(
+            err, PARITY_EINVAL,
+            "the ref- keys say how to read pictures; name one as the reference, or give a reference-command");
+    settings->sides.files.warmup = item->warmup;
+    settings->sides.files.in_suite = true;
+    /* Either command may write files. */
     struct question_settings maskless = {settings->asked.question};
-    return question_settings_complete(&maskless, compares ? "reference" : NULL, "test", err);
+    bool failed = question_settings_complete(&maskless, compares ? "reference/" : NULL, "test/", err) ||
+                  sides_check(&maskless.question, &settings->sides, err);
+    return failed ? err->code : PARITY_OK;
 }
 
-static bool succeeds(struct trial *trial, int code)
+/* A picture of another size, or with other layers, is the command's fault, unless the reference is out of
+ * date. */
+static void conclude_unanswered(struct trial *trial, const struct error *err)
 {
-    struct error err;
-    return !library_error(code, &err) || case_error(trial->run, &err);
+    if (err->code != PARITY_EMISMATCH)
+        case_error(trial->run, err);
+    else if (reference_has_layers(trial))
+        case_conclude(trial->run, CASE_FAIL, "%s%s", err->message, reference_doubt(trial));
 }
 
-static int ask(struct trial *trial, const parity_question *question)
+static int note_if_layered(const parity_layer_status *layer, void *layered)
 {
-    trial->result.size = sizeof trial->result;
-    return parity_ask(trial->client, question, &trial->result);
+    return *(bool *)layered |= strcmp(layer->name, PLAIN_LAYER) != 0 || layer->channels != PLANE_CHANNELS;
 }
 
-/* A picture of another size is the command's fault. */
-static bool is_answered(struct trial *trial, int code)
+/* In the first release `layer` only chose from files, so it was no mistake beside plain pictures that were
+ * streamed or stored. Returns whether it took such a name out of the question. */
+static bool drop_idle_layer(struct trial *trial)
 {
-    if (code == PARITY_EMISMATCH)
-        return case_conclude(trial->run, CASE_FAIL, "%s", parity_last_error());
-    return succeeds(trial, code);
+    parity_question *question = &trial->asked.question;
+    const struct model *model = &trial->sides.model;
+    bool layered = false;
+    if (question->layer_count != 1 || (model->has_stand_in && !model->has_layers))
+        return false;
+    parity_list_layers(trial->client, trial->reference.job, note_if_layered, &layered);
+    parity_list_layers(trial->client, trial->test.job, note_if_layered, &layered);
+    if (layered)
+        return false;
+    if (!model->path[0])
+        notes_add(trial->run->report.notes, "layer_unused", "command",
+                  "it streamed one plain picture, which was judged in place of the layer '%s'",
+                  question->layers[0]);
+    question->layer_count = 0;
+    return true;
 }
 
 /* Waits a moment. Finishes the command once it has ended, or has streamed enough. */
@@ -152,8 +166,7 @@ static bool start_commands(struct trial *trial)
     const struct suite_case *item = run->item;
     if (run->blesses)
         return start_reference(trial);
-    if (item->stored && !succeeds(trial, parity_load(trial->client, trial->reference.job, item->stored,
-                                                     PARITY_LOAD_TEMPORARY)))
+    if (item->stored && !reference_load(trial))
         return false;
     if (!item->stored && trial->settings->reference_command && !start_reference(trial))
         return false;
@@ -169,25 +182,52 @@ static bool collect(struct trial *trial, struct feed *feed, const struct file_se
     return !code || case_conclude(trial->run, its_fault ? CASE_FAIL : CASE_ERROR, "%s", err.message);
 }
 
+/* Pushes what the commands wrote, and then asks for the layers by the names that those files gave them. */
+static bool collect_both(struct trial *trial)
+{
+    const struct statistical_settings *settings = trial->settings;
+    const struct reference_settings *ref = &settings->sides.ref;
+    struct sides *sides = &trial->sides;
+    sides->question = trial->asked.question;
+    struct file_settings test = sides_test_files(sides, &settings->sides);
+    test.notes = trial->run->report.notes;
+    test.may_stand_in = trial->run->item->read_only || settings->reference_command;
+    test.needs_counts =
+        trial->needs_counts || (settings->reference_command && (ref->samples || ref->variance));
+    struct file_settings reference = test;
+    if (settings->reference_command) {
+        reference = sides_reference_files(sides, &settings->sides);
+        reference.notes = test.notes;
+        reference.is_reference = describes_picture(ref);
+    }
+    if (!collect(trial, &trial->reference, &reference) || !collect(trial, &trial->test, &test))
+        return false;
+    sides_name_layers(sides);
+    trial->asked.question.layers = sides->question.layers;
+    drop_idle_layer(trial);
+    return true;
+}
+
 /* Returns whether there are batches to judge. */
 static bool render(struct trial *trial)
 {
     struct case_run *run = trial->run;
     struct error err;
-    trial->inquiry = (struct inquiry){trial->client,  run->blesses ? NULL : &trial->asked.question,
-                                      &trial->result, .context = trial,
-                                      await_batches,  has_time_left};
-    if (start_commands(trial))
-        is_answered(trial, inquiry_follow(&trial->inquiry, &err));
+    trial->inquiry = (struct inquiry){.client = trial->client,
+                                      .question = run->blesses ? NULL : &trial->asked.question,
+                                      .result = &trial->result,
+                                      .context = trial,
+                                      .await = await_batches,
+                                      .review = has_time_left};
+    int code = start_commands(trial) ? inquiry_follow(&trial->inquiry, &err) : PARITY_OK;
+    if (code == PARITY_EMISMATCH && drop_idle_layer(trial))
+        code = inquiry_follow(&trial->inquiry, &err);
+    if (code)
+        conclude_unanswered(trial, &err);
     case_finish_command(run, trial->reference.launch);
     case_finish_command(run, trial->test.launch);
     bool well = !run->report.summary && !interruption();
-    struct model model = {0};
-    struct file_settings files = trial->settings->files;
-    files.notes = trial->run->report.notes;
-    files.model = &model;
-    return (well || case_was_cut_short(trial->run)) && collect(trial, &trial->reference, &files) &&
-           collect(trial, &trial->test, &files);
+    return (well || case_was_cut_short(run)) && collect_both(trial);
 }
 
 static const char *reference_name(const struct trial *trial)
@@ -240,69 +280,20 @@ static void judge(struct trial *trial)
 {
     static const enum case_status statuses[] = {
         [PARITY_PASS] = CASE_PASS, [PARITY_FAIL] = CASE_FAIL, [PARITY_UNDECIDED] = CASE_UNDECIDED};
-    if (!trial->inquiry.decided && !is_answered(trial, ask(trial, &trial->asked.question)))
+    parity_result *result = &trial->result;
+    struct error err;
+    if (!trial->inquiry.decided &&
+        library_error(parity_ask(trial->client, &trial->asked.question, result), &err)) {
+        conclude_unanswered(trial, &err);
         return;
-    const parity_result *result = &trial->result;
+    }
     record_result(trial);
     /* A log shows no details of a pass, and a warning may be why it passed. */
     const char *summary = result->summary;
     for (uint32_t i = 0; result->verdict == PARITY_PASS && i < result->warning_count; i++)
         summary = arena_format(&trial->run->arena, "%s; warning: %s", summary, result->warnings[i]);
-    case_conclude(trial->run, statuses[result->verdict], "%s", summary);
-}
-
-/* A reference that no later run could be judged against must not replace one that can. */
-static bool reference_is_fit(struct trial *trial)
-{
-    parity_status status = {.size = sizeof status};
-    parity_question alone = trial->asked.question;
-    if (!succeeds(trial, parity_get_status(trial->client, trial->reference.job, &status)))
-        return false;
-    if (status.nonfinite && !alone.allow_nonfinite)
-        return case_conclude(trial->run, CASE_FAIL, "not blessed: %" PRIu64 " of its batches had NaN or Inf",
-                             status.nonfinite);
-    if (status.running_averages)
-        return case_conclude(trial->run, CASE_ERROR, "not blessed: its batches " RUNNING_AVERAGES_ADVICE);
-    alone.test = alone.ref;
-    alone.ref = NULL;
-    alone.paired = false;
-    return succeeds(trial, ask(trial, &alone)) &&
-           (!isnan(trial->result.lower[0]) ||
-            case_conclude(trial->run, CASE_ERROR, "not blessed: %s", trial->result.summary));
-}
-
-/* NULL if the same batches were rendered again. The files differ even then, in their dates and sources. */
-static const char *describe_change(struct trial *trial)
-{
-    struct case_run *run = trial->run;
-    const parity_result *result = &trial->result;
-    parity_question whole = PARITY_QUESTION_INIT;
-    whole.ref = trial->test.job;
-    whole.test = trial->reference.job;
-    whole.allow_nonfinite = true;
-    if (parity_load(trial->client, whole.ref, run->item->stored, PARITY_LOAD_TEMPORARY) || ask(trial, &whole))
-        return arena_format(&run->arena, "%s", parity_last_error());
-    bool can_pair = true;
-    if (trial->asked.question.paired) {
-        parity_question paired = whole;
-        parity_result pairs = {.size = sizeof pairs};
-        paired.method = PARITY_SEQUENTIAL;
-        paired.paired = true;
-        can_pair = !parity_ask(trial->client, &paired, &pairs) && pairs.pairs == pairs.test_batches;
-    }
-    if (can_pair && result->worst_z == 0 && result->ref_samples == result->test_samples &&
-        result->ref_batches == result->test_batches)
-        return NULL;
-    return arena_format(&run->arena, "R G B by %+.2f%% %+.2f%% %+.2f%%; %" PRIu64 " spp, was %" PRIu64,
-                        100 * result->difference[0], 100 * result->difference[1], 100 * result->difference[2],
-                        result->test_samples, result->ref_samples);
-}
-
-static void bless(struct trial *trial)
-{
-    const char *fresh = case_file(trial->run, "reference.parity");
-    if (reference_is_fit(trial) && succeeds(trial, parity_save(trial->client, trial->reference.job, fresh)))
-        case_bless(trial->run, fresh, describe_change(trial));
+    case_conclude(trial->run, statuses[result->verdict], "%s%s", summary,
+                  result->verdict == PARITY_FAIL ? reference_doubt(trial) : "");
 }
 
 static struct feed feed_for(struct trial *trial, const char *role)
@@ -322,7 +313,7 @@ static void run_trial(struct trial *trial)
     if (question_settings_complete(&trial->asked, reference, trial->test.job, &err))
         case_error(run, &err);
     else if (render(trial))
-        (run->blesses ? bless : judge)(trial);
+        (run->blesses ? reference_bless : judge)(trial);
     question_settings_finish(&trial->asked);
     /* The daemon serves the whole suite. Either job may not exist. */
     parity_drop(trial->client, trial->reference.job);
@@ -332,12 +323,17 @@ static void run_trial(struct trial *trial)
 static void run_case(struct case_run *run)
 {
     const struct statistical_settings *settings = run->item->settings;
-    if (run->item->stored && !run->blesses && !case_stored_is_usable(run, "reference"))
+    const struct suite_case *item = run->item;
+    if (item->stored && !item->read_only && !run->blesses && !case_stored_is_usable(run, "reference"))
         return;
-    struct trial trial = {run, settings, .asked = {settings->asked.question, settings->asked.mask_path}};
+    struct trial trial = {run, settings, .asked = {settings->asked.question, settings->asked.mask_path},
+                          .result.size = sizeof trial.result};
     parity_options options = PARITY_OPTIONS_INIT;
+    struct error err;
     options.socket = run->socket;
-    if (succeeds(&trial, parity_connect(&options, &trial.client)))
+    if (library_error(parity_connect(&options, &trial.client), &err))
+        case_error(run, &err);
+    else
         run_trial(&trial);
     parity_close(trial.client);
 }

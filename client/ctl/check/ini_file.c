@@ -138,7 +138,7 @@ static int add_setting(struct reading *reading, char *key, char *value)
                          "'%s' is in no section; put [defaults] or a case's [name] above it", key);
     struct ini_setting **end = &reading->last->settings;
     for (; *end; end = &(*end)->next)
-        if (strcmp((*end)->key, key) == 0)
+        if (strcmp((*end)->key, key) == 0 && strcmp(key, "layer") != 0)
             return error_set(reading->err, PARITY_EFORMAT, "'%s' is already on line %d", key, (*end)->line);
     const char *quote = is_command(key) ? closing_quote(value) : NULL;
     if (quote && value + strcspn(value, BLANKS) < quote)

@@ -20,10 +20,10 @@ struct ini_section {
 };
 
 /* path's last part is opened, in the current folder; messages show it whole. The arena owns *sections,
- * which are in the file's order. No section or key comes twice. */
+ * which are in the file's order. No section comes twice, nor any key but `layer`. */
 int ini_file_read(const char *path, struct arena *arena, struct ini_section **sections, struct error *err);
 
-/* NULL if section is NULL or lacks the key. */
+/* The first. NULL if section is NULL or lacks the key. */
 const struct ini_setting *ini_find(const struct ini_section *section, const char *key);
 
 #endif

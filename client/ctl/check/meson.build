@@ -9,6 +9,7 @@ check_sources = files(
   'ini_file.c',
   'progress.c',
   'records.c',
+  'reference.c',
   'report_files.c',
   'runner.c',
   'scenes.c',

@@ -76,7 +76,7 @@ static void choose_who_blesses(struct suite_run *run)
     const char **places = arena_allocate(&run->arena, run->report.count * sizeof *places);
     for (size_t i = 0; i < run->report.count; i++) {
         const struct suite_case *item = run->cases[i].item;
-        places[i] = item->skip ? NULL : canonical_path(item->stored, &run->arena);
+        places[i] = item->skip || item->read_only ? NULL : canonical_path(item->stored, &run->arena);
         run->cases[i].blesses = places[i] != NULL;
         for (size_t j = 0; places[i] && !item->gate->shares_stored && j < i; j++)
             run->cases[i].blesses &= !places[j] || strcmp(places[i], places[j]) != 0;
@@ -94,6 +94,7 @@ static void run_cases(const struct suite *suite, const struct run_options *optio
         const struct suite_case *item = &suite->cases[i];
         run->cases[i] = (struct case_run){item,
                                           i,
+                                          .updating = options->update,
                                           .strict = options->strict,
                                           .socket = socket,
                                           .progress = &progress,

@@ -131,9 +131,9 @@ static int check_outputs(struct loading *loading, struct error *err)
         for (size_t j = 0; outputs[i] && j < suite->count; j++) {
             suite->cases[i].shares_output |= i != j && same_place(outputs[i], outputs[j]);
             if (same_place(outputs[i], stored[j]))
-                return error_set(err, PARITY_EINVAL,
-                                 "the output of [%s] would overwrite %s, which only --update may",
-                                 suite->cases[i].name, suite->cases[j].stored);
+                return error_set(err, PARITY_EINVAL, "the output of [%s] would overwrite %s, which %s",
+                                 suite->cases[i].name, suite->cases[j].stored,
+                                 suite->cases[j].read_only ? "is a reference" : "only --update may");
         }
     }
     return PARITY_OK;

@@ -19,6 +19,7 @@ struct suite_case {
     const char *skip;   /* the user's reason; else NULL */
     double timeout;     /* seconds */
     uint32_t warmup, seed;
+    bool read_only;     /* the stored file is the user's own, which --update leaves alone */
     bool shares_output; /* with another case, so the two cannot run at once */
 };
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/ctl/ctl.h"
+#include "client/ctl/operand.h"
 
 int feed_attach(struct feed *feed, struct launch *launch, uint32_t seed, struct arena *arena,
                 struct error *err)
@@ -39,12 +39,25 @@ static bool drop_newest(struct file_set *set)
     return true;
 }
 
+static int store_picture(const struct feed *feed, const struct file_settings *files, struct error *err)
+{
+    struct accumulator *picture = NULL;
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s/", feed->launch->known.values[PLACE_OUTPUT]);
+    bool failed =
+        path_read(folder, files, &picture, err) || job_store(feed->client, feed->job, picture, 0, err);
+    accumulator_destroy(picture);
+    return failed ? err->code : PARITY_OK;
+}
+
 static int push_folder(const struct feed *feed, struct file_set *set, const struct file_settings *files,
                        bool cut_short, struct error *err)
 {
     for (size_t i = 0; i < set->list.count; i++)
         if (launch_check_fresh(feed->launch, set->list.paths[i], err))
             return err->code;
+    if (files->exact || files->is_reference)
+        return store_picture(feed, files, err);
     int code = push_files(feed->client, feed->job, set, files, err);
     if (code == PARITY_EFORMAT && cut_short && drop_newest(set))
         code = push_files(feed->client, feed->job, set, files, err);

@@ -17,8 +17,9 @@ int feed_attach(struct feed *feed, struct launch *launch, uint32_t seed, struct 
                 struct error *err);
 /* PARITY_ENOJOB if nothing has been pushed. */
 int feed_count(struct feed *feed, struct error *err);
-/* Once the command has ended: pushes its folder, unless it streamed. If it was cut short, a damaged last file
- * is left out. It is the command's fault if the error is PARITY_ENOJOB (no batches), _EFORMAT or _EMISMATCH.
+/* Once the command has ended: pushes its folder, unless it streamed. That may hold one finished picture, if
+ * the settings say so. If it was cut short, a damaged last file is left out. It is the command's fault if the
+ * error is PARITY_ENOJOB (no batches), _EFORMAT or _EMISMATCH.
  */
 int feed_collect(struct feed *feed, const struct file_settings *files, bool cut_short, struct error *err);
 
