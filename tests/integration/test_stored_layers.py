@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from support import state_file
 from support.dashboard import Dashboard
+from support.picture_files import write_exr
+from support.pictures import noisy_frames, write_batches
 from support.product import ctl, ctl_json
 from support.state_samples import LAYERS, pattern, push_layers
 from support.wire import Client, refusal
@@ -176,3 +178,28 @@ def test_the_most_layers_with_the_longest_names_fit_every_reply(start_daemon, tm
         assert len(client.request("layers", job="a")["layers"]) == 256
         assert state_file.read(save(client, "a", tmp_path)).layers == layers
     assert len(dashboard.snapshot("/api/v1/verdict?test=a&ref=b")[0]["result"]["layers"]) == 256
+
+
+@pytest.mark.parametrize(
+    ("options", "origin"),
+    [(("--ref-exact",), 4), (("--ref-samples", 64), 3), (("--ref-variance", "noise.exr"), 2), ((), 0)],
+)
+def test_a_picture_is_saved_as_compare_reads_it(daemon, tmp_path, options, origin):
+    write_exr(tmp_path / "ref.exr", np.ones_like(noisy_frames(1, 1)[0]))
+    write_exr(tmp_path / "noise.exr", np.ones_like(noisy_frames(1, 1)[0]))
+    ctl("save", "./ref.exr", "ref.parity", *options, cwd=tmp_path)
+    assert state_file.read(tmp_path / "ref.parity").origin == origin
+    if options:
+        daemon.ctl("load", "ref", tmp_path / "ref.parity")
+        daemon.ctl("push", "test", write_batches(tmp_path / "test", noisy_frames(2, 8, 1.1)), "--spp", 16)
+        stored = daemon.json("compare", "ref", "test", expect=None)
+        direct = daemon.json("compare", "./ref.exr", "test", *options, cwd=tmp_path, expect=None)
+        assert (stored["verdict"], stored["difference"]) == (direct["verdict"], direct["difference"])
+
+
+def test_a_job_is_saved_whole(daemon, client, tmp_path):
+    push_layers(client, "job", frames(1)[0])
+    words = ("save", "job", tmp_path / "job.parity")
+    assert "--ref-exact is for reading" in daemon.ctl(*words, "--ref-exact", expect=2).stderr
+    assert "every layer of job is saved" in daemon.ctl(*words, "--layer", "S0").stderr
+    assert state_file.read(words[2]).layers == LAYERS
