@@ -71,8 +71,8 @@ struct section {
 
     size_t bytes;                            /* of an item */
     unsigned per_pixel, per_cell, per_block; /* its doubles after those, for each channel */
-    const struct plane_array *array;         /* if it is one */
     bool optional;
+    const struct plane_array *array; /* if it is one */
 };
 
 extern const struct section record_sections[FIRST_BULK_SECTION];

@@ -20,7 +20,7 @@ static void choose_layers(struct rng *rng)
     static const char *const names[] = {"Tiefe ü", "Combined", "S0"};
     static const char *const channels[MOST_CHANNELS] = {"400 nm", NULL, "λ"};
     layers.count = layers.name_count = 0;
-    for (uint32_t i = 0, count = rng_between(rng, 1, COUNT_OF(names)); i < count; i++)
+    for (size_t i = 0; i < COUNT_OF(names) && (i == 0 || rng_next(rng) % 4); i++)
         ck_assert(!layers_add(&layers, names[i], rng_between(rng, 1, MOST_CHANNELS / COUNT_OF(names)),
                               rng_next(rng) % 2 ? channels : NULL, &err));
 }
