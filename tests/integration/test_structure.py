@@ -7,23 +7,23 @@ import pytest
 from support.product import BUILD, ROOT, run
 
 
-def symbols(object_file):
-    """Those that it defines, and those that it needs."""
-    rows = [line.split()[:2] for line in run("nm", "--extern-only", "--portability", object_file).stdout.splitlines()]
-    return {name for name, kind in rows if kind in "TDRB"}, {name for name, kind in rows if kind == "U"}
-
-
 def dependencies(folder):
     """{file: {another file: what it takes from there}}"""
-    objects = {}
+    sources = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        source, built = (BUILD / entry["file"]).resolve(), BUILD / entry["output"]
-        if source.is_relative_to(ROOT / folder) and built.exists():
-            objects[str(source.relative_to(ROOT))] = built
-    found = {file: symbols(built) for file, built in objects.items()}
+        source = (BUILD / entry["file"]).resolve()
+        if source.is_relative_to(ROOT / folder):
+            sources[entry["output"]] = str(source.relative_to(ROOT))
+    defined, needed = ({file: set() for file in sources.values()} for _ in range(2))
+    for line in run(
+        "nm", "--extern-only", "--portability", "--print-file-name", *sources, cwd=BUILD
+    ).stdout.splitlines():
+        built, name, kind = line.split()[:3]
+        if kind in "TDRBU":
+            (needed if kind == "U" else defined)[sources[built.removesuffix(":")]].add(name)
     return {
-        file: {other: needed & defined for other, (defined, _) in found.items() if needed & defined}
-        for file, (_, needed) in found.items()
+        file: {other: taken for other in defined if (taken := needed[file] & defined[other])}
+        for file in needed
     }
 
 
@@ -33,7 +33,10 @@ def circle_in(graph):
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:
         files = error.args[1][::-1]
-        return [f"{user} takes {', '.join(sorted(graph[user][used]))} from {used}" for user, used in zip(files, files[1:], strict=False)]
+        return [
+            f"{user} takes {', '.join(sorted(graph[user][used]))} from {used}"
+            for user, used in zip(files, files[1:], strict=False)
+        ]
     return []
 
 
