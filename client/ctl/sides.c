@@ -137,6 +137,8 @@ static int read_stored(struct sides *sides, const char *operand, struct ctl *ctl
     if (operand_is_path(operand)) {
         if (path_read(operand, &none, side, err))
             return err->code;
+    } else if (!ctl) {
+        return error_set(err, PARITY_EINVAL, "%s is a job, where a path is needed", operand);
     } else if (operand_read(ctl, operand, &none, side)) {
         return (*err = ctl->err).code;
     }

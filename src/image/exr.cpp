@@ -62,10 +62,9 @@ void list_part(const Imf::MultiPartInputFile &file, int part, std::vector<exr_ch
         if (lone_width && lone_width->value() == 1 && (mean == "G" || mean == "B"))
             continue;
         const auto twin = list.find(variance + name);
-        channels.push_back({part, part_name, channel.name(),
-                            header.hasType() && Imf::isDeepData(header.type()),
-                            channel.channel().type == Imf::UINT, is_subsampled(channel.channel()),
-                            twin == list.end() ? nullptr : twin.name(), is_variance});
+        channels.push_back({part_name, channel.name(), twin == list.end() ? nullptr : twin.name(), part,
+                            is_variance, header.hasType() && Imf::isDeepData(header.type()),
+                            channel.channel().type == Imf::UINT, is_subsampled(channel.channel())});
     }
 }
 

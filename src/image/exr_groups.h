@@ -6,13 +6,11 @@
 #include "image/picture.h"
 
 struct exr_channel {
-    int part;
     const char *part_name; /* "" unless the file has several parts */
     const char *name;
-    bool deep, whole_numbers, subsampled;
-    /* An export has a channel of variances beside each channel of means. */
-    const char *variance; /* its name, or NULL */
-    bool is_variance;
+    const char *variance; /* the channel in which an export has this one's variance; else NULL */
+    int part;
+    bool is_variance, deep, whole_numbers, subsampled;
 };
 
 enum exr_role {

@@ -169,8 +169,9 @@ static int find_picture(const struct exr_contents *contents, const char *wanted,
                         struct error *err)
 {
     struct exr_group group;
-    if (exr_choose_picture(contents->channels, contents->channel_count, wanted, &group, err))
-        return err->code;
+    int code = exr_choose_picture(contents->channels, contents->channel_count, wanted, &group, err);
+    if (code)
+        return code;
     *found =
         layer_with(contents, group.channels[group.kind == GROUP_LUMINANCE_CHROMA ? ROLE_LUMINANCE : ROLE_RED],
                    is_grey(&group) ? 1 : PLANE_CHANNELS);
@@ -294,7 +295,7 @@ static int check_reads_back(const struct layer *layer, char (*names)[EXR_NAME_BY
         channels[c] = (struct exr_channel){.part_name = "", .name = names[c]};
     int code = exr_contents_init(&contents, channels, layer->channels, err);
     for (uint32_t c = 0; !code && c < layer->channels; c++)
-        if (contents.count > 1 || strcmp(contents.layers->name, layer->name) != 0 ||
+        if (contents.count != 1 || strcmp(contents.layers->name, layer->name) != 0 ||
             is_rebuilt(contents.layers) || contents.layers->channels[c] != &channels[c] ||
             !suffix_of(&channels[c])[0] || (c && strcmp(names[c - 1], names[c]) == 0))
             code = PARITY_EMISMATCH;
