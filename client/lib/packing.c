@@ -6,7 +6,6 @@
 
 #define CACHED_BYTES ((size_t)16 << 10)  /* copied, and then checked while still in cache */
 #define STREAMED_BYTES ((size_t)8 << 20) /* a smaller frame is better left in cache for the daemon */
-#define LINE_BYTES 64
 
 struct packing {
     char *into;

@@ -1,6 +1,6 @@
 #include "client/lib/pixels.h"
 
-#define STRETCH_PIXELS 128u
+#define STRETCH_PIXELS 64u
 
 size_t pixels_values(const struct pixels *pixels)
 {
@@ -124,6 +124,16 @@ static void gather(void *into, const char *from, size_t stride, size_t count, si
         gather_as(into, from, stride, count, 3 * sizeof(double));
 }
 
+/* A stretch's first plane would wait for all of its memory, and leave the bus idle during the others. So each
+ * plane asks for a share of a later stretch: the one that its place in a pixel stands for. */
+static void prefetch_share(const char *plane, size_t stride, size_t bytes)
+{
+    size_t place = (uintptr_t)plane % stride;
+    const char *share = plane - place + (stride + place) * STRETCH_PIXELS;
+    for (size_t at = 0; at < (bytes + sizeof(float)) * STRETCH_PIXELS; at += LINE_BYTES)
+        __builtin_prefetch(share + at);
+}
+
 /* The pixels from (x, y) on, of every layer whose planes lie among other values. */
 static void visit_stretch(const struct walk *walk, size_t channel, uint32_t x, uint32_t y)
 {
@@ -138,6 +148,7 @@ static void visit_stretch(const struct walk *walk, size_t channel, uint32_t x, u
         const char *start = view->top[walk->part] + y * view->row_stride + x * view->pixel_stride;
         for (uint32_t first = 0; first < layer->channels; first += PLANE_CHANNELS) {
             size_t width = plane_width(layer, first);
+            prefetch_share(start + first * size, view->pixel_stride, width * size);
             gather(gathered, start + first * size, view->pixel_stride, count, width * size);
             walk->visit(
                 &(struct run){gathered, width * count, packed_at(walk, channel + first, width, x, y), i},

@@ -5,6 +5,8 @@
 
 #include "base/layers.h"
 
+#define LINE_BYTES 64u /* of the cache */
+
 /* Where one layer is. */
 struct view {
     const char *top[2]; /* its top left pixel: of the values, and of the squares */
