@@ -34,12 +34,27 @@ static bool is_way(const struct pusher *pusher, const char *way)
     return strcmp(pusher->way, way) == 0;
 }
 
+/* As many as a job can have, all of the same pixels. */
+static void push_layers(const struct pusher *pusher, parity_batch batch)
+{
+    static char names[PARITY_CHANNELS_MAX][4];
+    parity_layer layers[PARITY_CHANNELS_MAX];
+    for (unsigned i = 0; i < PARITY_CHANNELS_MAX; i++) {
+        snprintf(names[i], sizeof names[i], "%u", i);
+        layers[i] = (parity_layer){sizeof *layers, names[i], 1, .pixels = pusher->pixels};
+    }
+    batch.layout = (parity_layout){8, 4};
+    ok(parity_push_layers(pusher->client, &batch, layers, PARITY_CHANNELS_MAX));
+}
+
 static void push(struct pusher *pusher, uint64_t number)
 {
     parity_layout layout = {SIDE, SIDE, is_way(pusher, "rgba") ? 4 : 3};
     parity_batch batch = {sizeof batch, "job", layout, 1, -1};
     parity_sums sums = {sizeof sums, "job", layout, number + 1, PARITY_FLOAT32, is_way(pusher, "cumulative"),
                         -1};
+    batch.running = is_way(pusher, "running");
+    batch.spp += batch.running * number;
     float *pixels = pusher->pixels;
     pixels[0] = number % 2 ? 1e4f : -1e4f; /* keeps a question undecided */
     if (is_way(pusher, "borrowed"))
@@ -49,6 +64,8 @@ static void push(struct pusher *pusher, uint64_t number)
 
     if (is_way(pusher, "film"))
         ok(parity_film_push(pusher->film));
+    else if (is_way(pusher, "layers"))
+        push_layers(pusher, batch);
     else if (is_way(pusher, "tiles"))
         ok(parity_tiles_put(pusher->tiles, number, 0, 0, &layout, pixels));
     else if (is_way(pusher, "sums") || is_way(pusher, "cumulative"))

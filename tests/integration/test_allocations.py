@@ -14,7 +14,8 @@ pytestmark = pytest.mark.skipif(
 
 @pytest.mark.parametrize("transport", ["shared", "inline"])
 @pytest.mark.parametrize(
-    "way", ["batch", "rgba", "borrowed", "sums", "cumulative", "tiles", "film", "question"]
+    "way",
+    ["batch", "rgba", "borrowed", "sums", "cumulative", "tiles", "film", "question", "layers", "running"],
 )
 def test_pushes_allocate_nothing(start_daemon, tmp_path, way, transport):
     counters = tmp_path / "client", tmp_path / "daemon"

@@ -5,7 +5,7 @@ import pytest
 from support.binding import preload_environment, sanitized
 from support.product import ROOT, run
 
-SUITES = ("abi", "forks", "pushing", "questions", "testing", "trouble")
+SUITES = ("abi", "film", "forks", "layers", "pushing", "questions", "running", "testing", "trouble")
 
 
 @pytest.mark.skipif(not sanitized(), reason="only for a sanitized build; here those tests run directly")

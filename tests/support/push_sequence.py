@@ -17,7 +17,9 @@ from support.push_model import JobModel, note_report
 from support.wire import Client, Refused
 
 STEPS = 60
-SIDES = {"small": 8, "large": 56, "sums": 40, "film": 8, "totals": 8}  # the large ones go by shared memory
+# The large ones go by shared memory.
+SIDES = {"small": 8, "large": 56, "layers": 40, "sums": 40, "film": 8, "totals": 8, "average": 8}
+RUNNING = ("totals", "average")
 ROOMY, TIGHT = "1200K", "150K"  # the large ones do not fit in the second
 INTERRUPTED = (parity.ConnectError, parity.TimedOutError)
 
@@ -36,7 +38,7 @@ class Sequence:
             "inline_only": chance() < 0.25,
         }
         # One push of a film or of totals can hold several marks, and warm-up would hide which.
-        names = list(SIDES)[: 3 if self.options["warmup"] else None]
+        names = list(SIDES)[: 4 if self.options["warmup"] else None]
         self.jobs = {name: JobModel(name, SIDES[name]) for name in self.random.sample(names, 3)}
         self.to_retry = []
         self.tiles, self.tile_batches, self.film = {}, Counter(), None
@@ -78,7 +80,7 @@ class Sequence:
 
     def push(self):
         job = self.any_job()
-        if job.name in ("film", "totals"):
+        if job.name in ("film", *RUNNING):
             self.accumulate(job)
         else:
             self.push_mark(job, job.new_mark(), spoilt=self.random.random() < 0.08)
@@ -91,7 +93,7 @@ class Sequence:
         frame = job.picture([mark])
         if spoilt:
             frame[-1, -1, -1] = np.nan
-        shapes = [self.as_frame, self.as_padded_rgba, self.as_loan, self.as_tiles]
+        shapes = [self.as_frame, self.as_tiles] + [self.as_padded_rgba, self.as_loan] * (job.name != "layers")
         shape = self.as_sums if job.name == "sums" else self.random.choice(shapes)
         self.log.append(f"  {job.name} {mark} {shape.__name__} {spoilt=}")
         warmed = self.client.counters().warmup
@@ -103,8 +105,14 @@ class Sequence:
             if isinstance(error, INTERRUPTED):
                 job.possible.add(mark)
 
+    def dressed(self, job, frame):
+        """Some jobs have the marks in their main layer, and two more layers, in any order."""
+        if job.name not in ("layers", "average"):
+            return frame
+        return dict(self.random.sample([("RGB", frame), ("Z", frame[..., 0]), ("UV", frame[..., 1:])], 3))
+
     def as_frame(self, job, mark, frame):
-        return self.attempt(job, self.client.push, job.name, frame)
+        return self.attempt(job, self.client.push, job.name, self.dressed(job, frame))
 
     def as_padded_rgba(self, job, mark, frame):
         padded = np.full((job.side, job.side + 1, 4), np.nan, np.float32)
@@ -127,12 +135,12 @@ class Sequence:
             self.tiles[job] = self.client.tiles(job.name, job.side, job.side)
         number, put = self.tile_batches[job], self.tiles[job].put
         self.tile_batches[job] += 1
-        put(number, 0, 3, frame[3:])
-        error = self.attempt(job, put, number, 0, 0, frame[:3])
+        put(number, 0, 3, self.dressed(job, frame[3:]))
+        error = self.attempt(job, put, number, 0, 0, self.dressed(job, frame[:3]))
         if isinstance(error, INTERRUPTED) and np.isfinite(frame).all() and self.random.random() < 0.5:
             job.possible.add(mark)
             self.resume()
-            return self.attempt(job, put, number, 0, 0, frame[:3])
+            return self.attempt(job, put, number, 0, 0, self.dressed(job, frame[:3]))
         return error
 
     def as_sums(self, job, mark, frame):
@@ -151,6 +159,9 @@ class Sequence:
         totals = job.picture(range(job.marks))
         if job.name == "film":
             error = self.attempt(job, self.film.push)
+        elif job.name == "average":
+            average = self.dressed(job, totals / job.marks)
+            error = self.attempt(job, self.client.push, job.name, average, job.marks, running=True)
         else:
             error = self.attempt(
                 job, self.client.push_sums, job.name, totals, totals, job.marks, cumulative=True
@@ -190,7 +201,11 @@ class Sequence:
 
     def fork(self):
         job = self.any_job()
-        mark = job.new_mark() if job.name in ("small", "large") and self.random.random() < 0.7 else None
+        mark = (
+            job.new_mark()
+            if job.name in ("small", "large", "layers") and self.random.random() < 0.7
+            else None
+        )
         if not (child := os.fork()):
             self.be_child(job, mark)
         outcome = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -206,7 +221,7 @@ class Sequence:
             if mark is None:
                 self.client.close()
             else:
-                self.client.push(job.name, job.picture([mark]))
+                self.client.push(job.name, self.dressed(job, job.picture([mark])))
             outcome = 2 if mark is not None and self.client.counters().warmup else 0
         except parity.Error as error:
             outcome = 1 if isinstance(error, INTERRUPTED) else 3 if "fork" in str(error) else 2
@@ -245,7 +260,7 @@ class Sequence:
         for job in self.jobs.values():
             totals = self.stored(job)
             self.observe(job, totals)
-            if job.name == "totals" and not totals.any():
+            if job.name in RUNNING and not totals.any():
                 job.spare += len(job.unvouched)
                 job.unvouched = set(range(job.marks))
 
@@ -271,7 +286,7 @@ class Sequence:
     def note_drop(self, job, by_its_client):
         self.seen["drop"] += 1
         job.note_drop(by_its_client)
-        if job.name == "totals":
+        if job.name in RUNNING:
             job.unvouched = set(range(job.marks))
 
     def other_seals(self):
@@ -299,7 +314,7 @@ class Sequence:
     def stored(self, job):
         path = self.daemon.state / f"{job.name}.parity"
         state = state_file.read(path) if path.exists() else None
-        return state.mean * state.samples if state else job.picture([])
+        return state.mean[..., :3] * state.samples if state else job.picture([])
 
     def live(self, job):
         while True:
@@ -316,7 +331,7 @@ class Sequence:
     def observe(self, job, totals):
         gone = job.observe(totals)
         self.seen["missing"] += len(gone)
-        if job.name not in ("film", "totals"):
+        if job.name not in ("film", *RUNNING):
             self.to_retry += [(job, mark) for mark in gone]
 
     def check(self):

@@ -132,3 +132,17 @@ class Client:
 
     def __exit__(self, *exception):
         self.close()
+
+
+def push_layers(client, job, frame, squares=None, **keys):
+    """Pushes a dict of (height, width, channels) arrays: a batch, or with their squares, sums."""
+    planes = [
+        layer[..., first : first + 3].astype("<f8" if squares else "<f4")
+        for part in (frame, squares or {})
+        for layer in part.values()
+        for first in range(0, layer.shape[2], 3)
+    ]
+    layers = [{"name": name, "channels": layer.shape[2]} for name, layer in frame.items()]
+    keys = {"layers": layers, **({"kind": "sums", "type": "f64"} if squares else {}), **keys}
+    payload = b"".join(plane.tobytes() for plane in planes)
+    return client.request("push", payload, **client.push_keys(job, planes[0].shape, **keys))
