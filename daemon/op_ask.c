@@ -41,11 +41,13 @@ static int answer(struct task *task, parity_result *result, struct error *err)
 {
     const parity_question *question = &call_of(task)->request.question.options;
     struct accumulator *expected = NULL;
-    if (question->expected_picture && expected_create(question, task->job->accumulator, &expected, err))
-        return err->code;
+    int code = question->expected_picture ? expected_create(question, task->job->accumulator, &expected, err)
+                                          : PARITY_OK;
+    if (code)
+        return code;
     struct query query = {question, task->other ? task->other->accumulator : expected, task->job->accumulator,
                           task->scratch->memory};
-    int code = query_run(&query, result, err);
+    code = query_run(&query, result, err);
     accumulator_destroy(expected);
     return code;
 }

@@ -28,10 +28,10 @@ enum field_shape {
 struct field {
     const char *key; /* NULL ends a table */
     enum field_type type;
+    enum field_shape shape;
     size_t offset, size; /* of one element */
     unsigned variants;   /* written only for these; 0: always */
     uint32_t since;      /* the protocol version that brought it; 0: the first */
-    enum field_shape shape;
     size_t capacity, count_offset;
     const struct field *fields; /* of a map */
     /* For an array of structs that cannot grow: one more key of each map, which is an array of reals in the

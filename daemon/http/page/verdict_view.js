@@ -111,7 +111,8 @@ function heatPanel() {
     verdict = fresh;
     const { floats, result } = verdict;
     const further = (a, b) => (Math.abs(b) > Math.abs(a) ? b : a);
-    setText(title, HEAT_TITLE + format.inLayer(result) + (result.layer ? `: ${result.channel_names.join(", ")}` : ""));
+    const names = result.layer ? `: ${result.channel_names.join(", ")}` : "";
+    setText(title, HEAT_TITLE + format.inLayer(result) + names);
     fit(result);
     paint(canvas, verdict, result, (cell) => {
       const z = further(further(floats[3 * cell], floats[3 * cell + 1]), floats[3 * cell + 2]);
