@@ -67,12 +67,6 @@ static inline size_t precision_bytes(uint32_t precision)
     return precision == PARITY_FLOAT64 ? sizeof(double) : sizeof(float);
 }
 
-/* Such layers fit a plain job, whatever their name. */
-static inline bool layers_are_one_plane(const struct layers *layers)
-{
-    return layers->count == 1 && layers->items->channels == PLANE_CHANNELS;
-}
-
 /* The bytes of a push's pixels. */
 uint64_t push_bytes(const struct request *push);
 

@@ -85,14 +85,14 @@ int layers_check(const struct layers *layers, struct error *err)
     return PARITY_OK;
 }
 
-static bool is_lone_plane(const struct layers *layers)
+bool layers_are_one_plane(const struct layers *layers)
 {
     return layers->count == 1 && layers->items->channels == PLANE_CHANNELS;
 }
 
 bool layers_are_plain(const struct layers *layers)
 {
-    return is_lone_plane(layers) && strcmp(layers->items->name, PLAIN_LAYER) == 0;
+    return layers_are_one_plane(layers) && strcmp(layers->items->name, PLAIN_LAYER) == 0;
 }
 
 uint32_t channels_before(const struct layers *layers, uint32_t index)
@@ -245,7 +245,7 @@ int layers_match(const char *a_name, const struct layers *a, const char *b_name,
                  uint8_t place[PARITY_CHANNELS_MAX], struct error *err)
 {
     place[0] = 0;
-    if (is_lone_plane(a) && is_lone_plane(b) && (layers_are_plain(a) || layers_are_plain(b)))
+    if (layers_are_one_plane(a) && layers_are_one_plane(b) && (layers_are_plain(a) || layers_are_plain(b)))
         return PARITY_OK;
     for (uint32_t i = 0; i < a->count; i++) {
         bool in_order = i < b->count && strcmp(a->items[i].name, b->items[i].name) == 0;

@@ -39,6 +39,8 @@ int layers_add(struct layers *layers, const char *name, uint32_t channels, const
 /* The same checks, for layers that came from the wire or a file. */
 int layers_check(const struct layers *layers, struct error *err);
 
+/* One layer of three channels: under any name, or as RGB. */
+bool layers_are_one_plane(const struct layers *layers);
 bool layers_are_plain(const struct layers *layers);
 /* In the layers before `index`; with their count, in all. */
 uint32_t channels_before(const struct layers *layers, uint32_t index);

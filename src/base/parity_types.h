@@ -65,7 +65,9 @@ typedef struct parity_status {
     double idle_seconds;       /* since then */
     uint64_t reloads;          /* times that the daemon, short of memory, evicted it and read it back */
     uint32_t running_averages; /* nonzero: the pushes look like running averages, so noise is understated */
-    uint32_t layers, channels; /* 1 and 3 for a plain picture. The mean and noise are the main layer's */
+    uint32_t layers, channels; /* 1 and 3 for a plain picture */
+    char layer[PARITY_LAYER_NAME_MAX +
+               1]; /* the main one: the mean and noise are of its first three channels */
 } parity_status;
 
 /* ---- Questions ---- */

@@ -65,6 +65,20 @@ static void print_trouble(FILE *out, const struct palette *palette, const parity
                   "it has stopped converging: fireflies keep arriving, or the picture is drifting");
 }
 
+static void print_mean(FILE *out, const struct palette *palette, const parity_status *status)
+{
+    struct figure first = number(status->mean[0], 6), second = number(status->mean[1], 6),
+                  third = number(status->mean[2], 6);
+    if (!status->layer[0] || (strcmp(status->layer, PLAIN_LAYER) == 0 && status->channels >= PLANE_CHANNELS))
+        print_row(out, palette->dim, palette, "mean", "R %s   G %s   B %s", first.text, second.text,
+                  third.text);
+    else if (status->mean[0] == status->mean[1] && status->mean[1] == status->mean[2])
+        print_row(out, palette->dim, palette, "mean", "%s in %s", first.text, status->layer);
+    else
+        print_row(out, palette->dim, palette, "mean", "%s   %s   %s in %s", first.text, second.text,
+                  third.text, status->layer);
+}
+
 void status_print(FILE *out, const struct palette *palette, const parity_status *status)
 {
     const char *dim = palette->dim;
@@ -80,8 +94,7 @@ void status_print(FILE *out, const struct palette *palette, const parity_status 
     else
         print_row(out, dim, palette, "rate", "%s spp/s", number(status->rate, 3).text);
     if (status->batches)
-        print_row(out, dim, palette, "mean", "R %s   G %s   B %s", number(status->mean[0], 6).text,
-                  number(status->mean[1], 6).text, number(status->mean[2], 6).text);
+        print_mean(out, palette, status);
     if (isnan(status->noise))
         print_row(out, dim, palette, "noise", "not known yet");
     else if (status->running_averages)

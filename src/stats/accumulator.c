@@ -10,9 +10,13 @@
 #define CHROMATICITY_TOLERANCE 1e-3f /* writers round the same primaries differently */
 
 /* The planes come first in one allocation, and the probes after them. */
-static size_t storage_bytes(const struct grid *grid, size_t planes)
+static size_t storage_bytes(const struct grid *grid, const struct layers *layers)
 {
-    return planes * plane_bytes(grid) + (TRAIL_STEPS + ANCHORS) * trail_room(grid) * sizeof(double);
+    size_t bytes = (TRAIL_STEPS + ANCHORS) * trail_room(grid) * sizeof(double);
+    for (const struct layer *layer = layers->items; layer < layers->items + layers->count; layer++)
+        for (uint32_t first = 0; first < layer->channels; first += PLANE_CHANNELS)
+            bytes += plane_bytes(grid, plane_width(layer, first));
+    return bytes;
 }
 
 /* The accumulator, its list of planes, and its layers unless they are plain. */
@@ -50,7 +54,7 @@ static void lay_out(struct accumulator *accumulator, char *storage)
         for (uint32_t first = 0; first < layer->channels; first += PLANE_CHANNELS, plane++) {
             *plane = (struct plane){accumulator, index, first, plane_width(layer, first)};
             plane_lay_out(plane, grid, storage);
-            storage += plane_bytes(grid);
+            storage += plane_bytes(grid, plane->width);
         }
     }
     double *next = (double *)storage;
@@ -76,7 +80,7 @@ int accumulator_create(uint32_t width, uint32_t height, parity_kind kind, const 
     made->layers = layers_are_plain(layers)
                        ? &plain_layers
                        : with_main_first((struct layers *)(made->planes + made->plane_count), layers);
-    char *storage = pages_allocate(storage_bytes(&made->grid, made->plane_count));
+    char *storage = pages_allocate(storage_bytes(&made->grid, layers));
     if (!storage) {
         free(made);
         return error_set(err, PARITY_ENOMEM, "out of memory for a picture of %ux%u with %u channels", width,
@@ -91,7 +95,7 @@ void accumulator_destroy(struct accumulator *accumulator)
 {
     if (!accumulator)
         return;
-    pages_free(accumulator->planes->tiles, storage_bytes(&accumulator->grid, accumulator->plane_count));
+    pages_free(accumulator->planes->tiles, storage_bytes(&accumulator->grid, accumulator->layers));
     pairs_destroy(accumulator->pairs);
     ledger_finish(&accumulator->ledger);
     free(accumulator);
@@ -102,12 +106,12 @@ size_t accumulator_bytes_for(uint32_t width, uint32_t height, const struct layer
     struct grid grid;
     grid_init(&grid, width, height);
     layers = layers_or_plain(layers);
-    return record_bytes(layers) + storage_bytes(&grid, layers_planes(layers));
+    return record_bytes(layers) + storage_bytes(&grid, layers);
 }
 
 size_t accumulator_bytes(const struct accumulator *accumulator)
 {
-    return record_bytes(accumulator->layers) + storage_bytes(&accumulator->grid, accumulator->plane_count) +
+    return record_bytes(accumulator->layers) + storage_bytes(&accumulator->grid, accumulator->layers) +
            ledger_bytes(&accumulator->ledger) +
            pairs_bytes(accumulator->pairs, accumulator_blocks(accumulator));
 }
@@ -256,6 +260,7 @@ void accumulator_status(const struct accumulator *accumulator, parity_status *st
         .layers = accumulator->layers->count,
         .channels = layers_channels(accumulator->layers),
     };
+    copy_text(status->layer, sizeof status->layer, accumulator->layers->items->name);
 }
 
 /* The first milestone is never thinned out, and holds the time and the mean of the first push. */

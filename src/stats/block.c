@@ -232,13 +232,16 @@ static void add_to_region(const void *context, parity_rect part, size_t c, struc
         sums->pixels += pixels;
         return;
     }
+    struct tile ref_room, test_room;
+    const struct tile *ref_tile = ref ? plane_block(ref, block, &ref_room) : NULL,
+                      *test_tile = plane_block(test, block, &test_room);
     for (uint32_t y = part.y; y < part.y + part.height; y++) {
         for (uint32_t x = part.x; x < part.x + part.width; x++) {
             if (!selection_has(judge->selection, x, y))
                 continue;
             size_t i = y % BLOCK_SIDE * TILE_LANES + 3 * (size_t)(x % BLOCK_SIDE) + c;
-            sums->ref += ref ? ref->tiles[block].mean[i] : judge->question->expected[c];
-            sums->test += test->tiles[block].mean[i];
+            sums->ref += ref_tile ? ref_tile->mean[i] : judge->question->expected[c];
+            sums->test += test_tile->mean[i];
             sums->pixels++;
         }
     }

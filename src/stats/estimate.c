@@ -155,7 +155,8 @@ static void set_independent(struct estimate *estimate, const struct plane *plane
     memset(squared, 0, 3 * grid->blocks * sizeof(double));
     memset(estimate->third, 0, 3 * grid->blocks * sizeof(double));
     for (size_t block = 0; block < grid->blocks; block++) {
-        const struct tile *tile = &plane->tiles[block];
+        struct tile room;
+        const struct tile *tile = plane_block(plane, block, &room);
         for (size_t i = 0; coverage->pixels[block] > 0 && i < TILE_VALUES; i += 3) {
             for (size_t c = 0; c < 3; c++) {
                 double variance = MAX(tile->m2[i + c], 0) * scale;

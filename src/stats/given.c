@@ -58,7 +58,8 @@ static void set_cells(struct plane *plane)
     const struct grid *grid = &plane->job->grid;
     struct moments cells = plane->cells;
     for (size_t block = 0; block < grid->blocks; block++) {
-        const struct tile *tile = &plane->tiles[block];
+        struct tile room;
+        const struct tile *tile = plane_block(plane, block, &room);
         for (size_t i = 0; i < TILE_VALUES; i++) {
             double mean = tile->mean[i], variance = tile->m2[i];
             cells.mean[3 * block + i % 3] += mean;

@@ -6,18 +6,17 @@
 
 #define PARALLEL_BLOCKS 4096 /* below this, waking a thread costs more than it saves */
 #define CACHED_BLOCKS 32     /* tiles that stay in cache while each push is folded into them */
-#define GATHERED_BLOCKS 8
 
 /* A push's pixels for one plane. */
 struct pushed_plane {
     const struct push *push;
     const char *values, *squares;
-    size_t width; /* channels */
+    uint32_t width; /* channels */
 };
 
 /* Blocks that the kernels cannot read in place: padded with zeros at the picture's edge, and three wide. */
 struct gathered {
-    double values[GATHERED_BLOCKS * TILE_VALUES], squares[GATHERED_BLOCKS * TILE_VALUES];
+    double values[STRIP_TILES * TILE_VALUES], squares[STRIP_TILES * TILE_VALUES];
 };
 
 static size_t value_bytes(const struct push *push)
@@ -35,33 +34,48 @@ static struct pushed_plane pushed_plane(const struct pass *pass, size_t slot, co
                                  plane->width};
 }
 
-static inline void widen(char *restrict into, const char *restrict from, size_t pixels, size_t width,
-                         size_t size)
+/* A row of whole tiles, from a row of one channel: three blocks side by side become each tile's three lanes.
+ */
+static inline void interleave(char *restrict into, const char *restrict from, size_t tiles, size_t size)
 {
-    for (size_t x = 0; x < pixels; x++)
-        for (size_t c = 0; c < 3; c++)
-            memcpy(into + (3 * x + c) * size, from + (width * x + MIN(c, width - 1)) * size, size);
+    for (size_t tile = 0; tile < tiles; tile++, into += TILE_LANES * size, from += TILE_LANES * size)
+#pragma GCC unroll 24
+        for (size_t lane = 0; lane < TILE_LANES; lane++)
+            memcpy(into + lane * size, from + (lane % 3 * BLOCK_SIDE + lane / 3) * size, size);
+}
+
+static void gather_row(char *into, const char *from, size_t pixels, size_t width, size_t size)
+{
+    if (width == PLANE_CHANNELS) {
+        memcpy(into, from, 3 * size * pixels);
+    } else if (width == 2) {
+        for (size_t x = 0; x < pixels; x++) {
+            memcpy(into + 3 * x * size, from + 2 * x * size, 2 * size);
+            memcpy(into + (3 * x + 2) * size, from + (2 * x + 1) * size, size);
+        }
+    } else {
+        size_t tiles = pixels / TILE_LANES;
+        /* With a constant size the copies are plain moves. */
+        size == sizeof(float) ? interleave(into, from, tiles, sizeof(float))
+                              : interleave(into, from, tiles, sizeof(double));
+        for (size_t x = tiles * TILE_LANES; x < pixels; x++)
+            memcpy(into + (tiles * TILE_LANES + x % BLOCK_SIDE * 3 + x % TILE_LANES / BLOCK_SIDE) * size,
+                   from + x * size, size);
+    }
 }
 
 static const void *gather(const struct pushed_plane *pushed, const char *corner, uint32_t x, uint32_t y,
-                          size_t blocks, void *into)
+                          size_t tiles, void *into)
 {
     const struct push *push = pushed->push;
     size_t size = value_bytes(push), rows = cell_extent(push->height, BLOCK_SIDE, y);
-    size_t pixels = MIN(blocks * BLOCK_SIDE, push->width - x * BLOCK_SIDE);
-    if (rows * pixels < blocks * BLOCK_SIDE * BLOCK_SIDE)
-        memset(into, 0, blocks * TILE_VALUES * size);
-    for (size_t row = 0; row < rows; row++) {
-        char *to = (char *)into + row * blocks * TILE_LANES * size;
-        const char *from = corner + row * pushed->width * push->width * size;
-        if (pushed->width == PLANE_CHANNELS)
-            memcpy(to, from, 3 * size * pixels);
-        else if (pushed->width == 1 &&
-                 size == sizeof(float)) /* constants, so that the usual case vectorises */
-            widen(to, from, pixels, 1, sizeof(float));
-        else
-            widen(to, from, pixels, pushed->width, size);
-    }
+    size_t room = tiles * blocks_in_tile(pushed->width) * BLOCK_SIDE,
+           pixels = MIN(room, push->width - x * BLOCK_SIDE);
+    if (rows < BLOCK_SIDE || pixels < room)
+        memset(into, 0, tiles * TILE_VALUES * size);
+    for (size_t row = 0; row < rows; row++)
+        gather_row((char *)into + row * tiles * TILE_LANES * size,
+                   corner + row * pushed->width * push->width * size, pixels, pushed->width, size);
     return into;
 }
 
@@ -80,9 +94,8 @@ static struct strip strip_at(const struct pushed_plane *pushed, uint32_t x, uint
         strip.blocks = MIN(most, push->width / BLOCK_SIDE - x);
         return strip;
     }
-    /* A job's noise sums each strip apart, so its last bits hang on their lengths. */
-    strip.blocks =
-        pushed->width == PLANE_CHANNELS ? 1 : MIN(GATHERED_BLOCKS, divide_up(push->width, BLOCK_SIDE) - x);
+    size_t left = divide_up(push->width - x * BLOCK_SIDE, (size_t)blocks_in_tile(pushed->width) * BLOCK_SIDE);
+    strip.blocks = pushed->width == PLANE_CHANNELS ? 1 : MIN(STRIP_TILES, left);
     strip.stride = strip.blocks * TILE_LANES;
     strip.values = gather(pushed, strip.values, x, y, strip.blocks, gathered->values);
     if (strip.squares)
@@ -107,9 +120,8 @@ static void scan_band(void *context, size_t band)
     struct gathered gathered;
     for (uint32_t x = 0; x < blocks->columns;) {
         struct strip strip = strip_at(&pushed, x, y, blocks->columns, &gathered);
-        double *sums = plane->scanned[pass->count] + 3 * cell_at(blocks, x, y);
-        report.cancelled += pass->accumulator->kernels->scan(&strip, sums);
-        x += (uint32_t)strip.blocks;
+        report.cancelled += plane_scan(plane, &strip, x, y, pass->count);
+        x += plane_blocks_in(plane, strip.blocks, x);
     }
     plane->bands[pass->count][y] = report;
 }
@@ -123,16 +135,14 @@ static void fold_band(void *context, size_t band)
     uint32_t y = (uint32_t)(band % blocks->rows);
     struct band_report reports[FOLD_TOGETHER] = {0};
     struct gathered gathered;
-    struct strip strip = {0};
-    for (uint32_t x = 0; x < blocks->columns; x += (uint32_t)strip.blocks) {
-        size_t block = cell_at(blocks, x, y);
-        struct block_sums sums = block_sums_from(&plane->blocks, block);
+    for (uint32_t x = 0, covered = 1; x < blocks->columns; x += covered) {
+        struct block_sums sums = block_sums_from(&plane->blocks, cell_at(blocks, x, y));
         for (size_t i = 0; i < pass->count; i++) {
             struct pushed_plane pushed = pushed_plane(pass, i, plane);
-            strip = strip_at(&pushed, x, y, CACHED_BLOCKS, &gathered);
-            reports[i].torn |= !accumulator->kernels->fold(&strip, plane->scanned[i] + 3 * block,
-                                                           pass->pushes[i].blend, plane->tiles + block, sums);
-            band_report_add(&reports[i], sums, strip.blocks);
+            struct strip strip = strip_at(&pushed, x, y, CACHED_BLOCKS, &gathered);
+            covered = plane_blocks_in(plane, strip.blocks, x);
+            reports[i].torn |= !plane_fold(plane, &strip, x, y, i, pass->pushes[i].blend);
+            band_report_add(&reports[i], sums, covered);
         }
     }
     for (size_t i = 0; i < pass->count; i++) {

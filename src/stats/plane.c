@@ -13,9 +13,20 @@ double *plane_values(const struct plane *plane, const struct plane_array *array)
     return *(double *const *)((const char *)plane + array->offset);
 }
 
-size_t plane_bytes(const struct grid *grid)
+static size_t tiles_in_row(const struct grid *grid, uint32_t width)
 {
-    size_t bytes = grid->blocks * (sizeof(struct tile) + 3 * (3 * sizeof(double))) +
+    return divide_up(grid->levels[0].columns, blocks_in_tile(width));
+}
+
+size_t plane_tile_count(const struct plane *plane)
+{
+    return tiles_in_row(&plane->job->grid, plane->width) * plane->job->grid.levels[0].rows;
+}
+
+size_t plane_bytes(const struct grid *grid, uint32_t width)
+{
+    size_t bytes = tiles_in_row(grid, width) * grid->levels[0].rows * sizeof(struct tile) +
+                   3 * (3 * sizeof(double)) * grid->blocks +
                    (PLANE_ARRAYS + FOLD_TOGETHER) * (3 * sizeof(double)) * grid->cells +
                    FOLD_TOGETHER * sizeof(struct band_report) * grid->levels[0].rows;
     return divide_up(bytes, CACHE_LINE) * CACHE_LINE;
@@ -25,7 +36,7 @@ void plane_lay_out(struct plane *plane, const struct grid *grid, void *memory)
 {
     size_t cell_values = 3 * grid->cells, block_values = 3 * grid->blocks;
     plane->tiles = memory;
-    double *next = (double *)(plane->tiles + grid->blocks);
+    double *next = (double *)(plane->tiles + plane_tile_count(plane));
     for (size_t i = 0; i < PLANE_ARRAYS; i++, next += cell_values)
         *(double **)((char *)plane + plane_arrays[i].offset) = next;
     plane->blocks = (struct block_sums){next, next + block_values, next + 2 * block_values};
@@ -37,43 +48,143 @@ void plane_lay_out(struct plane *plane, const struct grid *grid, void *memory)
     }
 }
 
-/* The part of a picture's row that lies in one tile. */
-struct row_piece {
-    struct tile *tile;
-    size_t in_tile, in_row, bytes;
+static struct tile *tile_at(const struct plane *plane, uint32_t x, uint32_t y)
+{
+    return &plane
+                ->tiles[y * tiles_in_row(&plane->job->grid, plane->width) + x / blocks_in_tile(plane->width)];
+}
+
+uint32_t plane_blocks_in(const struct plane *plane, size_t tiles, uint32_t x)
+{
+    return (uint32_t)MIN(tiles * blocks_in_tile(plane->width), plane->job->grid.levels[0].columns - x);
+}
+
+/* Makes three channels of each of the values, which are `step` apart. */
+static void repeat(double *restrict into, const double *restrict values, size_t count, size_t step)
+{
+    for (size_t i = 0; i < count; i++)
+        into[3 * i] = into[3 * i + 1] = into[3 * i + 2] = values[step * i];
+}
+
+static void take_first_channel(double *restrict into, size_t step, const double *restrict values,
+                               size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        into[step * i] = values[3 * i];
+}
+
+const struct tile *plane_block(const struct plane *plane, size_t block, struct tile *room)
+{
+    if (plane->width > 1)
+        return &plane->tiles[block];
+    uint32_t columns = plane->job->grid.levels[0].columns, x = (uint32_t)(block % columns);
+    const struct tile *tile = tile_at(plane, x, (uint32_t)(block / columns));
+    repeat(room->mean, tile->mean + x % 3, TILE_VALUES / 3, 3);
+    repeat(room->m2, tile->m2 + x % 3, TILE_VALUES / 3, 3);
+    return room;
+}
+
+/* A strip's sums as the kernels leave them for a plane of one channel: one to a block. */
+struct single_sums {
+    double m2[3 * STRIP_TILES], square[3 * STRIP_TILES], magnitude[3 * STRIP_TILES];
 };
 
-static struct row_piece row_piece(const struct plane *plane, uint32_t column, uint32_t y)
+static struct block_sums sums_in(struct single_sums *sums)
 {
-    const struct grid *grid = &plane->job->grid;
-    return (struct row_piece){&plane->tiles[cell_at(grid->levels, column, y / BLOCK_SIDE)],
-                              y % BLOCK_SIDE * TILE_LANES, column * TILE_LANES,
-                              3 * sizeof(double) * cell_extent(grid->width, BLOCK_SIDE, column)};
+    return (struct block_sums){sums->m2, sums->square, sums->magnitude};
+}
+
+static void repeat_sums(struct block_sums into, const struct single_sums *sums, size_t blocks)
+{
+    repeat(into.m2, sums->m2, blocks, 1);
+    repeat(into.square, sums->square, blocks, 1);
+    repeat(into.magnitude, sums->magnitude, blocks, 1);
+}
+
+size_t plane_scan(const struct plane *plane, const struct strip *strip, uint32_t x, uint32_t y, size_t slot)
+{
+    double *scanned = plane->scanned[slot] + 3 * cell_at(plane->job->grid.levels, x, y),
+           single[3 * STRIP_TILES];
+    if (plane->width > 1)
+        return plane->job->kernels->scan(strip, scanned);
+    size_t cancelled = plane->job->kernels->scan(strip, single);
+    repeat(scanned, single, plane_blocks_in(plane, strip->blocks, x), 1);
+    return 3 * cancelled;
+}
+
+bool plane_fold(const struct plane *plane, const struct strip *strip, uint32_t x, uint32_t y, size_t slot,
+                struct blend blend)
+{
+    size_t block = cell_at(plane->job->grid.levels, x, y);
+    const double *scanned = plane->scanned[slot] + 3 * block;
+    struct block_sums out = block_sums_from(&plane->blocks, block);
+    if (plane->width > 1)
+        return plane->job->kernels->fold(strip, scanned, blend, plane->tiles + block, out);
+    size_t blocks = plane_blocks_in(plane, strip->blocks, x);
+    double single[3 * STRIP_TILES] = {0};
+    struct single_sums sums;
+    take_first_channel(single, 1, scanned, blocks);
+    bool intact = plane->job->kernels->fold(strip, single, blend, tile_at(plane, x, y), sums_in(&sums));
+    repeat_sums(out, &sums, blocks);
+    return intact;
+}
+
+/* One block's part of a row of pixels, out of a tile's means or M2, or into them. */
+static void get_piece(const struct plane *plane, double *row, const double *tile, uint32_t column, uint32_t y)
+{
+    size_t pixels = cell_extent(plane->job->grid.width, BLOCK_SIDE, column);
+    tile += y % BLOCK_SIDE * TILE_LANES;
+    if (plane->width > 1)
+        memcpy(row + column * TILE_LANES, tile, 3 * sizeof *row * pixels);
+    else
+        repeat(row + column * TILE_LANES, tile + column % 3, pixels, 3);
+}
+
+static void set_piece(const struct plane *plane, const double *row, double *tile, uint32_t column, uint32_t y)
+{
+    size_t pixels = cell_extent(plane->job->grid.width, BLOCK_SIDE, column);
+    tile += y % BLOCK_SIDE * TILE_LANES;
+    if (plane->width > 1)
+        memcpy(tile, row + column * TILE_LANES, 3 * sizeof *row * pixels);
+    else
+        take_first_channel(tile + column % 3, 3, row + column * TILE_LANES, pixels);
 }
 
 void plane_get_row(const struct plane *plane, uint32_t y, double *mean, double *m2)
 {
     for (uint32_t column = 0; column < plane->job->grid.levels[0].columns; column++) {
-        struct row_piece piece = row_piece(plane, column, y);
+        const struct tile *tile = tile_at(plane, column, y / BLOCK_SIDE);
         if (mean)
-            memcpy(mean + piece.in_row, piece.tile->mean + piece.in_tile, piece.bytes);
+            get_piece(plane, mean, tile->mean, column, y);
         if (m2)
-            memcpy(m2 + piece.in_row, piece.tile->m2 + piece.in_tile, piece.bytes);
+            get_piece(plane, m2, tile->m2, column, y);
     }
 }
 
 void plane_set_row(struct plane *plane, uint32_t y, const double *mean, const double *m2)
 {
     for (uint32_t column = 0; column < plane->job->grid.levels[0].columns; column++) {
-        struct row_piece piece = row_piece(plane, column, y);
-        memcpy(piece.tile->mean + piece.in_tile, mean + piece.in_row, piece.bytes);
-        memcpy(piece.tile->m2 + piece.in_tile, m2 + piece.in_row, piece.bytes);
+        struct tile *tile = tile_at(plane, column, y / BLOCK_SIDE);
+        set_piece(plane, mean, tile->mean, column, y);
+        set_piece(plane, m2, tile->m2, column, y);
     }
 }
 
 void plane_summarise(struct plane *plane)
 {
-    plane->job->kernels->summarise(plane->tiles, plane->job->grid.blocks, plane->blocks);
+    const struct grid *grid = &plane->job->grid;
+    if (plane->width > 1) {
+        plane->job->kernels->summarise(plane->tiles, grid->blocks, plane->blocks);
+        return;
+    }
+    for (uint32_t y = 0; y < grid->levels[0].rows; y++) {
+        for (uint32_t x = 0; x < grid->levels[0].columns; x += blocks_in_tile(1)) {
+            struct single_sums sums;
+            plane->job->kernels->summarise(tile_at(plane, x, y), 1, sums_in(&sums));
+            repeat_sums(block_sums_from(&plane->blocks, cell_at(grid->levels, x, y)), &sums,
+                        plane_blocks_in(plane, 1, x));
+        }
+    }
 }
 
 void band_report_add(struct band_report *report, struct block_sums sums, size_t blocks)
@@ -99,8 +210,8 @@ static void merge_tile(struct tile *restrict into, const struct tile *restrict o
 void plane_merge(struct plane *into, const struct plane *other, struct blend blend)
 {
     const struct grid *grid = &into->job->grid;
-    for (size_t block = 0; block < grid->blocks; block++)
-        merge_tile(&into->tiles[block], &other->tiles[block], blend);
+    for (size_t i = 0, count = plane_tile_count(into); i < count; i++)
+        merge_tile(&into->tiles[i], &other->tiles[i], blend);
     moments_merge(&into->cells, &other->cells, 3 * grid->cells, blend);
     plane_summarise(into);
 }

@@ -1,5 +1,8 @@
 /* Up to three channels of one of a job's layers. A narrower plane repeats its last channel, so every loop is
- * three wide, and a channel has the same bits whatever lies beside it. */
+ * three wide, and a channel has the same bits whatever lies beside it.
+ *
+ * Only the tiles of a plane of one channel are not repeated: each holds three blocks, where others hold three
+ * channels. */
 #ifndef PARITY_STATS_PLANE_H
 #define PARITY_STATS_PLANE_H
 
@@ -43,8 +46,26 @@ double *plane_values(const struct plane *plane, const struct plane_array *array)
 #define LARGEST_STORED_M3 1e135
 
 /* The memory must be zero, and aligned like a page or like the end of another plane's. */
-size_t plane_bytes(const struct grid *grid);
+size_t plane_bytes(const struct grid *grid, uint32_t width);
 void plane_lay_out(struct plane *plane, const struct grid *grid, void *memory);
+
+static inline uint32_t blocks_in_tile(uint32_t width)
+{
+    return width == 1 ? PLANE_CHANNELS : 1;
+}
+
+size_t plane_tile_count(const struct plane *plane);
+/* A block's own three channels: in place, or else copied into `room`. */
+const struct tile *plane_block(const struct plane *plane, size_t block, struct tile *room);
+
+/* The kernels, for a strip of at most STRIP_TILES if they hold three blocks each. It starts at the block
+ * (x, y), and the scanned sums are those in `slot`. */
+#define STRIP_TILES 8
+size_t plane_scan(const struct plane *plane, const struct strip *strip, uint32_t x, uint32_t y, size_t slot);
+bool plane_fold(const struct plane *plane, const struct strip *strip, uint32_t x, uint32_t y, size_t slot,
+                struct blend blend);
+/* In that many tiles from block x on. */
+uint32_t plane_blocks_in(const struct plane *plane, size_t tiles, uint32_t x);
 
 /* A row of pixels, three values each. The readers' pointers may be NULL. */
 void plane_get_row(const struct plane *plane, uint32_t y, double *mean, double *m2);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define ABSURD_BOUND 10 /* times the mean */
+#define ABSURD_CELL_BOUND 100
 
 /* The list of layers is long, and is left as it is. */
 void result_init(const struct hearing *hearing)
@@ -60,5 +61,7 @@ bool result_is_near_zero(const parity_result *result)
             (result->upper[c] - result->lower[c] > 2 * ABSURD_BOUND && result->lower[c] < 0 &&
              result->upper[c] > 0))
             return true;
-    return false;
+    /* So can a cell's, in a pass that is all but black there. */
+    return result->verdict == PARITY_UNDECIDED && result->scale_count &&
+           result->scales[0].bound > ABSURD_CELL_BOUND;
 }

@@ -85,7 +85,12 @@ void assert_same_plane(const struct plane *a, const struct plane *b)
 {
     const struct grid *grid = &a->job->grid;
     size_t block_bytes = 3 * sizeof(double) * grid->blocks;
-    ck_assert(same_bits(a->tiles, b->tiles, grid->blocks * sizeof(struct tile)));
+    struct tile rooms[2];
+    bool same_pixels = true;
+    for (size_t block = 0; block < grid->blocks; block++)
+        same_pixels &=
+            same_bits(plane_block(a, block, &rooms[0]), plane_block(b, block, &rooms[1]), sizeof *rooms);
+    ck_assert(same_pixels);
     for (const struct plane_array *array = plane_arrays; array < plane_arrays + PLANE_ARRAYS; array++)
         ck_assert(
             same_bits(plane_values(a, array), plane_values(b, array), 3 * sizeof(double) * grid->cells));

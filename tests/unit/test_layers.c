@@ -6,6 +6,7 @@
 
 #define LAYERS 4
 #define PUSHES 6
+#define LARGEST_SIDE 260
 
 /* One series of pushes, of all the layers or of some, in any order. A value hangs on its layer's name alone.
  */
@@ -25,7 +26,7 @@ static const char *const names[LAYERS] = {"albedo", "Combined", "depth", "bands"
 static struct shape random_shape(int trial)
 {
     struct rng rng = {500 + trial};
-    uint32_t side = trial < 3 ? 260 : 80; /* the first three are split over threads */
+    uint32_t side = trial < 3 ? LARGEST_SIDE : 80; /* the first three are split over threads */
     struct shape shape = {rng_between(&rng, trial < 3 ? 240 : 1, side),
                           rng_between(&rng, trial < 3 ? 240 : 1, side), .variant = trial % 3,
                           .seed = rng_next(&rng)};
@@ -133,6 +134,48 @@ START_TEST(a_layer_gives_the_same_bits_alone_as_beside_others_with_every_kernel)
 }
 END_TEST
 
+/* The values of one channel, three times over. */
+static const void *tripled(const struct push *push, const void *values)
+{
+    size_t pixels = (size_t)push->width * push->height;
+    void *wide = malloc(3 * pixels * sizeof(double));
+    ck_assert_ptr_nonnull(wide);
+    for (size_t i = 0; i < 3 * pixels; i++)
+        push_set_value(push, wide, i, push_value(push, values, i / 3));
+    return wide;
+}
+
+START_TEST(one_channel_gives_the_same_bits_as_a_grey_picture)
+{
+    struct shape shape = random_shape(_i);
+    shape.channels[2] = 1;
+    struct series *series = series_of(&shape, "2");
+    struct push_list grey = series->list;
+    for (struct push *push = grey.pushes; push < grey.pushes + PUSHES; push++) {
+        push->values = tripled(push, push->values);
+        push->squares = tripled(push, push->squares);
+        push->layers = NULL;
+    }
+    struct accumulator *narrow = accumulate(&series->list, 0, PUSHES, 3, NULL, NULL),
+                       *wide = accumulate(&grey, 0, PUSHES, 1, NULL, NULL);
+    double rows[2][2][3 * LARGEST_SIDE];
+    for (uint32_t y = 0; y < shape.height; y++) {
+        memset(rows, 0, sizeof rows);
+        plane_get_row(narrow->planes, y, rows[0][0], rows[0][1]);
+        plane_get_row(wide->planes, y, rows[1][0], rows[1][1]);
+        ck_assert_mem_eq(rows[0], rows[1], sizeof *rows);
+        plane_set_row(narrow->planes, y, rows[1][0], rows[1][1]);
+    }
+    assert_same_plane(narrow->planes, wide->planes);
+    plane_summarise(narrow->planes);
+    assert_same_plane(narrow->planes, wide->planes);
+    accumulator_destroy(narrow);
+    accumulator_destroy(wide);
+    push_list_finish(&grey);
+    series_destroy(series);
+}
+END_TEST
+
 START_TEST(the_order_of_layers_changes_no_bit_of_a_push_or_a_merge)
 {
     struct shape shape = random_shape(3 + _i);
@@ -236,6 +279,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_layer_gives_the_same_bits_alone_as_beside_others_with_every_kernel, 0, 18);
+    tcase_add_loop_test(tests, one_channel_gives_the_same_bits_as_a_grey_picture, 0, 12);
     tcase_add_loop_test(tests, the_order_of_layers_changes_no_bit_of_a_push_or_a_merge, 0, 6);
     tcase_add_loop_test(tests, a_push_that_is_wrong_in_one_layer_changes_none, 0, 3);
     tcase_add_test(tests, layers_are_refused_by_name_past_their_limits);

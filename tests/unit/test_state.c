@@ -75,7 +75,7 @@ static void assert_same_job(const struct accumulator *a, const struct accumulato
     ck_assert_uint_eq(accumulator_identity(a), accumulator_identity(b));
     for (const struct plane *one = a->planes, *other = b->planes; one < a->planes + a->plane_count;
          one++, other++) {
-        ck_assert(same(one->tiles, other->tiles, grid->blocks * sizeof(struct tile)));
+        ck_assert(same(one->tiles, other->tiles, plane_tile_count(one) * sizeof(struct tile)));
         ck_assert(same(one->blocks.m2, other->blocks.m2, 3 * grid->blocks * sizeof(double)));
         for (const struct plane_array *array = plane_arrays; array < plane_arrays + PLANE_ARRAYS; array++)
             ck_assert(

@@ -160,10 +160,12 @@ static bool same_pixels(const struct accumulator *a, uint32_t a_layer, const str
                         uint32_t b_layer)
 {
     const struct plane *ours = accumulator_layer(a, a_layer), *theirs = accumulator_layer(b, b_layer);
+    struct tile rooms[2];
     for (size_t i = 0; i < divide_up(a->layers->items[a_layer].channels, PLANE_CHANNELS); i++)
-        if (memcmp((const void *)ours[i].tiles, (const void *)theirs[i].tiles,
-                   a->grid.blocks * sizeof(struct tile)) != 0)
-            return false;
+        for (size_t block = 0; block < a->grid.blocks; block++)
+            if (memcmp((const void *)plane_block(&ours[i], block, &rooms[0]),
+                       (const void *)plane_block(&theirs[i], block, &rooms[1]), sizeof *rooms) != 0)
+                return false;
     return true;
 }
 
