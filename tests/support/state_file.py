@@ -68,7 +68,6 @@ def format_1_sections(data):
         "seal": 4,
         "counts": 20,
         "colour": 36,
-        "colour id": [("colour_id", "S128")],
         "totals": 32,
         "incidents": 40,
         "nonfinite": 160,
