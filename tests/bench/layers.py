@@ -4,7 +4,7 @@ import argparse
 import tempfile
 
 import numpy as np
-import parity
+from support.binding import parity
 from support.product import Daemon
 
 HEIGHT, WIDTH = 32, 48

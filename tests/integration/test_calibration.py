@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from bench import calibration
+from bench import calibration, layers
 from reference.scenarios import noise
+from support.binding import parity
 from support.wire import Client
 
 pytestmark = pytest.mark.slow
@@ -37,3 +38,9 @@ def test_a_correct_noisy_furnace_passes(start_daemon, size):
             if verdict != "undecided":
                 break
     assert verdict == "pass"
+
+
+@pytest.mark.parametrize("scenario", layers.SCENARIOS)
+def test_39_equal_channels_raise_at_most_one_percent_false_alarms(daemon, scenario):
+    with parity.connect(daemon.socket) as client:
+        assert max(layers.false_alarms(client, scenario, TRIALS).values()) <= TRIALS / 100

@@ -14,7 +14,12 @@ def test_the_package_is_clean_under_address_sanitizer():
     files = [Path(__file__).with_name(f"test_python_{suite}.py") for suite in SUITES]
     files += [
         Path(__file__).with_name(name)
-        for name in ("test_large_frames.py", "test_push_model.py", "test_question_options.py")
+        for name in (
+            "test_large_frames.py",
+            "test_layer_verdicts.py",
+            "test_push_model.py",
+            "test_question_options.py",
+        )
     ]
     command = (sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "--capture=sys", *files)
     done = run(*command, env=environment, cwd=ROOT, timeout=900)
