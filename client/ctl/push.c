@@ -26,15 +26,16 @@ static int find_files(struct ctl *ctl, const char *sum, const char *sum_sq, stru
                                 : error_set(err, PARITY_EINVAL, "--sum and --sum-sq each take one file");
 }
 
-/* Paired batches go on from those that the job has. */
-static int choose_first_index(struct ctl *ctl, const char *job, struct file_settings *settings)
+/* Paired batches go on from those that the job has, but running averages are always given from the first. */
+static int choose_first_index(struct ctl *ctl, const char *job, bool one_render,
+                              struct file_settings *settings)
 {
     parity_status status = {.size = sizeof status};
     if (settings->first_index != NOT_GIVEN) {
         settings->paired = true;
         return PARITY_OK;
     }
-    int code = settings->paired ? parity_get_status(ctl->client, job, &status) : PARITY_OK;
+    int code = settings->paired && !one_render ? parity_get_status(ctl->client, job, &status) : PARITY_OK;
     settings->first_index = (uint32_t)MIN(status.batches + status.nonfinite, LIMIT_PAIR_INDEX);
     return code == PARITY_ENOJOB ? PARITY_OK : library_error(code, &ctl->err);
 }
@@ -108,7 +109,7 @@ static enum exit_status run(struct ctl *ctl)
         client.source = RUNNING_SOURCE;
     struct file_set set = {0};
     bool failed = check_job_name(job, &ctl->err) || find_files(ctl, sum, sum_sq, &set) ||
-                  ctl_connect(ctl, &client) || choose_first_index(ctl, job, &settings) ||
+                  ctl_connect(ctl, &client) || choose_first_index(ctl, job, one_render, &settings) ||
                   adopt_layer_names(ctl, job, &settings) ||
                   push_files(ctl->client, job, &set, &settings, &ctl->err);
     file_set_finish(&set);

@@ -111,7 +111,7 @@ static void print_layers(const json_t *layers)
 {
     const struct palette *palette = palette_for(stdout);
     size_t count = json_array_size(layers), width = strlen("LAYER");
-    if (count == 0 || (count == 1 && strcmp(name_of(json_array_get(layers, 0)), PLAIN_LAYER) == 0))
+    if (count == 0)
         return;
     for (size_t i = 0; i < count; i++)
         width = MAX(width, strlen(name_of(json_array_get(layers, i))));
@@ -124,13 +124,24 @@ static void print_layers(const json_t *layers)
     }
 }
 
+/* Its status says all, and a list would have the daemon read an evicted job back. An older daemon names no
+ * layer. */
+static bool is_plain(const parity_status *status)
+{
+    return status->layers <= 1 && status->channels == PLANE_CHANNELS &&
+           (!status->layer[0] || strcmp(status->layer, PLAIN_LAYER) == 0);
+}
+
 static int read_status(struct ctl *ctl, const char *operand, const struct file_settings *files,
                        parity_status *status, json_t *layers)
 {
     if (!operand_is_path(operand)) {
         if (!ctl_connect(ctl, NULL) &&
             !library_error(parity_get_status(ctl->client, operand, status), &ctl->err))
-            return library_error(parity_list_layers(ctl->client, operand, collect_layer, layers), &ctl->err);
+            return is_plain(status)
+                       ? PARITY_OK
+                       : library_error(parity_list_layers(ctl->client, operand, collect_layer, layers),
+                                       &ctl->err);
         operand_hint(operand, &ctl->err);
         return ctl->err.code;
     }
@@ -138,7 +149,8 @@ static int read_status(struct ctl *ctl, const char *operand, const struct file_s
     if (operand_read(ctl, operand, files, &accumulator))
         return ctl->err.code;
     accumulator_status(accumulator, status);
-    collect_layers(accumulator, layers);
+    if (!is_plain(status))
+        collect_layers(accumulator, layers);
     accumulator_destroy(accumulator);
     status->idle_seconds = clock_wall() - status->last_push;
     /* The end of a long path says more than its start. */
@@ -151,7 +163,8 @@ static void print_status(const struct ctl *ctl, const parity_status *status, jso
 {
     if (ctl->json) {
         json_t *object = status_json(status);
-        json_object_set(object, "layers", layers);
+        if (json_array_size(layers))
+            json_object_set(object, "layer_list", layers);
         json_print(object);
         return;
     }

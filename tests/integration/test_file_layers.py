@@ -3,7 +3,15 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from support.picture_files import decode, exr_box, named_channels, random_pixels, write_exr, write_exrs
+from support.picture_files import (
+    decode,
+    exr_box,
+    listed_layers,
+    named_channels,
+    random_pixels,
+    write_exr,
+    write_exrs,
+)
 from support.pictures import noisy_frames, write_batches
 from support.product import ctl, ctl_json
 
@@ -27,7 +35,7 @@ def folder_of(tmp_path, name, frames):
 
 
 def layers_of(status):
-    return {layer["name"]: layer["channel_names"] for layer in status["layers"]}
+    return {layer["name"]: layer["channel_names"] for layer in listed_layers(status)}
 
 
 def failing(result):
@@ -118,7 +126,7 @@ def constant(path, values):
     ],
 )
 def test_a_layer_is_found_by_its_plain_name(tmp_path, values, typed, name, means):
-    (layer,) = ctl_json("status", constant(tmp_path / "a.exr", values), "--layer", typed)["layers"]
+    (layer,) = listed_layers(ctl_json("status", constant(tmp_path / "a.exr", values), "--layer", typed))
     assert (layer["name"], layer["mean"]) == (name, means)
 
 
@@ -133,11 +141,11 @@ def test_status_lists_the_layers_of_a_job_a_state_file_and_a_folder(daemon, tmp_
     folder = folder_of(tmp_path, "a", passes(1, 4))
     daemon.ctl("push", "job", folder, "--all-layers")
     ctl("save", folder, tmp_path / "a.parity", "--all-layers")
-    listed = daemon.json("status", "job")["layers"]
+    listed = listed_layers(daemon.json("status", "job"))
     assert [layer["name"] for layer in listed] == ["Combined", "Combined.A", "Depth", "Gloss", "Normal"]
     assert_allclose(listed[-1]["mean"], [1, 2, 3], 0.05)
     for words in ((tmp_path / "a.parity",), (folder, "--all-layers")):
-        assert ctl_json("status", *words)["layers"] == listed
+        assert listed_layers(ctl_json("status", *words)) == listed
     rows = daemon.ctl("status", "job").stdout.partition("MEAN\n")[2].splitlines()
     assert [row.split()[0] for row in rows] == [layer["name"] for layer in listed]
 
@@ -151,7 +159,7 @@ def test_what_is_no_mean_is_left_out_unless_it_is_named(tmp_path):
     assert "IndexOB" in layers_of(ctl_json("status", path, "--all-layers", "--layer", "IndexOB"))
     whole = write_exr(tmp_path / "b.exr", {"label": np.ones((4, 4))}, kind="<u4")
     assert "none of its layers" in ctl("status", whole, "--all-layers", expect=2).stderr
-    assert ctl_json("status", whole, "--layer", "label")["layers"][0]["mean"] == [1]
+    assert listed_layers(ctl_json("status", whole, "--layer", "label"))[0]["mean"] == [1]
 
 
 def test_too_many_channels_or_values_are_refused(tmp_path):
@@ -159,7 +167,7 @@ def test_too_many_channels_or_values_are_refused(tmp_path):
     message = ctl("status", path, "--all-layers", expect=2).stderr
     assert "'S0'" in message and "256" in message
     path = constant(path, {f"S0.{band}": 1 for band in range(256)})
-    assert ctl_json("status", path, "--all-layers")["layers"][0]["channels"] == 256
+    assert listed_layers(ctl_json("status", path, "--all-layers"))[0]["channels"] == 256
     bands = {f"S0.{band}": np.ones((1, 1)) for band in range(200)}
     write_exr(path, bands, {"displayWindow": exr_box(0, 0, 16384, 16384)})
     assert "2^31 values" in ctl("status", path, "--all-layers", expect=2).stderr
@@ -299,7 +307,7 @@ def test_sums_have_layers_too(daemon, tmp_path):
     write_exr(tmp_path / "sum.exr", named_channels(samples.sum(0), "", names))
     write_exr(tmp_path / "sum_sq.exr", named_channels((samples**2).sum(0), "", names))
     daemon.ctl("push", "job", tmp_path, "--samples", 8, "--all-layers")
-    bands = daemon.json("status", "job")["layers"][1]
+    bands = listed_layers(daemon.json("status", "job"))[1]
     assert_allclose(bands["mean"], samples.mean((0, 1, 2))[3:], 1e-6)
     error = np.sqrt(samples[..., 3:].var(0, ddof=1).mean() / 8)
     assert bands["noise"] == pytest.approx(error / samples[..., 3:].mean(), 1e-4)

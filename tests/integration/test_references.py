@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support.binding import client_fixture, needs_library  # noqa: F401
-from support.picture_files import decode, named_channels, write_exr, write_exrs
+from support.picture_files import decode, listed_layers, named_channels, write_exr, write_exrs
 from support.pictures import noisy_frames, write_batches, write_pfm
 from support.product import ctl, ctl_json
 
@@ -224,13 +224,13 @@ def test_an_export_reads_back_as_the_same_layers(daemon, client, tmp_path, width
     client.flush()
     daemon.ctl("export", "job", tmp_path / "a.exr")
     job, export = (
-        {x["name"]: x for x in daemon.json("status", s)["layers"]} for s in ("job", tmp_path / "a.exr")
+        {x["name"]: x for x in listed_layers(daemon.json("status", s))} for s in ("job", tmp_path / "a.exr")
     )
     assert job.keys() == export.keys()
     for name, layer in job.items():
         assert export[name]["mean"] == pytest.approx(layer["mean"], 1e-5)
         assert export[name]["noise"] == pytest.approx(layer["noise"], 1e-5)
-        (alone,) = ctl_json("status", tmp_path / "a.exr", "--layer", name)["layers"]
+        (alone,) = listed_layers(ctl_json("status", tmp_path / "a.exr", "--layer", name))
         assert (alone["name"], alone["mean"]) == (name, export[name]["mean"])
 
 
@@ -269,4 +269,4 @@ def test_an_export_is_no_cleaner_than_its_job(tmp_path, same):
 def test_an_export_is_pushed_as_a_batch_with_a_word_and_without_its_variance(daemon, tmp_path, same):
     ctl("export", same, tmp_path / "a.exr")
     assert "looks like an export" in daemon.ctl("push", "job", tmp_path / "a.exr", "--all-layers").stderr
-    assert [layer["name"] for layer in daemon.json("status", "job")["layers"]] == ["RGB"]
+    assert [layer["name"] for layer in listed_layers(daemon.json("status", "job"))] == ["RGB"]

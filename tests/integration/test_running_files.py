@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.picture_files import named_channels, write_exr
+from support.picture_files import listed_layers, named_channels, write_exr
 from support.pictures import noisy_frames
 from support.product import ctl, ctl_json
 
@@ -37,7 +37,7 @@ def write_frames(folder, frames):
 def figures(status):
     numbers = [status["batches"], status["samples"]]
     return pytest.approx(
-        numbers + [x for layer in status["layers"] for x in (*layer["mean"], layer["noise"])], 1e-4
+        numbers + [x for layer in listed_layers(status) for x in (*layer["mean"], layer["noise"])], 1e-4
     )
 
 
@@ -95,3 +95,13 @@ def test_floats_that_cannot_hold_the_steps_are_named(daemon, tmp_path, kind, coa
     folder = write_averages(tmp_path / "a", frames, [1, 2, 3, *range(400, 412)], kind=kind)
     assert ("can no longer hold" in daemon.ctl("push", "job", folder, "--running").stderr) == coarse
     assert ("coarse" in daemon.json("furnace", "job", expect=None)["warning_codes"]) == coarse
+
+
+def test_a_grown_folder_keeps_its_pair_indices(daemon, tmp_path):
+    frames = noisy_frames(1, 12)
+    for count in (6, 12):
+        daemon.ctl("push", "job", write_averages(tmp_path / "a", frames[:count]), "--running", "--paired")
+    daemon.ctl("push", "ref", write_frames(tmp_path / "b", frames), "--paired")
+    assert (
+        daemon.json("compare", "ref", "job", "--method", "sequential", "--paired", expect=None)["pairs"] == 12
+    )

@@ -114,3 +114,9 @@ def refusal(path, mode="batch", layer=None):
     ).stderr
     assert str(path) in message
     return message.replace(str(path), "FILE")
+
+
+def listed_layers(status):
+    """Of a status, which has no list for a plain picture."""
+    plain = {"name": "RGB", "channel_names": list("RGB"), "mean": status["mean"], "noise": status["noise"]}
+    return status.get("layer_list", [plain])
