@@ -11,7 +11,7 @@ struct cli_option *reference_options(struct reference_settings *settings,
         {"ref-variance", "FILE", option_text, &settings->variance,
          "the variance of one sample of the picture REF"},
         {"ref-exact", NULL, option_bool, &settings->exact, "REF is one picture, without noise"},
-        {"ref-running", NULL, option_bool, &settings->running, "--running, for REF"},
+        {"ref-running", NULL, option_bool, &settings->running, "REF's files are running averages"},
         {NULL},
     };
     return options_put(table, options);
