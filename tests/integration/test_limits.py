@@ -283,8 +283,8 @@ def test_10000_jobs_are_listed_in_bounded_replies(capped):
 @pytest.mark.slow
 def test_10000_jobs_pass_through_a_small_budget_and_a_restart(capped):
     daemon = capped(32)
-    idle = memory_of(daemon, "VmData")
     with Client(daemon.socket) as client:
+        idle = memory_of(daemon, "VmData")  # once it answers, its workers have their stacks
         names = fill_with_jobs(client)
     # Beside the budget, each job has an entry of under 1 KiB.
     assert SANITIZED or memory_of(daemon, "VmData") - idle < 32 * MIB + len(names) * 1024
