@@ -26,17 +26,20 @@ void totals_finish(struct totals *totals)
 
 int totals_restart(struct totals *totals, const struct pixels *pixels, struct error *err)
 {
-    totals_finish(totals);
-    *totals = (struct totals){.values = malloc(totals_bytes(pixels)),
-                              .interrupted = malloc(totals_bytes(pixels)),
-                              .width = pixels->width,
-                              .height = pixels->height,
-                              .parts = pixels->parts,
-                              .layers = malloc(sizeof *totals->layers),
-                              .noisy = calloc(is_average(pixels->parts) ? pixels_values(pixels) : 1, 1)};
-    if (!totals->values || !totals->interrupted || !totals->layers || !totals->noisy)
+    struct totals made = {.values = malloc(totals_bytes(pixels)),
+                          .interrupted = malloc(totals_bytes(pixels)),
+                          .width = pixels->width,
+                          .height = pixels->height,
+                          .parts = pixels->parts,
+                          .layers = malloc(sizeof *made.layers),
+                          .noisy = calloc(is_average(pixels->parts) ? pixels_values(pixels) : 1, 1)};
+    if (!made.values || !made.interrupted || !made.layers || !made.noisy) {
+        totals_finish(&made);
         return error_no_memory(err);
-    *totals->layers = *pixels->layers;
+    }
+    *made.layers = *pixels->layers;
+    totals_finish(totals);
+    *totals = made;
     return PARITY_OK;
 }
 

@@ -68,10 +68,11 @@ void uneven_rescale(const struct uneven *uneven, const struct counted_sums *sums
     for (const struct layer *layer = layers->items; layer < layers->items + layers->count; layer++) {
         for (uint32_t first = 0; first < layer->channels; first += PLANE_CHANNELS) {
             for (size_t i = 0, width = plane_width(layer, first); i < width * pixels_of(sums); i++, at++) {
-                double count = sums->counts[i / width], mean = sums->sums[at] / count;
+                size_t pixel = i / width;
+                double count = sums->counts[pixel], mean = sums->sums[at] / count;
                 double variance = count > 1
                                       ? MAX(sums->sums[squares + at] / count - mean * mean, 0) / (count - 1)
-                                      : lone_variance(uneven, sums, i / width, at, width);
+                                      : lone_variance(uneven, sums, pixel, at, width);
                 into[at] = nominal * mean;
                 into[squares + at] = nominal * (mean * mean + (nominal - 1) * variance);
             }

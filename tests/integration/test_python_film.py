@@ -16,7 +16,8 @@ LEFT = np.tile(np.arange(SIDE) < SIDE // 2, (SIDE, 1))
 
 # Python would take a second for what this adds in a millisecond.
 ADD_ALL = """
-int add_all(int (*add)(void *, unsigned, unsigned, const float *), void *film, const long *counts, const float *rgb)
+typedef int adder(void *film, unsigned x, unsigned y, const float *rgb);
+int add_all(adder *add, void *film, const long *counts, const float *rgb)
 {
     int code = 0;
     for (unsigned pixel = 0; pixel < SIDE * SIDE; pixel++)

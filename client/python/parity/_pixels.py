@@ -104,7 +104,7 @@ def _check_shapes(parts: list[dict[str, NDArray[Any]]]) -> None:
             )
         if array.shape[:2] != sums[first].shape[:2]:
             raise MismatchError(
-                f"the sizes differ: layer {first!r} has the shape {sums[first].shape}, but {name!r} {array.shape}"
+                f"the sizes differ: layer {first!r} is {sums[first].shape}, but {name!r} is {array.shape}"
             )
 
 

@@ -73,7 +73,7 @@ class Film(Handle):
         return [value for name in wanted for value in np.ravel(sample[name])]
 
     def push(self) -> None:
-        """Pushes what was added since the last push. Pixels may have unequal counts, but each needs a sample."""
+        """Pushes what was added since the last push. Counts may be unequal, but each pixel needs one."""
         library().parity_film_push(self._handle)
 
     def _free(self, pointer: int) -> None:
