@@ -5,6 +5,7 @@ import ctypes
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from support import state_file
 from support.binding import client_fixture, needs_library, parity  # noqa: F401
 from support.daemons import frozen
 from support.product import LIBPARITY, run
@@ -148,21 +149,32 @@ def render(client, add, schedule, rng, mean=1.0):
             yield client.furnace("job", 1, method="sequential").verdict
 
 
+def variance_by_spread(client, path):
+    """Of each 8x8 block's mean, as the sequential method has it."""
+    with path.open("wb") as file:
+        client.save("job", file)
+    state = state_file.read(path)
+    return state.cell_moments[1][0] / ((PUSHES - 1) * state.samples)
+
+
 @pytest.mark.parametrize("name", SCHEDULES)
-def test_both_methods_are_calibrated_and_find_a_bias(client, add, name):
+def test_both_methods_are_calibrated_and_find_a_bias(client, add, name, tmp_path):
     rng = np.random.default_rng(list(name.encode()))
-    pictures, alarms = [], np.zeros(2, int)
+    pictures, spreads, alarms = [], [], np.zeros(2, int)
     for _ in range(TRIALS):
         verdicts = list(render(client, add, SCHEDULES[name], rng))
         alarms += "fail" in verdicts, client.furnace("job", 1).verdict == "fail"
         pictures.append(client.picture("job"))
+        spreads.append(variance_by_spread(client, tmp_path / "job.parity"))
         client.drop("job")
     # At the budget of 1%, three alarms in 30 trials have a chance of 0.3%.
     assert (alarms <= 2).all()
     mean, variance = np.swapaxes(pictures, 0, 1)
-    for half in (LEFT, ~LEFT):
+    for column, half in enumerate((LEFT, ~LEFT)):
         # Of 11,520 values, so the ratio is known to about 1.5%.
         assert variance[:, half].mean() / np.square(mean[:, half] - 1).mean() == pytest.approx(1, abs=0.07)
+        # Known to about 4%. It may err high where counts fall, but never low.
+        assert 0.85 < np.mean(spreads, 0)[:, column].mean() / (variance[:, half].mean() / 64) < 1.5
 
     assert "fail" in list(render(client, add, SCHEDULES[name], rng, mean=1.1))
     assert client.furnace("job", 1).verdict == "fail"
