@@ -162,12 +162,11 @@ static int push_sums(const parity_film *film, const double *values, uint64_t wei
     return code;
 }
 
-/* `even`: every pixel has as many samples as the first. */
-static int push_added(parity_film *film, bool even, struct error *err)
+static int push_added(parity_film *film, struct error *err)
 {
     struct counted_sums *added = &film->added;
     uint64_t weight = uneven_weight(&film->uneven, added);
-    bool as_they_are = even && weight == added->counts[0];
+    bool as_they_are = added->even && weight == added->counts[0];
     enum fate fate;
     if (!as_they_are)
         uneven_rescale(&film->uneven, added, weight, film->spare);
@@ -192,13 +191,14 @@ int parity_film_push(parity_film *film)
     if (check_owner(film, err))
         return err->code;
     const uint32_t *counts = film->added.counts;
-    size_t pixels = pixels_of(film), empty = 0, first_empty = 0;
-    bool even = true;
-    for (size_t pixel = pixels; pixel-- > 0;) {
-        even &= counts[pixel] == counts[0];
+    size_t pixels = pixels_of(film), empty = 0, unlike = 0, first_empty = 0;
+    for (size_t pixel = 0; pixel < pixels; pixel++) {
+        unlike += counts[pixel] != counts[0];
         empty += counts[pixel] == 0;
-        first_empty = counts[pixel] ? first_empty : pixel;
     }
+    film->added.even = unlike == 0;
+    while (empty > 0 && counts[first_empty] > 0)
+        first_empty++;
     /* Nothing could stand in for such a pixel without making the job seem surer than it is. */
     if (empty > 0 && empty < pixels)
         return error_set(
@@ -216,5 +216,5 @@ int parity_film_push(parity_film *film)
         if (code)
             return code;
     }
-    return empty ? PARITY_OK : push_added(film, even, err);
+    return empty ? PARITY_OK : push_added(film, err);
 }

@@ -4,7 +4,6 @@
 #include <emmintrin.h>
 #endif
 
-#define CACHED_BYTES ((size_t)16 << 10)  /* copied, and then checked while still in cache */
 #define STREAMED_BYTES ((size_t)8 << 20) /* a smaller frame is better left in cache for the daemon */
 
 struct packing {
@@ -36,13 +35,9 @@ static void copy_run(const struct run *run, void *context)
 {
     struct packing *packing = context;
     size_t size = packing->value_bytes;
-    for (size_t done = 0, count; done < run->count; done += count) {
-        const char *from = (const char *)run->values + done * size;
-        count = MIN(run->count - done, CACHED_BYTES / size);
-        if (packing->into)
-            memcpy(packing->into + (run->at + done) * size, from, count * size);
-        packing->good &= values_are_finite(from, count, size);
-    }
+    if (packing->into)
+        memcpy(packing->into + run->at * size, run->values, run->count * size);
+    packing->good &= values_are_finite(run->values, run->count, size);
 }
 
 #ifdef __SSE2__

@@ -1,5 +1,6 @@
 #include "client/lib/pixels.h"
 
+#define RUN_PIXELS 1024u /* short rows are joined up to about this, which a visitor still finds in cache */
 #define STRETCH_PIXELS 64u
 
 size_t pixels_values(const struct pixels *pixels)
@@ -84,14 +85,14 @@ static void visit_rows(const struct walk *walk, uint32_t index, const struct vie
 {
     const struct pixels *pixels = walk->pixels;
     const struct layer *layer = &pixels->layers->items[index];
-    uint32_t rows =
-        lies_packed(pixels, index, view) && pixels->width == walk->place.width ? pixels->height : 1;
+    bool joined = lies_packed(pixels, index, view) && pixels->width == walk->place.width;
+    uint32_t rows = joined ? (uint32_t)divide_up(RUN_PIXELS, pixels->width) : 1;
     const char *plane = view->top[walk->part];
     for (uint32_t first = 0; first < layer->channels; first += PLANE_CHANNELS) {
         size_t width = plane_width(layer, first), row_values = width * pixels->width;
         ptrdiff_t stride = view->in_planes ? (ptrdiff_t)(row_values * pixels->value_bytes) : view->row_stride;
         for (uint32_t y = 0; y < pixels->height; y += rows)
-            walk->visit(&(struct run){plane + y * stride, rows * row_values,
+            walk->visit(&(struct run){plane + y * stride, MIN(rows, pixels->height - y) * row_values,
                                       packed_at(walk, channel + first, width, 0, y), index},
                         walk->context);
         plane += row_values * pixels->height * pixels->value_bytes;

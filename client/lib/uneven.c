@@ -11,8 +11,9 @@ static size_t pixels_of(const struct counted_sums *sums)
 int uneven_init(struct uneven *uneven, const struct counted_sums *shape, struct error *err)
 {
     size_t pixels = pixels_of(shape);
-    *uneven = (struct uneven){0, calloc(pixels, sizeof(uint32_t)), calloc(pixels, sizeof(uint32_t)),
-                              calloc(pixels * layers_channels(shape->layers), sizeof(float))};
+    *uneven = (struct uneven){.first_counts = calloc(pixels, sizeof(uint32_t)),
+                              .last_counts = calloc(pixels, sizeof(uint32_t)),
+                              .last_means = calloc(pixels * layers_channels(shape->layers), sizeof(float))};
     return uneven->first_counts && uneven->last_counts && uneven->last_means ? PARITY_OK
                                                                              : error_no_memory(err);
 }
@@ -29,6 +30,8 @@ void uneven_finish(struct uneven *uneven)
  * only as far as every pixel's count has. */
 uint64_t uneven_weight(const struct uneven *uneven, const struct counted_sums *sums)
 {
+    if (sums->even && uneven->first_even)
+        return sums->counts[0];
     double total = 0, least = INFINITY, most = 0;
     for (size_t pixel = 0; pixel < pixels_of(sums); pixel++) {
         double growth = (double)sums->counts[pixel] / MAX(uneven->first_counts[pixel], 1);
@@ -42,13 +45,13 @@ uint64_t uneven_weight(const struct uneven *uneven, const struct counted_sums *s
 }
 
 /* One sample has no spread of its own. Its squared distance from a mean of m others is, on average, its
- * variance times 1 + 1/m. They are the pixel's own of the last push, or else a neighbour's, which errs high.
- * `at` is the value's index, in a plane of that width. */
+ * variance times 1 + 1/m. They are the pixel's own of an earlier push, or else a neighbour's, which errs
+ * high. `at` is the value's index, in a plane of that width. */
 static double lone_variance(const struct uneven *uneven, const struct counted_sums *sums, size_t pixel,
                             size_t at, size_t width)
 {
     double others = uneven->last_counts[pixel], mean = uneven->last_means[at];
-    if (!uneven->first_weight) {
+    if (others == 0) {
         bool left = pixel % sums->width > 0 || pixel + 1 == pixels_of(sums);
         others = sums->counts[left ? pixel - 1 : pixel + 1];
         mean = sums->sums[left ? at - width : at + width] / others;
@@ -86,8 +89,11 @@ void uneven_remember(struct uneven *uneven, const struct counted_sums *sums, uin
     size_t pixels = pixels_of(sums), at = 0;
     if (!uneven->first_weight) {
         uneven->first_weight = weight;
+        uneven->first_even = sums->even;
         memcpy(uneven->first_counts, sums->counts, pixels * sizeof *sums->counts);
     }
+    if (sums->even) /* most films never need the rest */
+        return;
     memcpy(uneven->last_counts, sums->counts, pixels * sizeof *sums->counts);
     for (const struct layer *layer = layers->items; layer < layers->items + layers->count; layer++)
         for (uint32_t first = 0; first < layer->channels; first += PLANE_CHANNELS)

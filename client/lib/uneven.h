@@ -14,12 +14,15 @@ struct counted_sums {
     uint32_t width, height;
     double *sums;
     uint32_t *counts;
+    bool even; /* the counts are all alike */
 };
 
 /* What a film remembers of its pushes. */
 struct uneven {
     uint64_t first_weight; /* 0 before the first */
-    uint32_t *first_counts, *last_counts;
+    bool first_even;
+    uint32_t *first_counts;
+    uint32_t *last_counts; /* these two are of the last push that was not even; zero before it */
     float *last_means;
 };
 

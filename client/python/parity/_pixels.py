@@ -62,7 +62,7 @@ def _layers(frame: Frame) -> dict[str, NDArray[Any]]:
         return {name: _layer(name, pixels) for name, pixels in frame.items()}
     array = _layer(None, frame)
     name = _LONE_NAMES.get(array.shape[2], _OTHER_LONE_NAME)
-    return {name: array[..., :3] if name == PLAIN else array}
+    return {name: array[..., :3] if array.shape[2] == 4 else array}
 
 
 def _in_place(array: NDArray[Any], dtype: type) -> View | None:
@@ -128,20 +128,34 @@ def named_layers(
     return layers
 
 
+def _plain(views: list[View], wide: bool, half: bool) -> Pixels | None:
+    """None unless a parity_layout can describe them."""
+    array, pixel, row = views[0]
+    height, width, depth = array.shape
+    if depth not in (3, 4) or pixel > 4 * array.itemsize:
+        return None
+    layout = _abi.parity_layout(width, height, pixel // array.itemsize, row < 0, abs(row))
+    addresses = [view.array.ctypes.data + min(row, 0) * (height - 1) for view in views]
+    return Pixels(layout, None, addresses, wide, half, [views])
+
+
 def describe(frames: Sequence[Frame], channel_names: ChannelNames | None) -> Pixels:
     """One frame, in float32; or sums and their squares, in the widest precision that they have."""
+    # The usual push is spared the work that layers take.
+    first = frames[0]
+    usual = len(frames) == 1 and not channel_names
+    view = _in_place(_layer(None, first), np.float32) if usual and isinstance(first, np.ndarray) else None
+    if view and (plain := _plain([view], False, False)):
+        return plain
     parts = [_layers(frame) for frame in frames]
     _check_shapes(parts)
     sizes = {array.itemsize for part in parts for array in part.values()}
     wide = len(parts) > 1 and max(sizes) > 4
     views = [_views([part[name] for part in parts], np.float64 if wide else np.float32) for name in parts[0]]
-    array, pixel, row = views[0][0]
-    height, width, depth = array.shape
-    stored = pixel // array.itemsize
-    if list(parts[0]) == [PLAIN] and depth == 3 and stored <= 4 and not channel_names:
-        layout = _abi.parity_layout(width, height, stored, row < 0, abs(row))
-        addresses = [view.array.ctypes.data + min(row, 0) * (height - 1) for view in views[0]]
-        return Pixels(layout, None, addresses, wide, 2 in sizes, views)
+    height, width, depth = views[0][0].array.shape
+    fits = list(parts[0]) == [PLAIN] and depth == 3 and not channel_names
+    if fits and (plain := _plain(views[0], wide, 2 in sizes)):
+        return plain
     layers = named_layers({name: each.shape[2] for name, each in parts[0].items()}, channel_names)
     for layer, (values, *squares) in zip(layers, views, strict=True):
         layer.pixels = values.array.ctypes.data

@@ -100,7 +100,8 @@ class Client(Handle):
             library().parity_push_batch(self._handle, batch, *pixels.addresses)
         if self._loan is not None and pixels.starts_at(self._loan):
             self._end_loan()
-        pass_on_warning()
+        if running:
+            pass_on_warning()
 
     def borrow_frame(self, width: int, height: int) -> NDArray[np.float32]:
         """Lends a (height, width, 3) array, with arbitrary contents, that the daemon reads in place.
