@@ -128,16 +128,17 @@ def test_a_job_too_large_is_refused_before_its_pixels_arrive(start_daemon):
 
 
 def test_a_small_file_of_many_narrow_layers_is_charged_what_it_takes_in_memory(client, start_daemon):
-    push_layers(client, "job", frames(1, 40, side=64)[0], {f"band{i}": 1 for i in range(40)})
+    push_layers(client, "job", frames(1, 40, side=64)[0], {f"band{i}": 2 for i in range(20)})
     data = client.request("save", job="job", format=2).payload
-    with Client(start_daemon("--memory-limit", 3 * len(data)).socket) as small:
+    # Room for the file and as much again, but two channels take the memory of three.
+    with Client(start_daemon("--memory-limit", 9 * len(data) // 4).socket) as small:
         refused = refusal(small.request, "load", data, job="job")
         assert refused.code == "memory" and "job 'job'" in refused.message
 
 
 def test_a_file_swapped_for_one_of_other_layers_is_refused(daemon):
     with Client(daemon.socket) as client:
-        push_layers(client, "narrow", frames(1, 3)[0], dict.fromkeys("abc", 1))
+        push_layers(client, "narrow", frames(1, 6)[0], dict.fromkeys("abc", 2))
         push_layers(client, "wide", frames(1)[0], dict.fromkeys("abc", 3))
     daemon.stop()
     with Client(daemon.start().socket) as client:
@@ -172,6 +173,7 @@ def test_the_most_layers_with_the_longest_names_fit_every_reply(start_daemon, tm
     dashboard = Dashboard(start_daemon("--http", "127.0.0.1:0"))
     layers = {f"{i:03}" + '"' * 60: 1 for i in range(256)}
     with Client(dashboard.daemon.socket) as client:
+        client.request("hello", version=2)
         for index, frame in enumerate(frames(12, 256, side=8)):
             push_layers(client, "ab"[index % 2], frame + index % 2, layers, channel_names=['"' * 31] * 256)
         assert len(client.ask("a", ref="b", method="sequential")["layers"]) == 256
