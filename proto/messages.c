@@ -236,6 +236,7 @@ static const struct field status_fields[] = {
     {ONE("running_averages", FIELD_FLAG, running_averages)},
     {ONE("layers", FIELD_UNSIGNED, layers)},
     {ONE("channels", FIELD_UNSIGNED, channels)},
+    {ONE("layer", FIELD_TEXT, layer)},
     {NULL},
 };
 #undef STRUCT

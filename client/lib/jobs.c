@@ -4,11 +4,12 @@
 #include "base/util.h"
 #include "client/lib/client.h"
 
-/* A daemon from before layers does not count them. */
+/* A daemon from before layers does not speak of them. */
 static void complete_status(parity_status *status)
 {
     status->size = sizeof *status;
     if (status->layers == 0) {
+        copy_text(status->layer, sizeof status->layer, PLAIN_LAYER);
         status->layers = plain_layers.count;
         status->channels = layers_channels(&plain_layers);
     }

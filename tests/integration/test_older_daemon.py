@@ -57,7 +57,7 @@ def test_what_needs_nothing_new_of_the_daemon_works(old):
         for total in (1, 2, 3):  # the batches are 1, 3 and 5
             client.push("job", {"Normal": total * RGB}, total, running=True, half=True)
         status, (layer,) = client.status("job"), client.layers("job")
-        assert (status.layers, status.channels, client.jobs()[0].layers) == (1, 3, 1)
+        assert (status.layers, status.channels, client.jobs()[0].layer) == (1, 3, "RGB")
         assert (layer.name, layer.channels, layer.mean, layer.noise) == ("RGB", 3, (3, 3, 3), status.noise)
         assert_array_equal(client.picture("job", "RGB").mean, 3 * RGB)
 

@@ -167,7 +167,7 @@ def test_the_list_of_layers_has_their_names_means_and_noise_with_the_main_one_fi
     for frame in frames:
         client.push("job", frame, channel_names={"N <é>": "XYZ"})
     status, layers = client.status("job"), client.layers("job")
-    assert (status.layers, status.channels, client.jobs()[0].channels) == (4, 12, 12)
+    assert (status.layers, status.channels, client.jobs()[0].layer) == (4, 12, "Combined")
     assert [layer.name for layer in layers] == ["Combined", "Z", "N <é>", "S0"]
     assert [layer.channel_names for layer in layers[1:3]] == [("",), ("X", "Y", "Z")]
     assert (*layers[0].mean, layers[0].noise) == pytest.approx((*status.mean, status.noise))

@@ -50,8 +50,9 @@ class Status:
     torn: int  # pushes whose borrowed frame changed while it was being read
     reloads: int  # times that the daemon, short of memory, evicted it and read it back
     running_averages: bool = False  # the pushes look like them, so `noise` is understated
-    layers: int = 1  # `mean` and `noise` are of the main one
+    layers: int = 1
     channels: int = 3  # in all layers
+    layer: str = "RGB"  # the main one, which `mean` and `noise` are of
 
 
 @dataclass(frozen=True)
