@@ -124,12 +124,21 @@ static void print_layers(const json_t *layers)
     }
 }
 
-/* Its status says all, and a list would have the daemon read an evicted job back. An older daemon names no
- * layer. */
-static bool is_plain(const parity_status *status)
+static bool is_plain(const parity_status *status, const char *main_layer)
 {
-    return status->layers <= 1 && status->channels == PLANE_CHANNELS &&
-           (!status->layer[0] || strcmp(status->layer, PLAIN_LAYER) == 0);
+    return status->layers <= 1 && status->channels == PLANE_CHANNELS && strcmp(main_layer, PLAIN_LAYER) == 0;
+}
+
+/* None for a plain job. Where its status shows that, the daemon is spared reading an evicted job back. */
+static int fetch_layers(struct ctl *ctl, const parity_status *status, json_t *layers)
+{
+    if (is_plain(status, status->layer))
+        return PARITY_OK;
+    if (library_error(parity_list_layers(ctl->client, status->job, collect_layer, layers), &ctl->err))
+        return ctl->err.code;
+    if (json_array_size(layers) && is_plain(status, name_of(json_array_get(layers, 0))))
+        json_array_clear(layers);
+    return PARITY_OK;
 }
 
 static int read_status(struct ctl *ctl, const char *operand, const struct file_settings *files,
@@ -138,10 +147,7 @@ static int read_status(struct ctl *ctl, const char *operand, const struct file_s
     if (!operand_is_path(operand)) {
         if (!ctl_connect(ctl, NULL) &&
             !library_error(parity_get_status(ctl->client, operand, status), &ctl->err))
-            return is_plain(status)
-                       ? PARITY_OK
-                       : library_error(parity_list_layers(ctl->client, operand, collect_layer, layers),
-                                       &ctl->err);
+            return fetch_layers(ctl, status, layers);
         operand_hint(operand, &ctl->err);
         return ctl->err.code;
     }
@@ -149,7 +155,7 @@ static int read_status(struct ctl *ctl, const char *operand, const struct file_s
     if (operand_read(ctl, operand, files, &accumulator))
         return ctl->err.code;
     accumulator_status(accumulator, status);
-    if (!is_plain(status))
+    if (!is_plain(status, status->layer))
         collect_layers(accumulator, layers);
     accumulator_destroy(accumulator);
     status->idle_seconds = clock_wall() - status->last_push;
