@@ -129,15 +129,19 @@ static bool is_one_of(const char *word, size_t length, const char *const *words)
     return false;
 }
 
-uint32_t layers_main(const struct layers *layers)
+bool layer_is_picture(const char *name)
 {
     static const char *const usual[] = {PLAIN_LAYER, "rgba",   "xyz",   "combined", "beauty", "main",
                                         "color",     "colour", "image", "radiance", NULL};
-    for (uint32_t i = 0; i < layers->count; i++) {
-        const char *name = layers->items[i].name, *dot = strrchr(name, '.'), *last = dot ? dot + 1 : name;
-        if (is_one_of(last, strlen(last), usual) && layer_is_mean(name))
+    const char *dot = strrchr(name, '.'), *last = dot ? dot + 1 : name;
+    return is_one_of(last, strlen(last), usual) && layer_is_mean(name);
+}
+
+uint32_t layers_main(const struct layers *layers)
+{
+    for (uint32_t i = 0; i < layers->count; i++)
+        if (layer_is_picture(layers->items[i].name))
             return i;
-    }
     for (uint32_t i = 0; i < layers->count; i++)
         if (layer_is_mean(layers->items[i].name))
             return i;
@@ -163,6 +167,8 @@ bool layer_is_mean(const char *name)
     for (const char *const *part = parts; *part; part++)
         if (strcasestr(name, *part))
             return false;
+    if (strcasestr(name, "refract")) /* that index is a measurement */
+        return true;
     for (size_t length; *name; name += MAX(length, 1))
         if ((length = word_length(name)) && is_one_of(name, length, words))
             return false;
@@ -200,6 +206,33 @@ int layers_look_up(const struct layers *layers, const char *typed)
     return matches == 1 ? found : -1;
 }
 
+/* A normal's X, Y and Z may be saved as R, G and B. Any other name is just itself. */
+static int usual_place(const char *channel)
+{
+    static const char *const places[][5] = {
+        {"R", "X", "U", "red"}, {"G", "Y", "V", "green"}, {"B", "Z", "blue"}, {"A", "W", "alpha"}};
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (is_one_of(channel, strlen(channel), places[i]))
+            return (int)i;
+    return -1;
+}
+
+static bool may_be_same_channel(const char *one, const char *other)
+{
+    return !one[0] || !other[0] || strcasecmp(one, other) == 0 ||
+           (usual_place(one) >= 0 && usual_place(one) == usual_place(other));
+}
+
+/* A plain picture's channels can hold any three, but for colours in another order. */
+static const char *name_to_match(const struct layers *layers, uint32_t index, uint32_t channel,
+                                 const char *other)
+{
+    static const char *const colours[PLANE_CHANNELS] = {"R", "G", "B"};
+    if (!layers_are_plain(layers))
+        return layers_channel_name(layers, index, channel);
+    return other[0] && !other[1] && strchr("RGBrgb", other[0]) ? colours[channel] : "";
+}
+
 int layer_match(const char *a_name, const struct layers *a, uint32_t a_index, const char *b_name,
                 const struct layers *b, uint32_t b_index, struct error *err)
 {
@@ -209,10 +242,10 @@ int layer_match(const char *a_name, const struct layers *a, uint32_t a_index, co
         return error_set(err, PARITY_EMISMATCH,
                          "the widths of layer '%s' differ: %s has %u channel%s, but %s has %u", name, a_name,
                          ours->channels, ours->channels == 1 ? "" : "s", b_name, theirs->channels);
-    /* A normal's X, Y and Z may be saved as R, G and B, but another band is another thing. */
-    for (uint32_t c = 0; ours->channels > PLANE_CHANNELS + 1 && c < ours->channels; c++) {
-        const char *one = layers_channel_name(a, a_index, c), *other = layers_channel_name(b, b_index, c);
-        if (one[0] && other[0] && strcmp(one, other) != 0)
+    for (uint32_t c = 0; ours->channels > 1 && c < ours->channels; c++) {
+        const char *one = name_to_match(a, a_index, c, layers_channel_name(b, b_index, c)),
+                   *other = name_to_match(b, b_index, c, layers_channel_name(a, a_index, c));
+        if (!may_be_same_channel(one, other))
             return error_set(err, PARITY_EMISMATCH,
                              "the channels of layer '%s' differ: %s has '%s' where %s has '%s'", name, a_name,
                              one, b_name, other);
@@ -246,7 +279,7 @@ int layers_match(const char *a_name, const struct layers *a, const char *b_name,
 {
     place[0] = 0;
     if (layers_are_one_plane(a) && layers_are_one_plane(b) && (layers_are_plain(a) || layers_are_plain(b)))
-        return PARITY_OK;
+        return layer_match(a_name, a, 0, b_name, b, 0, err);
     for (uint32_t i = 0; i < a->count; i++) {
         bool in_order = i < b->count && strcmp(a->items[i].name, b->items[i].name) == 0;
         int found = in_order ? (int)i : layers_find(b, a->items[i].name);

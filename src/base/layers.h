@@ -55,7 +55,9 @@ static inline uint32_t plane_width(const struct layer *layer, uint32_t first)
     return MIN(PLANE_CHANNELS, layer->channels - first);
 }
 
-/* The first with a name that renderers give their picture, such as Combined or beauty; else the first. */
+/* Whether it is a name that renderers give their picture, such as Combined or beauty. */
+bool layer_is_picture(const char *name);
+/* The first with such a name; else the first that is a mean. */
 uint32_t layers_main(const struct layers *layers);
 /* False for variances, ids and the like, going by the name. Their average over batches means nothing. */
 bool layer_is_mean(const char *name);

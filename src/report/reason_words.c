@@ -60,7 +60,7 @@ void say_reason(struct sentence out, const struct answer_parts *answer)
             job->kind == PARITY_SUMS ? "samples" : "batches", name, figures[0]);
         break;
     case REASON_OTHER_LAYERS:
-        say(out, "; --layer chooses among those that both have");
+        say(out, "; --layer can choose any that both have");
         break;
     case REASON_NO_NOISE_TO_ASSUME:
         say(out, "%s is a single picture, and the other side shows no noise to assume for it; %s", name,
@@ -98,6 +98,9 @@ void say_reason(struct sentence out, const struct answer_parts *answer)
     case REASON_TOO_SOON:
         say(out, "it is within the tolerance so far, but a small change can take %.0f pairs to show",
             figures[0]);
+        break;
+    case REASON_BACKGROUND:
+        say(out, "no difference shows, but the background is too far away for the surfaces to count");
         break;
     case REASON_CELLS_DIFFER:
         say_cells_differ(out, result, figures[0] != 0);

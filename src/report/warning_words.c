@@ -111,13 +111,24 @@ const char *say_warning(struct sentence out, const struct answer_parts *answer, 
             "%s",
             name, other);
         return "assumed_independent";
+    case CAVEAT_STANDS_IN:
+        say(out, "%s of %s was set against %s of %s; check that they are the same thing",
+            answer->query->ref->layers->items[(size_t)figures[0]].name, question->ref,
+            answer->query->test->layers->items[(size_t)figures[1]].name, question->test);
+        return "other_layer";
+    case CAVEAT_BACKGROUND:
+        say(out, "values of 1e9 or more, as in a depth's background, hide any difference in the surfaces "
+                 "near them; "
+                 "leave them out with --mask or --region, or judge a mist pass");
+        return "background";
     case CAVEAT_NO_MEANS:
         say(out, "left out, as no means of samples: %s; --layer judges one all the same",
             answer->findings->no_means.text);
         return "no_means";
     case CAVEAT_UNJUDGED_LAYERS:
         say(out, "only %s was judged, and not %s%s", result->layer, answer->findings->unjudged.text,
-            question->ref ? ", which the other side lacks" : "; --layer or --all-layers adds them");
+            question->ref ? "; the other side has one layer, or is files read without --all-layers"
+                          : "; --layer or --all-layers adds them");
         return "unjudged_layers";
     case CAVEAT_CANCELLATION:
         say(out,

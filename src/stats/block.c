@@ -30,6 +30,8 @@ struct judge {
     double *delta, *variance; /* of each block and channel of this row, the floor included */
     double *rounding;         /* of the same; 0 unless a side was rounded */
     double total_rounding[3];
+    double *scatter;           /* two values for each of the same; for a borrowed noise */
+    double total_scatter[3];   /* what that adds to the variance of the picture's total */
     double *row_mean, *row_m2; /* one row of pixels */
     struct mark *marks;        /* not cleared until a block fails */
     double *visible;           /* a sample of blocks */
@@ -39,7 +41,7 @@ struct judge {
 size_t block_workspace_bytes(struct level blocks, uint32_t width)
 {
     size_t doubles =
-        (6 * 3 + 1 + 3 * 3) * (size_t)blocks.columns + 2 * (3 * (size_t)width) + 3 * DIAGNOSIS_SAMPLE;
+        (6 * 3 + 1 + 5 * 3) * (size_t)blocks.columns + 2 * (3 * (size_t)width) + 3 * DIAGNOSIS_SAMPLE;
     return doubles * sizeof(double) + (size_t)blocks.columns * blocks.rows * sizeof(struct mark);
 }
 
@@ -138,6 +140,35 @@ static void compare_row(const struct judge *judge, double *restrict delta, doubl
             variance[i] = (ref->m2[i] * ref->scale + test->m2[i] * test->scale) * per_pixel +
                           floor_variance(floor, ref->mean[i]);
         }
+    }
+}
+
+/* A borrowed variance knows only the fireflies that the lender has met. The scatter of a block's pixels'
+ * differences about their mean shows those of both sides, and the larger counts. */
+static void allow_for_scatter(struct judge *judge, uint32_t row)
+{
+    size_t values = 3 * (size_t)judge->blocks.columns;
+    uint32_t size = judge->blocks.side;
+    double *sum = memset(judge->scatter, 0, 2 * values * sizeof(double)), *squares = sum + values;
+    double *ref = judge->row_mean, *test = judge->row_m2;
+    for (uint32_t y = row * size; y < MIN((row + 1) * size, judge->grid->height); y++) {
+        plane_get_row(judge->ref.plane, y, ref, NULL);
+        plane_get_row(judge->test.plane, y, test, NULL);
+        for (size_t x = 0; x < judge->grid->width; x++) {
+            for (size_t c = 0; c < 3 && selection_has(judge->selection, (uint32_t)x, y); c++) {
+                double difference = test[3 * x + c] - ref[3 * x + c];
+                sum[3 * (x / size) + c] += difference;
+                squares[3 * (x / size) + c] += difference * difference;
+            }
+        }
+    }
+    for (size_t i = 0; i < values; i++) {
+        double pixels = judge->pixels[i / 3];
+        if (pixels < 2)
+            continue;
+        double variance = (squares[i] - sum[i] * sum[i] / pixels) / (pixels * (pixels - 1));
+        judge->total_scatter[i % 3] += MAX(variance - judge->variance[i], 0) * pixels * pixels;
+        judge->variance[i] = MAX(judge->variance[i], variance);
     }
 }
 
@@ -258,8 +289,9 @@ static void score_image(const struct judge *judge, struct block_evidence *eviden
         result->test_mean[c] = test->total[c] / pixels;
         double ref_variance = ref->total_m2[c] * ref->scale / (pixels * pixels);
         double test_variance = test->total_m2[c] * test->scale / (pixels * pixels);
-        double variance =
-            ref_variance + test_variance + floor_variance(judge->question->floor, result->ref_mean[c]);
+        double variance = ref_variance + test_variance +
+                          floor_variance(judge->question->floor, result->ref_mean[c]) +
+                          judge->total_scatter[c] / (pixels * pixels);
         double delta = result->test_mean[c] - result->ref_mean[c];
         double unit = difference_unit(result->ref_mean[c], result->test_mean[c]);
         double rounding = judge->total_rounding[c] / pixels;
@@ -328,6 +360,7 @@ int block_judge(const struct hearing *hearing, struct error *err)
     judge.variance = workspace_take(&workspace, 3 * columns, sizeof(double));
     judge.rounding =
         memset(workspace_take(&workspace, 3 * columns, sizeof(double)), 0, 3 * columns * sizeof(double));
+    judge.scatter = workspace_take(&workspace, 2 * (3 * columns), sizeof(double));
     judge.row_mean = workspace_take(&workspace, 3 * (size_t)grid->width, sizeof(double));
     judge.row_m2 = workspace_take(&workspace, 3 * (size_t)grid->width, sizeof(double));
     judge.visible = workspace_take(&workspace, 3 * DIAGNOSIS_SAMPLE, sizeof(double));
@@ -341,6 +374,8 @@ int block_judge(const struct hearing *hearing, struct error *err)
         read_row(&judge, &judge.ref, y);
         read_row(&judge, &judge.test, y);
         compare_row(&judge, judge.delta, judge.variance);
+        if (side_is(hearing->ref, PARITY_NOISE_BORROWED) || side_is(hearing->test, PARITY_NOISE_BORROWED))
+            allow_for_scatter(&judge, y);
         if (either_is_rounded(hearing))
             allow_for_rounding(&judge);
         score_row(&judge, y, result);

@@ -5,6 +5,12 @@ static const char *ref_name(const parity_question *question)
     return question->ref ? question->ref : "the expected picture";
 }
 
+/* NULL for a furnace, whose expected picture is for whichever layer is asked about. */
+static const struct accumulator *named_ref(const struct query *query)
+{
+    return query->question->ref ? query->ref : NULL;
+}
+
 static bool is_lone(const struct accumulator *job)
 {
     return job->layers->count == 1;
@@ -70,10 +76,10 @@ static int add_named(const struct query *query, const char *typed, struct choice
     const parity_question *question = query->question;
     bool alone = question->layer_count == 1 && !question->all_layers;
     int test = layers_look_up(query->test->layers, typed);
-    int ref = question->ref ? layers_look_up(query->ref->layers, typed) : 0;
+    int ref = named_ref(query) ? layers_look_up(query->ref->layers, typed) : 0;
     if (alone && question->ref && test < 0 && ref >= 0 && layers_are_plain(query->test->layers))
         test = 0;
-    if (alone && ref < 0 && test >= 0 && layers_are_plain(query->ref->layers))
+    if (alone && ref < 0 && test >= 0 && named_ref(query) && layers_are_plain(query->ref->layers))
         ref = 0;
     if (test < 0)
         return refuse_name(typed, question->test, query->test, err);
@@ -91,7 +97,7 @@ static int add_main(const struct query *query, struct choice *choice, struct fin
                     struct error *err)
 {
     const struct accumulator *ref = query->ref, *test = query->test;
-    int ours = query->question->ref && is_lone(ref) ? counterpart(test, ref) : 0;
+    int ours = named_ref(query) && is_lone(ref) ? counterpart(test, ref) : 0;
     int theirs = ref && is_lone(test) ? counterpart(ref, test) : 0;
     const struct layers *longer = ref && is_lone(test) ? ref->layers : test->layers;
     for (uint32_t i = 0; i < longer->count; i++)
@@ -142,7 +148,7 @@ int choose_layers(const struct query *query, struct choice *choice, struct findi
 {
     const parity_question *question = query->question;
     bool both_lone = is_lone(query->test) && (!query->ref || is_lone(query->ref));
-    bool both_layered = question->ref && !is_lone(query->ref) && !is_lone(query->test);
+    bool both_layered = named_ref(query) && !is_lone(query->ref) && !is_lone(query->test);
     bool all = question->all_layers ? !both_lone : question->layer_count == 0 && both_layered;
     choice->count = 0;
     if (all ? add_all(query, choice, findings, err)

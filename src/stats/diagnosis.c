@@ -4,6 +4,8 @@
 
 #define CORRELATED_RATIO 1.3 /* from here on, a z of 4.5 is ten times as common */
 #define FIREFLY_SKEWNESS 0.5
+#define FAR 1e9 /* Cycles gives 1e10 where a ray hits nothing */
+#define NEAR 1e5
 #define LEFT_BY_CANCELLING 0.5
 #define STANDARD_ERRORS 4 /* past a threshold, so that chance raises no warning */
 
@@ -45,6 +47,33 @@ double signed_magnitude(const struct plane *plane, const struct selection *selec
         largest = MAX(largest, magnitude[c]);
     }
     return cancels ? largest / pixels : 0;
+}
+
+static bool has_pixel_within(const struct plane *plane, const struct selection *selection, double least,
+                             double most)
+{
+    const struct grid *grid = &plane->job->grid;
+    struct tile room;
+    for (size_t block = 0; block < grid->blocks; block++) {
+        if (plane->blocks.magnitude[3 * block] <= least)
+            continue;
+        const struct tile *tile = plane_block(plane, block, &room);
+        uint32_t left = (uint32_t)(block % grid->levels[0].columns) * BLOCK_SIDE,
+                 top = (uint32_t)(block / grid->levels[0].columns) * BLOCK_SIDE;
+        for (uint32_t i = 0; i < BLOCK_SIDE * BLOCK_SIDE; i++) {
+            double size = fabs(tile->mean[3 * (size_t)i]);
+            if (size > least && size <= most &&
+                selection_has(selection, left + i % BLOCK_SIDE, top + i / BLOCK_SIDE))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool has_far_background(const struct plane *plane, const struct selection *selection)
+{
+    return plane->width == 1 && has_pixel_within(plane, selection, FAR, INFINITY) &&
+           has_pixel_within(plane, selection, 0, NEAR);
 }
 
 /* A gain common to the whole picture hides in each block's own noise, and shows only here. */

@@ -15,6 +15,9 @@ size_t diagnosis_stride(const struct selection *selection, const struct level *b
 /* If some channel's pixels largely cancel, the mean size of a pixel in the largest channel; else 0. */
 double signed_magnitude(const struct plane *plane, const struct selection *selection);
 
+/* Whether a lone channel has a depth's far background among the pixels selected, and surfaces too. */
+bool has_far_background(const struct plane *plane, const struct selection *selection);
+
 struct diagnosis {
     bool correlated, fireflies;
     double variance_ratio; /* of means over pushes, to what independent pixels give */

@@ -30,9 +30,10 @@ enum reason {
     REASON_TOO_FEW_PUSHES, /* how many; how many it takes */
     REASON_TOO_FEW_PAIRS,  /* the same */
     REASON_TOO_SOON,       /* the pairs that a pass takes */
-    REASON_CELLS_DIFFER,   /* nonzero if the clearest region is all that was judged */
-    REASON_WITHIN,         /* the index of the finest scale that it covers */
-    REASON_TOO_WIDE,       /* the bounds over the tolerance */
+    REASON_BACKGROUND,
+    REASON_CELLS_DIFFER, /* nonzero if the clearest region is all that was judged */
+    REASON_WITHIN,       /* the index of the finest scale that it covers */
+    REASON_TOO_WIDE,     /* the bounds over the tolerance */
 };
 
 enum caveat {
@@ -55,6 +56,8 @@ enum caveat {
     CAVEAT_HALF,     /* how far rounding can have moved the picture */
     CAVEAT_UNUSED_OPTION,
     CAVEAT_NO_MEANS,
+    CAVEAT_STANDS_IN, /* the index of each side's layer */
+    CAVEAT_BACKGROUND,
     CAVEAT_UNJUDGED_LAYERS,
     /* Of the block method. */
     CAVEAT_CHANCE, /* blocks expected to fail */

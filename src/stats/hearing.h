@@ -44,13 +44,13 @@ static inline bool side_is(const struct plane *plane, parity_noise origin)
 /* What a side's own variances must be multiplied by. */
 static inline double own_noise_factor(const struct plane *side, const struct plane *other)
 {
-    return side_is(side, PARITY_NOISE_PER_SAMPLE) ? 1 / (double)other->job->weights.total : 1;
+    return other && side_is(side, PARITY_NOISE_PER_SAMPLE) ? 1 / (double)other->job->weights.total : 1;
 }
 
 /* The other side's variance over this one's, if it borrows that; else 0. */
 static inline double lent_share(const struct plane *side, const struct plane *other)
 {
-    if (!side_is(other, PARITY_NOISE_BORROWED))
+    if (!side || !side_is(other, PARITY_NOISE_BORROWED))
         return 0;
     return side_is(side, PARITY_NOISE_PER_SAMPLE)
                ? 1

@@ -28,8 +28,13 @@ static int check_fits(const struct accumulator *accumulator, const struct push *
         check_same_kind("the job", accumulator->kind, "this push", push->kind, err) ||
         check_same_colour("the job", &accumulator->colour, "this push", &push->colour, err))
         return err->code;
-    return layers_match("the job", accumulator->layers, "this push", layers_or_plain(push->layers), place,
-                        err);
+    const struct layers *layers = layers_or_plain(push->layers);
+    if (layers_are_plain(accumulator->layers) && layers_are_one_plane(layers) &&
+        !layer_is_picture(layers->items->name))
+        return error_set(err, PARITY_EMISMATCH,
+                         "the layers differ: the job is a plain picture, but this push is of %s",
+                         layers->items->name);
+    return layers_match("the job", accumulator->layers, "this push", layers, place, err);
 }
 
 static size_t archive_capacity_for(const struct ledger *ledger, const struct push *push)

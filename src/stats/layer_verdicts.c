@@ -45,6 +45,20 @@ static void name_channel(char *text, size_t capacity, struct named_layer layer, 
         snprintf(text, capacity, "channel %u", channel);
 }
 
+/* The means of cells that touch a far background say nothing of the surfaces in them. */
+static void mind_background(const struct hearing *hearing)
+{
+    parity_result *result = hearing->result;
+    if (result->verdict == PARITY_FAIL || isnan(result->difference[0]) ||
+        !has_far_background(hearing->test, hearing->selection))
+        return;
+    warn(hearing, (struct warning){CAVEAT_BACKGROUND});
+    if (result->method == PARITY_SEQUENTIAL) {
+        conclude(hearing, PARITY_UNDECIDED, (struct conclusion){REASON_BACKGROUND});
+        result->batches_needed = result->seconds_needed = result->work_factor = NAN;
+    }
+}
+
 /* Judges the plane that holds one channel of a layer, into the hearing's result and findings. */
 static int hear(const struct query *query, const struct chosen_layer *chosen, uint32_t channel,
                 struct hearing *hearing, struct error *err)
@@ -72,6 +86,7 @@ static int hear(const struct query *query, const struct chosen_layer *chosen, ui
                      result->first_channel + c);
 
     int code = (question->method == PARITY_BLOCK ? block_judge : sequential_judge)(hearing, err);
+    mind_background(hearing);
     result->absolute |= result_is_near_zero(result);
     return code;
 }
@@ -123,15 +138,31 @@ static void insert_layer(parity_layer_result *layers, uint32_t count, const pari
     layers[count] = *layer;
 }
 
-/* A pass that rests on the allowance for failed blocks is doubtful, whichever layer's figures are shown. */
-static void keep_doubt(const struct findings *findings, const char *layer, struct warning *doubt)
+/* A pass of the job must tell of these, whichever layer's figures it shows. */
+static const enum caveat doubt_codes[] = {CAVEAT_ALLOWANCE, CAVEAT_BACKGROUND};
+
+static void keep_doubts(const struct findings *findings, const char *layer, struct warning *doubts)
 {
     for (const struct warning *warning = findings->warnings;
          warning < findings->warnings + findings->warning_count; warning++) {
-        if (warning->code == CAVEAT_ALLOWANCE && warning->figures[2] > doubt->figures[2]) {
-            *doubt = *warning;
-            doubt->layer = layer;
+        for (size_t i = 0; i < COUNT_OF(doubt_codes); i++) {
+            if (warning->code == doubt_codes[i] && !doubts[i].layer) {
+                doubts[i] = *warning;
+                doubts[i].layer = layer;
+            }
         }
+    }
+}
+
+static void tell_doubts(const struct hearing *hearing, const struct warning *doubts)
+{
+    const struct findings *findings = hearing->findings;
+    for (size_t i = 0; hearing->result->verdict == PARITY_PASS && i < COUNT_OF(doubt_codes); i++) {
+        bool told = false;
+        for (uint32_t k = 0; k < findings->warning_count; k++)
+            told |= findings->warnings[k].code == doubt_codes[i];
+        if (doubts[i].layer && !told)
+            warn(hearing, doubts[i]);
     }
 }
 
@@ -139,7 +170,7 @@ int hear_layers(const struct query *query, const struct choice *choice, struct h
                 struct error *err)
 {
     parity_result *result = hearing->result;
-    struct warning doubt = {0};
+    struct warning doubts[COUNT_OF(doubt_codes)] = {0};
     for (uint32_t i = 0; i < choice->count; i++) {
         struct named_layer named = chosen_name(query, &choice->items[i]);
         parity_layer_result worst = {0};
@@ -149,7 +180,7 @@ int hear_layers(const struct query *query, const struct choice *choice, struct h
             parity_layer_result plane = layer_result_of(hearing, choice->items[i].required, named.channels);
             if (first == 0 || is_worse(&plane, &worst))
                 worst = plane;
-            keep_doubt(hearing->findings, named.name, &doubt);
+            keep_doubts(hearing->findings, named.name, doubts);
         }
         insert_layer(result->layers, i, &worst);
     }
@@ -158,7 +189,6 @@ int hear_layers(const struct query *query, const struct choice *choice, struct h
         hear(query, leader, result->layers->channel, hearing, err))
         return err->code;
     result->layer_count = result->channel_count ? choice->count : 0;
-    if (doubt.layer && result->verdict == PARITY_PASS && doubt.layer != chosen_name(query, leader).name)
-        warn(hearing, doubt);
+    tell_doubts(hearing, doubts);
     return PARITY_OK;
 }

@@ -42,6 +42,19 @@ static int check_sides(const struct query *query, struct findings *findings, str
     return err->code = PARITY_ETOOFEW;
 }
 
+/* A plain picture may be any layer, or the wrong one, and nothing in it tells. */
+static void warn_of_stand_in(const struct query *query, const struct chosen_layer *chosen,
+                             struct findings *findings)
+{
+    if (!query->question->ref)
+        return;
+    const char *ref = query->ref->layers->items[chosen->ref].name,
+               *test = query->test->layers->items[chosen->test].name;
+    if (layers_look_up(query->ref->layers, test) != chosen->ref &&
+        !(layer_is_picture(ref) && layer_is_picture(test)))
+        findings_warn(findings, (struct warning){CAVEAT_STANDS_IN, .figures = {chosen->ref, chosen->test}});
+}
+
 int query_judge(const struct query *query, parity_result *result, struct findings *findings,
                 struct error *err)
 {
@@ -69,6 +82,7 @@ int query_judge(const struct query *query, parity_result *result, struct finding
 
     bool spoilt = fail_if_spoilt(&hearing);
     warn_of_inputs(&hearing);
+    warn_of_stand_in(query, choice.items, findings);
     if (findings->no_means.count)
         warn(&hearing, (struct warning){CAVEAT_NO_MEANS});
     if (findings->unjudged.count)

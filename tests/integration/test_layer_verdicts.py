@@ -142,3 +142,27 @@ def test_a_normals_rounding_is_no_difference(client):
         for _ in range(4):
             client.push(job, {"N": np.dstack(np.broadcast_arrays(sides, np.full(SHAPE, rounding), 0))})
     assert client.compare("ref", "test", method="sequential").verdict != "fail"
+
+
+def test_a_depths_background_is_no_ground_for_a_pass(client):
+    surface = np.zeros(SHAPE, bool)
+    surface[10:14, 10:30] = True
+    for job, depth in (("ref", 10), ("test", 20)):
+        for seed in range(8):
+            beauty = np.random.default_rng([depth, seed]).normal(*flat(1))
+            client.push(job, {"beauty": beauty, "Depth": np.where(surface, depth, 1e10)}, spp=256)
+    assert client.compare("ref", "test", layers="Depth", method="sequential").verdict == "undecided"
+    for method in ("block", "sequential"):
+        result = client.compare("ref", "test", method=method)
+        assert result.warnings[result.warning_codes.index("background")].startswith("in Depth")
+    assert client.compare("ref", "test", layers="Depth", mask=surface).verdict == "fail"
+
+
+def test_a_layer_is_not_taken_for_another_without_a_word(client):
+    for seed, (job, name) in enumerate([("plain", "RGB"), ("albedo", "albedo"), ("beauty", "beauty")] * 2):
+        client.push(job, {name: np.random.default_rng(seed).normal(*flat(1))})
+    assert "other_layer" not in client.compare("plain", "beauty").warning_codes
+    for other in ("plain", "beauty"):
+        assert "other_layer" in client.compare("albedo", other).warning_codes
+    with pytest.raises(parity.MismatchError, match="albedo"):
+        client.push("plain", {"albedo": np.ones((*SHAPE, 3))})

@@ -247,10 +247,30 @@ START_TEST(layers_are_refused_by_name_past_their_limits)
 }
 END_TEST
 
+START_TEST(channels_that_are_named_otherwise_do_not_match)
+{
+    static const struct layers colour = {1, 3, {{"L", 3}}, {"R", "G", "B"}},
+                               axes = {1, 3, {{"L", 3}}, {"x", "y", "z"}},
+                               swapped = {1, 3, {{"L", 3}}, {"B", "G", "R"}}, unnamed = {1, 0, {{"L", 3}}},
+                               bands = {1, 3, {{"L", 3}}, {"400nm", "500nm", "600nm"}};
+    static const struct {
+        const struct layers *a, *b;
+        bool match;
+    } cases[] = {{&colour, &axes, true},     {&unnamed, &swapped, true}, {&plain_layers, &bands, true},
+                 {&colour, &swapped, false}, {&bands, &axes, false},     {&plain_layers, &swapped, false}};
+    uint8_t place[PARITY_CHANNELS_MAX];
+    struct error err;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ck_assert_int_eq(!layers_match("a", cases[i].a, "b", cases[i].b, place, &err), cases[i].match);
+        ck_assert_int_eq(!layers_match("b", cases[i].b, "a", cases[i].a, place, &err), cases[i].match);
+    }
+}
+END_TEST
+
 START_TEST(variances_and_ids_are_told_from_means)
 {
-    static const char *const means[] = {"RGB",      "Combined.A", "Denoising Depth", "liquid",
-                                        "Indirect", "S0",         "varnish",         "solid_angle"};
+    static const char *const means[] = {"RGB", "Combined.A", "Denoising Depth", "liquid",          "Indirect",
+                                        "S0",  "varnish",    "solid_angle",     "refraction_index"};
     static const char *const others[] = {"Variance", "RelativeVariance", "box_var",
                                          "IndexOB",  "CryptoObject00",   "objectId",
                                          "ObjectID", "Material Index",   "Debug Sample Count",
@@ -283,6 +303,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_order_of_layers_changes_no_bit_of_a_push_or_a_merge, 0, 6);
     tcase_add_loop_test(tests, a_push_that_is_wrong_in_one_layer_changes_none, 0, 3);
     tcase_add_test(tests, layers_are_refused_by_name_past_their_limits);
+    tcase_add_test(tests, channels_that_are_named_otherwise_do_not_match);
     tcase_add_test(tests, variances_and_ids_are_told_from_means);
     tcase_add_test(tests, a_layer_is_found_as_users_type_it_unless_that_is_ambiguous);
 }
