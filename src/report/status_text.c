@@ -65,6 +65,20 @@ static void print_trouble(FILE *out, const struct palette *palette, const parity
                   "it has stopped converging: fireflies keep arriving, or the picture is drifting");
 }
 
+static void print_pushes(FILE *out, const struct palette *palette, const parity_status *status)
+{
+    const char *dim = palette->dim;
+    print_row(out, dim, palette, "samples", "%" PRIu64 " per pixel, in %" PRIu64 " %s", status->samples,
+              status->batches,
+              status->kind == PARITY_SUMS ? (status->batches == 1 ? "push of sums" : "pushes of sums")
+                                          : (status->batches == 1 ? "batch" : "batches"));
+    print_row(out, dim, palette, "sources", "%" PRIu64, status->sources);
+    if (isnan(status->rate))
+        print_row(out, dim, palette, "rate", "not known yet");
+    else
+        print_row(out, dim, palette, "rate", "%s spp/s", number(status->rate, 3).text);
+}
+
 static void print_mean(FILE *out, const struct palette *palette, const parity_status *status)
 {
     struct figure first = number(status->mean[0], 6), second = number(status->mean[1], 6),
@@ -84,15 +98,12 @@ void status_print(FILE *out, const struct palette *palette, const parity_status 
     const char *dim = palette->dim;
     fprintf(out, "%s%s%s%s\n", palette->bold, status->job, palette->reset, status->sealed ? " (sealed)" : "");
     print_row(out, dim, palette, "size", "%ux%u", status->width, status->height);
-    print_row(out, dim, palette, "samples", "%" PRIu64 " per pixel, in %" PRIu64 " %s", status->samples,
-              status->batches,
-              status->kind == PARITY_SUMS ? (status->batches == 1 ? "push of sums" : "pushes of sums")
-                                          : (status->batches == 1 ? "batch" : "batches"));
-    print_row(out, dim, palette, "sources", "%" PRIu64, status->sources);
-    if (isnan(status->rate))
-        print_row(out, dim, palette, "rate", "not known yet");
+    /* Only a finished picture knows its noise from one batch. */
+    if (status->kind == PARITY_BATCHES && status->batches == 1 && !isnan(status->noise))
+        print_row(out, dim, palette, "samples", "%" PRIu64 " per pixel, in a finished picture",
+                  status->samples);
     else
-        print_row(out, dim, palette, "rate", "%s spp/s", number(status->rate, 3).text);
+        print_pushes(out, palette, status);
     if (status->batches)
         print_mean(out, palette, status);
     if (isnan(status->noise))

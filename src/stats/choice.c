@@ -118,16 +118,16 @@ static bool lacks_a_mean(const struct layers *layers, const struct layers *wante
 static int add_all(const struct query *query, struct choice *choice, struct findings *findings,
                    struct error *err)
 {
-    const struct layers *ref = query->ref ? query->ref->layers : NULL, *test = query->test->layers;
+    const struct layers *test = query->test->layers, *ref = query->ref ? query->ref->layers : test;
     uint8_t place[PARITY_CHANNELS_MAX];
-    if (ref && (lacks_a_mean(ref, test) || lacks_a_mean(test, ref))) {
+    if (lacks_a_mean(ref, test) || lacks_a_mean(test, ref)) {
         findings->conclusion.code = REASON_OTHER_LAYERS;
         return layers_match(ref_name(query->question), ref, query->question->test, test, place, err);
     }
     for (uint32_t i = 0; i < test->count; i++) {
         const char *name = test->items[i].name;
         if ((i == 0 || layer_is_mean(name)) &&
-            add(query, choice, ref ? layers_find(ref, name) : 0, (int)i, i == 0, err))
+            add(query, choice, layers_find(ref, name), (int)i, i == 0, err))
             return err->code;
     }
     return PARITY_OK;

@@ -25,16 +25,22 @@ size_t diagnosis_stride(const struct selection *selection, const struct level *b
     return stride;
 }
 
+/* 0 unless all are selected. */
+static double selected_pixels(const struct selection *selection, const struct grid *grid, size_t block)
+{
+    uint32_t x = (uint32_t)block % grid->levels[0].columns, y = (uint32_t)block / grid->levels[0].columns;
+    return selection_covers(selection, grid, x, y) ? cell_pixels(grid, grid->levels, x, y) : 0;
+}
+
 double signed_magnitude(const struct plane *plane, const struct selection *selection)
 {
     const struct grid *grid = &plane->job->grid;
     double total[3] = {0}, magnitude[3] = {0}, pixels = 0, largest = 0;
     for (size_t block = 0, stride = diagnosis_stride(selection, grid->levels); block < grid->blocks;
          block += stride) {
-        uint32_t x = (uint32_t)block % grid->levels[0].columns, y = (uint32_t)block / grid->levels[0].columns;
-        if (!selection_covers(selection, grid, x, y))
+        double covered = selected_pixels(selection, grid, block);
+        if (covered == 0)
             continue;
-        double covered = cell_pixels(grid, grid->levels, x, y);
         pixels += covered;
         for (size_t c = 0; c < 3; c++) {
             total[c] += plane->cells.mean[3 * block + c] * covered;
@@ -110,10 +116,9 @@ struct diagnosis diagnose(const struct plane *plane, const struct selection *sel
     double pushes = (double)weights->count, values = 0;
     for (size_t block = 0, stride = diagnosis_stride(selection, grid->levels); block < grid->blocks;
          block += stride) {
-        uint32_t x = (uint32_t)block % grid->levels[0].columns, y = (uint32_t)block / grid->levels[0].columns;
-        if (!selection_covers(selection, grid, x, y))
+        double pixels = selected_pixels(selection, grid, block);
+        if (pixels == 0)
             continue;
-        double pixels = cell_pixels(grid, grid->levels, x, y);
         for (size_t i = 3 * block; i < 3 * block + 3; i++) {
             double m2 = plane->cells.m2[i], pixel_m2 = plane->blocks.m2[i];
             /* Noise at the level of rounding says nothing. */
