@@ -322,3 +322,35 @@ def test_a_c_layer_that_cannot_be_read_is_refused(client, keys, words):
     with pytest.raises(parity.InvalidError, match=words):
         push_from_c(client, [good, {**good, "name": b"b", **keys}])
     assert client.jobs() == []
+
+
+@pytest.mark.parametrize("channels", [1, 3, 4])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_channels_first_is_refused_unless_a_dict_names_it(client, channels, dtype):
+    frame = np.ones((channels, 48, 64), dtype)
+    with pytest.raises(parity.InvalidError, match="channels first"):
+        client.push("job", frame)
+    with pytest.raises(parity.InvalidError, match="channels first"):
+        client.push_sums("job", frame, frame, 1)
+    assert client.jobs() == []
+    client.push("job", {"bands": frame})
+    status = client.status("job")
+    assert (status.width, status.height, status.channels) == (48, channels, 64)
+
+
+def test_a_low_tile_on_the_bottom_edge_is_not_taken_for_channels_first(client):
+    with client.tiles("job", 8, 11) as tiles:
+        with pytest.raises(parity.InvalidError, match="channels first"):
+            tiles.put(0, 0, 0, np.ones((3, 8, 8)))
+        tiles.put(0, 0, 8, np.ones((3, 8, 31)))
+        tiles.put(0, 0, 0, np.ones((8, 8, 31)))
+    assert client.status("job").channels == 31
+
+
+def test_a_long_list_of_layers_is_cut_short_as_parityctl_does(daemon, client):
+    for _ in range(4):
+        client.push("job", {f"band{number}": np.ones((8, 8)) for number in range(255)})
+    ours = str(client.furnace("job", all_layers=True))
+    theirs = " ".join(daemon.ctl("furnace", "job", "--all-layers").stdout.split())
+    (row,) = [line for line in ours.splitlines() if line.startswith("  pass")]
+    assert row.endswith(" more") and " ".join(row.split()) in theirs

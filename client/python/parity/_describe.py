@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 
 CHANNELS = ("red", "green", "blue")
 REGIONS_SHOWN = 3
+NAMES_BYTES = 226  # as name_run_add in src/base/layers.c
 
 
 def _number(value: float, digits: int) -> str:
@@ -88,6 +90,12 @@ def _differing(layer: LayerResult) -> str:
     return text
 
 
+def _name_run(names: list[str]) -> str:
+    ends = itertools.accumulate(len(f", {name}".encode()) for name in names)
+    shown = sum(end - len(", ") <= NAMES_BYTES for end in ends)
+    return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if shown < len(names) else "")
+
+
 def _layer_rows(layers: tuple[LayerResult, ...]) -> Iterator[tuple[str, str]]:
     yield from (("differ", _differing(layer)) for layer in layers if layer.verdict == "fail")
     groups = {
@@ -95,7 +103,7 @@ def _layer_rows(layers: tuple[LayerResult, ...]) -> Iterator[tuple[str, str]]:
         "too noisy": [layer.name for layer in layers if layer.verdict == "undecided" and not layer.required],
         "pass": [layer.name for layer in layers if layer.verdict == "pass"],
     }
-    yield from ((label, ", ".join(names)) for label, names in groups.items() if names)
+    yield from ((label, _name_run(names)) for label, names in groups.items() if names)
 
 
 def _figure_rows(result: Result) -> Iterator[tuple[str, str]]:

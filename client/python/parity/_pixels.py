@@ -55,12 +55,17 @@ def _layer(name: str | None, pixels: ArrayLike) -> NDArray[Any]:
     return array if array.ndim == 3 else array[..., None]
 
 
-def _layers(frame: Frame) -> dict[str, NDArray[Any]]:
+def _layers(frame: Frame, last_rows: int | None) -> dict[str, NDArray[Any]]:
     if isinstance(frame, Mapping):
         if not frame:
             raise InvalidError("there are no layers")
         return {name: _layer(name, pixels) for name, pixels in frame.items()}
     array = _layer(None, frame)
+    if len(array) in _LONE_NAMES and len(array) != last_rows and array.shape[2] > 4:
+        raise InvalidError(
+            f"a picture has the shape (height, width, channels), but {array.shape} looks channels first; "
+            "push np.moveaxis(frame, 0, -1), or put it in a dict if it is meant as it is"
+        )
     name = _LONE_NAMES.get(array.shape[2], _OTHER_LONE_NAME)
     return {name: array[..., :3] if array.shape[2] == 4 else array}
 
@@ -139,15 +144,20 @@ def _plain(views: list[View], wide: bool, half: bool) -> Pixels | None:
     return Pixels(layout, None, addresses, wide, half, [views])
 
 
-def describe(frames: Sequence[Frame], channel_names: ChannelNames | None) -> Pixels:
-    """One frame, in float32; or sums and their squares, in the widest precision that they have."""
+def describe(
+    frames: Sequence[Frame], channel_names: ChannelNames | None, last_rows: int | None = None
+) -> Pixels:
+    """One frame, in float32; or sums and their squares, in the widest precision that they have.
+
+    last_rows: for a tile, the rows from its top to the picture's end, which may well be few.
+    """
     # The usual push is spared the work that layers take.
     first = frames[0]
     usual = len(frames) == 1 and not channel_names
     view = _in_place(_layer(None, first), np.float32) if usual and isinstance(first, np.ndarray) else None
     if view and (plain := _plain([view], False, False)):
         return plain
-    parts = [_layers(frame) for frame in frames]
+    parts = [_layers(frame, last_rows) for frame in frames]
     _check_shapes(parts)
     sizes = {array.itemsize for part in parts for array in part.values()}
     wide = len(parts) > 1 and max(sizes) > 4

@@ -18,9 +18,11 @@ class Tiles(Handle):
     Closing it raises InvalidError if that throws an unfinished batch away.
     """
 
-    def __init__(self, pointer: int | None, owner: Handle, channel_names: ChannelNames | None = None) -> None:
+    def __init__(
+        self, pointer: int | None, owner: Handle, height: int, channel_names: ChannelNames | None = None
+    ) -> None:
         super().__init__(pointer, owner)
-        self._channel_names = channel_names
+        self._height, self._channel_names = height, channel_names
 
     def put(self, number: int, x: int, y: int, tile: Frame) -> None:
         """Copies in the tile whose top left is (x, y) of batch `number`, counted from 0.
@@ -28,7 +30,7 @@ class Tiles(Handle):
         Each batch is pushed, in order, when its last pixel arrives. If that fails, repeating this put
         pushes it again, and it still counts once. Every tile must have the layers of the first.
         """
-        pixels = describe([tile], self._channel_names)
+        pixels = describe([tile], self._channel_names, self._height - y)
         place = unsigned("number", number, 64), unsigned("x", x), unsigned("y", y)
         if pixels.layers:
             library().parity_tiles_put_layers(

@@ -178,7 +178,7 @@ class Client(Handle):
         _pixels.label(batch, job, pair_index, chromaticities, lossy, half)
         pointer = ctypes.c_void_p()
         library().parity_tiles_create(self._handle, batch, pointer)
-        return Tiles(pointer.value, self, channel_names)
+        return Tiles(pointer.value, self, height, channel_names)
 
     def film(
         self,
