@@ -26,6 +26,18 @@ pushes in the shape that it has:
 *parity_film_add*(), *parity_push_sums*()
 	Single samples, or the renderer's own sums and sums of squares.
 
+A _layer_ is a named group of channels, such as a pass, an alpha or the bands of a spectrum. A job's first push
+fixes its set of layers, with up to 256 channels in all. A *parity_layer* says where one lies in memory.
+
+*parity_push_layers*(), *parity_push_layer_sums*(), *parity_tiles_put_layers*()
+	Frames, sums and tiles with layers.
+
+*parity_film_create_layers*(), *parity_film_add_layers*()
+	Single samples with layers.
+
+*parity_list_layers*(), *parity_get_layer_picture*()
+	A job's layers, and the mean and variance of one.
+
 *parity_flush*() waits until the pushes are on disk. *parity_ask*() compares two jobs or tests a furnace, and
 *parity_attach*() lets a renderer stop as soon as there is a verdict.
 
@@ -33,6 +45,19 @@ Bindings for other languages can read the library's tables of options and result
 
 Any thread may call with any handle. The library never prints, exits or raises a signal, and every wait has a
 timeout.
+
+# RUNNING AVERAGES
+
+A renderer that has only the average of all its samples so far sets _running_ in its *parity_batch*, and gives
+the total as _spp_. The library sends only what is new, as it does for _cumulative_ in *parity_sums*.
+
+A client's first totals count whole. To resume a render in a new client, set _warmup_ to 1 in its
+*parity_options*, give no _source_, and start no earlier than the last total pushed: that first push only marks
+where to count from. A first average that clearly holds samples which the job has is refused with *PARITY_EEXIST*.
+
+*parity_take_warning*()
+	After a push, gives a message once, or NULL. It says that the average's floats can no longer hold its steps,
+	or that first totals may be a resumed render's. The push has counted.
 
 # RETURN VALUE
 

@@ -26,8 +26,8 @@ extern "C" {
 
 /* The message of this thread's last failed call. Valid until its next call. */
 PARITY_API const char *parity_last_error(void);
-/* The latest warning of this thread's calls, once; else NULL. Valid until its next call. Only a running
- * average gives one, when its floats can no longer hold its steps. */
+/* The latest warning of this thread's calls, once; else NULL. Valid until its next call. Only running
+ * totals give one: an average whose floats can no longer hold its steps, or totals that may be resumed. */
 PARITY_API const char *parity_take_warning(void);
 /* A code's stable name, such as "nonfinite". Static storage. */
 PARITY_API const char *parity_error_name(int code);
@@ -70,7 +70,12 @@ PARITY_API int parity_close(parity_client *client);
  *
  * After any errors the same frame may be pushed again, and counts once. After PARITY_ECONNECT or
  * PARITY_ETIMEOUT it may have arrived; the library finds that out, and a different frame counts as well.
- * When a job is dropped, its warm-up, running totals and attached verdict start over. */
+ * When a job is dropped, its warm-up, running totals and attached verdict start over.
+ *
+ * A client's first running totals (a running average, or cumulative sums) count whole. An average that
+ * clearly holds samples which the job has, as a resumed render's does, is refused with PARITY_EEXIST; totals
+ * that may hold some give a warning. To resume, connect with a warmup of 1 and no source, and start no
+ * earlier than the last total pushed: that first push only marks where to count from. */
 
 /* How a caller's pixels lie in memory. */
 typedef struct parity_layout {
@@ -207,7 +212,7 @@ typedef struct parity_counters {
     uint64_t duplicates; /* that the daemon already had */
     uint64_t lost_pushes, lost_samples;
     uint64_t reconnects;
-    uint64_t coarse; /* running averages that gave a warning; see parity_take_warning */
+    uint64_t coarse; /* running averages too coarse for their steps; see parity_take_warning */
 } parity_counters;
 #define PARITY_COUNTERS_INIT                                                                                 \
     {                                                                                                        \

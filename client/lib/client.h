@@ -1,6 +1,6 @@
 /* The inside of a parity_client. Calls run one way: the public calls and push.c; then client.c, which takes
- * the lock and keeps the client connected, and payload.c; then session.c; then the link, the streams and the
- * buffers; then totals.c, and what reads pixels. */
+ * the lock and keeps the client connected, payload.c and overlap.c; then session.c; then the link, the
+ * streams and the buffers; then totals.c, and what reads pixels. */
 #ifndef PARITY_LIB_CLIENT_H
 #define PARITY_LIB_CLIENT_H
 

@@ -1,6 +1,7 @@
 libparity_sources = files('boundary.c', 'buffers.c', 'client.c', 'family.c', 'film.c', 'forks.c', 'frames.c',
-  'jobs.c', 'json.c', 'layouts.c', 'link.c', 'packing.c', 'payload.c', 'pictures.c', 'pixels.c', 'push.c',
-  'questions.c', 'session.c', 'state_transfer.c', 'stream.c', 'tables.c', 'tiles.c', 'totals.c', 'uneven.c')
+  'jobs.c', 'json.c', 'layouts.c', 'link.c', 'overlap.c', 'packing.c', 'payload.c', 'pictures.c', 'pixels.c',
+  'push.c', 'questions.c', 'session.c', 'state_transfer.c', 'stream.c', 'tables.c', 'tiles.c', 'totals.c',
+  'uneven.c')
 
 libparity_needs = [msgpack, threads, libm]
 

@@ -1,4 +1,6 @@
 /* Fetching what a job holds: its list of layers, and their pictures. */
+#include "client/lib/pictures.h"
+
 #include <stdlib.h>
 
 #include "client/lib/client.h"
@@ -71,14 +73,13 @@ struct picture_call {
     double *mean, *variance;
 };
 
-static int fetch_picture(struct session *session, void *context, struct error *err)
+static int receive_picture(struct session *session, const struct picture_call *call, struct error *err)
 {
-    const struct picture_call *call = context;
     struct request request = call->request;
     struct reply reply = {0};
     if (session->link.version < LAYERS_VERSION && strcmp(request.layer, PLAIN_LAYER) == 0)
         request.layer[0] = '\0';
-    if (session_request(session, &request, NULL, reply_record(&reply, OP_PICTURE), err))
+    if (session_exchange(session, &request, NULL, reply_record(&reply, OP_PICTURE), err))
         return err->code;
     uint64_t bytes = session->link.reader.prefix.payload_bytes,
              each = sizeof(double) * call->channels * call->width * call->height;
@@ -90,6 +91,24 @@ static int fetch_picture(struct session *session, void *context, struct error *e
         return err->code;
     return error_set(err, PARITY_EMISMATCH, "the sizes differ: job '%s' is %ux%u, but the buffers are %ux%u",
                      request.job, reply.width, reply.height, call->width, call->height);
+}
+
+int picture_fetch(struct session *session, const parity_status *job, double *mean, double *variance,
+                  struct error *err)
+{
+    struct picture_call call = {.width = job->width, job->height, PLANE_CHANNELS, mean, variance};
+    if (job_request(&call.request, OP_PICTURE, job->job, err))
+        return err->code;
+    call.request.channels = call.channels;
+    return receive_picture(session, &call, err);
+}
+
+static int fetch_picture(struct session *session, void *context, struct error *err)
+{
+    const struct picture_call *call = context;
+    if (session_drain(session, 0, err) || stream_report(session_find(session, call->request.job), false, err))
+        return err->code;
+    return receive_picture(session, call, err);
 }
 
 static int get_picture(parity_client *client, const char *job, const char *layer, struct picture_call *call)

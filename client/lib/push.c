@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/util.h"
+#include "client/lib/overlap.h"
 
 /* Only a push that is sure to be taken goes without waiting, so a refusal comes from its own call. */
 static bool is_routine(const struct session *session, const struct stream *stream,
@@ -174,6 +175,12 @@ static int send_or_warm_up(struct session *session, struct stream *stream, struc
     return PARITY_OK;
 }
 
+/* The daemon checks a rerun's pushes itself, and warm-up sends none. */
+static bool may_be_resumed(const struct session *session, const struct stream *stream)
+{
+    return !stream->totals_known && !stream_is_rerunning(stream) && stream->warmed >= session->options.warmup;
+}
+
 /* The totals advance only when the daemon has said that it took their growth. This may be run twice, so it
  * works on a copy. */
 static int send_growth(struct session *session, struct stream *stream, struct outgoing *given,
@@ -191,12 +198,19 @@ static int send_growth(struct session *session, struct stream *stream, struct ou
     if (push.total_samples == totals->samples)
         return PARITY_OK;
 
+    bool may_overlap = false;
+    if (may_be_resumed(session, stream) && overlap_check(session, &push, &may_overlap, err))
+        return err->code;
+
     push.request.samples = push.total_samples - totals->samples;
     int code = send_or_warm_up(session, stream, &push, err);
     given->refused = push.refused;
     given->interrupted |= push.interrupted;
     if (push.interrupted)
         totals_record(&push.pixels, totals->interrupted);
+    if (may_overlap && (!code || push.interrupted))
+        overlap_warn(&push);
+    stream->totals_known |= !code || push.interrupted;
     if (code)
         return code;
     totals_record(&push.pixels, totals->values);

@@ -56,6 +56,7 @@ struct stream {
     struct child_record *record;             /* a forked child's copy of `held`, for its parent */
     uint64_t accepted;                       /* see push_shape */
     struct totals totals;
+    bool totals_known; /* they have been here before, so no other client can have pushed their samples */
 
     struct stray interrupted; /* not yet settled; its sequence is 0 if there is none */
     struct stray *strays;     /* oldest first */

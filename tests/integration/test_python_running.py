@@ -118,7 +118,7 @@ def warnings_of(client, frames):
             warnings.simplefilter("always")
             client.push("job", frame, total, running=True)
         for warning in caught:
-            assert (warning.category, warning.filename) == (parity.PrecisionWarning, __file__)
+            assert (warning.category, warning.filename) == (parity.RunningWarning, __file__)
             found[total] = str(warning.message)
     assert client.counters().coarse == len(found)
     return found

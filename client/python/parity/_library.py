@@ -60,7 +60,7 @@ def library_version() -> str:
 def pass_on_warning() -> None:
     """For a public method that has just pushed: the warning is its caller's."""
     if message := library().parity_take_warning():
-        warnings.warn(message.decode(errors="replace"), errors.PrecisionWarning, stacklevel=3)
+        warnings.warn(message.decode(errors="replace"), errors.RunningWarning, stacklevel=3)
 
 
 def text(value: StrPath) -> bytes:

@@ -87,7 +87,8 @@ class Client(Handle):
         """Pushes the mean of `spp` fresh samples for each pixel: (height, width, 3 or 4), top row first.
 
         A dict holds named layers, each (height, width) or (height, width, channels); so may a lone array.
-        With `running` the frame is a running average, and `spp` its samples so far.
+        With `running` the frame is a running average, and `spp` its samples so far; a client that
+        resumes one connects with warmup=1.
         float32 is read where it lies, crops and `frame[::-1]` included. The frame is free on return.
         `half` says that it was once rounded to 16-bit floats; a float16 array says so itself.
         """
@@ -154,6 +155,8 @@ class Client(Handle):
             library().parity_push_layer_sums(self._handle, sums, pixels.layers, len(pixels.layers))
         else:
             library().parity_push_sums(self._handle, sums, *pixels.addresses)
+        if cumulative:
+            pass_on_warning()
 
     def tiles(
         self,

@@ -114,5 +114,5 @@ class LostError(Error):
 BY_NAME = {kind.name: kind for kind in Error.__subclasses__()}
 
 
-class PrecisionWarning(UserWarning):
-    """A running average's floats can no longer hold its steps. The push has counted."""
+class RunningWarning(UserWarning):
+    """A running average is too coarse for its steps, or totals may repeat samples. The push has counted."""

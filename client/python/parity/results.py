@@ -66,7 +66,7 @@ class Counters:
     lost_pushes: int
     lost_samples: int
     reconnects: int
-    coarse: int = 0  # running averages that gave a PrecisionWarning
+    coarse: int = 0  # running averages too coarse for their steps
 
 
 @dataclass(frozen=True)
