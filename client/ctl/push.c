@@ -40,19 +40,12 @@ static int choose_first_index(struct ctl *ctl, const char *job, bool one_render,
     return code == PARITY_ENOJOB ? PARITY_OK : library_error(code, &ctl->err);
 }
 
-static int collect_layer(const parity_layer_status *layer, void *layers)
-{
-    struct error unused;
-    return layers_add(layers, layer->name, layer->channels, NULL, &unused);
-}
-
 static int adopt_layer_names(struct ctl *ctl, const char *job, const struct file_settings *settings)
 {
     struct layers layers = {0};
-    int code =
-        settings->layer_count ? parity_list_layers(ctl->client, job, collect_layer, &layers) : PARITY_OK;
+    int code = settings->layer_count ? job_layers(ctl->client, job, &layers, &ctl->err) : PARITY_OK;
     model_adopt_names(settings->model, &layers, settings->layers, settings->layer_count);
-    return code == PARITY_ENOJOB ? PARITY_OK : library_error(code, &ctl->err);
+    return code == PARITY_ENOJOB ? PARITY_OK : code;
 }
 
 static void explain_second_render(const char *job, struct error *err)

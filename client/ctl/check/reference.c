@@ -31,17 +31,12 @@ bool reference_is_users_own(const char *path)
                             : !holds_state(path);
 }
 
-static int add_layer(const parity_layer_status *layer, void *layers)
-{
-    struct error err;
-    return layers_add(layers, layer->name, layer->channels, layer->channel_names, &err);
-}
-
 /* None, if there is no such job yet. */
 static const struct layers *layers_of(struct trial *trial, const struct feed *feed)
 {
     struct layers *layers = arena_allocate(&trial->run->arena, sizeof *layers);
-    parity_list_layers(trial->client, feed->job, add_layer, layers);
+    struct error unused;
+    job_layers(trial->client, feed->job, layers, &unused);
     return layers;
 }
 
