@@ -3,8 +3,9 @@
 #include <math.h>
 
 #include "base/names.h"
-#include "client/ctl/ctl.h"
 #include "client/ctl/file_batches.h"
+#include "client/ctl/operand.h"
+#include "report/notes.h"
 #include "report/terminal.h"
 
 static int check_items(struct reading *reading, struct error *err)
@@ -19,10 +20,10 @@ static int check_items(struct reading *reading, struct error *err)
     return code;
 }
 
-static int send_layers(parity_client *client, const char *job, const struct item *item, struct error *err)
+static int send_layers(parity_client *client, const char *job, const struct item *item,
+                       const struct layers *layers, struct error *err)
 {
     const struct push *push = &item->push;
-    const struct layers *layers = layers_or_plain(item->values.layers);
     parity_layer list[PARITY_CHANNELS_MAX];
     const char *names[PARITY_CHANNELS_MAX];
     for (uint32_t c = 0; c < layers->name_count; c++)
@@ -50,26 +51,36 @@ static int send_layers(parity_client *client, const char *job, const struct item
                          err);
 }
 
-/* Older versions read a scalar as three equal channels. Their jobs, and their daemons, still take only that.
- */
-static int send_as_grey(parity_client *client, const char *job, struct item *item, struct error *err)
+/* Older versions read any one layer as a plain picture, and a scalar as three equal channels. Their jobs and
+ * their daemons still take only that. `err` has the refusal, which stands if this is no such case. */
+static int send_as_three_channels(parity_client *client, const char *job, struct item *item, json_t *notes,
+                                  struct error *err)
 {
+    const struct layers *own = item->values.layers;
+    struct layers held;
     struct error again;
+    /* A job that is still missing was refused by an old daemon. */
+    bool plain =
+        job_layers(client, job, &held, &again) ? err->code == PARITY_EVERSION : layers_are_plain(&held);
     if (picture_make_grey(&item->values, err) ||
-        (item->squares.values && picture_make_grey(&item->squares, err)))
+        (item->squares.values && picture_make_grey(&item->squares, err)) || !layers_are_one_plane(own))
         return err->code;
-    int code = send_layers(client, job, item, &again);
+    int code = send_layers(client, job, item, plain ? &plain_layers : own, &again);
     if (code && code != PARITY_EMISMATCH)
         *err = again;
+    if (!code && plain)
+        notes_add(notes, "plain_job", item->path,
+                  "job %s is a plain picture, which is taken to be the layer '%s'", job, own->items->name);
     return code ? err->code : PARITY_OK;
 }
 
-static int send_item(parity_client *client, const char *job, struct item *item, struct error *err)
+static int send_item(parity_client *client, const char *job, struct item *item, json_t *notes,
+                     struct error *err)
 {
-    int code = send_layers(client, job, item, err);
-    if ((code == PARITY_EMISMATCH || code == PARITY_EVERSION) &&
-        layers_channels(layers_or_plain(item->values.layers)) == 1)
-        code = send_as_grey(client, job, item, err);
+    const struct layers *own = item->values.layers;
+    int code = send_layers(client, job, item, layers_or_plain(own), err);
+    if ((code == PARITY_EMISMATCH || code == PARITY_EVERSION) && own && own->count == 1)
+        code = send_as_three_channels(client, job, item, notes, err);
     return code ? error_prefix(err, "%s", item->path) : PARITY_OK;
 }
 
@@ -79,8 +90,9 @@ static int send_items(parity_client *client, const char *job, struct reading *re
     bool warned = false;
     for (size_t i = 0; i < reading->count; i++) {
         struct item item;
-        int code =
-            item_read(&item, reading, i, "pushing", err) ? err->code : send_item(client, job, &item, err);
+        int code = item_read(&item, reading, i, "pushing", err)
+                       ? err->code
+                       : send_item(client, job, &item, reading->settings.notes, err);
         item_finish(&item);
         if (code && code != PARITY_ENONFINITE)
             return i ? error_prefix(err, "after sending %zu of %zu files", i, reading->count) : code;
