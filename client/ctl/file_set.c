@@ -32,6 +32,47 @@ static char **find_mean(const struct path_list *list, size_t index)
     return NULL;
 }
 
+/* How much of the file's name comes before a last word `word` and its separator; -1 if it ends otherwise. */
+static int length_before(const char *path, const char *word)
+{
+    const char *name = basename(path), *dot = strrchr(name, '.');
+    int before = (int)(dot ? (size_t)(dot - name) : strlen(name)) - (int)strlen(word);
+    if (before < 0 || strncasecmp(name + before, word, strlen(word)) != 0)
+        return -1;
+    return before == 0 ? 0 : strchr("_-. ", name[before - 1]) ? before - 1 : -1;
+}
+
+static int length_before_variance(const char *path)
+{
+    return MAX(length_before(path, "var"), length_before(path, "variance"));
+}
+
+/* As NAME or NAME_mean is to NAME-variance, and any other picture to a bare "variance". */
+static bool looks_like_mean_of(const char *path, const char *variance, int length)
+{
+    const char *name = basename(path);
+    if (length == 0)
+        return length_before_variance(path) < 0;
+    return strncasecmp(name, basename(variance), (size_t)length) == 0 &&
+           (strrchr(name, '.') == name + length || length_before(path, "mean") == length);
+}
+
+/* Only of NAME_var is it known that it holds the variance of one sample, and not that of the mean. */
+static int refuse_other_variances(const struct path_list *list, struct error *err)
+{
+    for (char **variance = list->paths; variance < list->paths + list->count; variance++) {
+        int length = length_before_variance(*variance);
+        for (char **mean = list->paths; length >= 0 && mean < list->paths + list->count; mean++)
+            if (looks_like_mean_of(*mean, *variance, length))
+                return error_set(
+                    err, PARITY_EINVAL,
+                    "%s looks like the variance of %s, not a batch; if it is the variance of one "
+                    "sample, give compare or save that picture alone, and this file as --ref-variance",
+                    *variance, *mean);
+    }
+    return PARITY_OK;
+}
+
 static int find_variance(struct file_set *set, struct error *err)
 {
     char **found = set->list.paths;
@@ -48,9 +89,9 @@ static int find_variance(struct file_set *set, struct error *err)
         found[0] = *mean;
         found[1] = variance;
         set->kind = SET_MEAN_AND_VARIANCE;
-        break;
+        return PARITY_OK;
     }
-    return PARITY_OK;
+    return refuse_other_variances(&set->list, err);
 }
 
 int file_set_find(struct file_set *set, char *const *paths, size_t count, struct error *err)
