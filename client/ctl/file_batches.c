@@ -30,7 +30,7 @@ int reading_init(struct reading *reading, const struct file_set *set, const stru
     if (sums && settings->running)
         return error_set(err, PARITY_EINVAL, "%s holds sums, which are no running averages",
                          set->list.paths[0]);
-    return settings->running ? check_even_steps(&set->list, settings->spp, err) : PARITY_OK;
+    return settings->running ? check_series(&set->list, settings->spp, err) : PARITY_OK;
 }
 
 /* A job and its folder give the same result, so where no file has a count, that is said on stderr alone. */

@@ -46,6 +46,13 @@ void operand_hint(const char *operand, struct error *err)
     operands_hint(operand, NULL, err);
 }
 
+void warn_of_idle_layers(const char *operand, const struct file_settings *settings, const char *fate)
+{
+    if (settings->layer_count && !operand_is_files(operand))
+        fprintf(stderr, "parityctl: warning: --layer is for reading pictures, so every layer of %s is %s\n",
+                operand, fate);
+}
+
 static int add_layer(const parity_layer_status *layer, void *layers)
 {
     struct error unused;

@@ -26,6 +26,9 @@ int job_fetch(parity_client *client, const char *job, struct accumulator **accum
 int job_store(parity_client *client, const char *job, const struct accumulator *accumulator, unsigned flags,
               struct error *err);
 
+/* For a command that takes a job or a state file whole. `fate` is what becomes of its layers, as "saved". */
+void warn_of_idle_layers(const char *operand, const struct file_settings *settings, const char *fate);
+
 /* After an error about an operand taken as a job: if a file or folder has that name, says how to mean it. */
 void operand_hint(const char *operand, struct error *err);
 /* The same for two operands, of which either may be NULL. */

@@ -6,10 +6,15 @@
 
 #include "base/averages.h"
 
+#define DIGITS "0123456789"
 #define STEP_ADVICE "--spp N says that each file adds N samples per pixel"
 
-/* By how much the first number that differs between two names rises; 0 if they differ in another way. */
-static uint64_t rise_between(const char *before, const char *after)
+struct numbers {
+    const char *before, *after;
+};
+
+/* The first number that differs between two names; both NULL if they differ in another way. */
+static struct numbers differing_numbers(const char *before, const char *after)
 {
     size_t same = 0;
     while (before[same] && before[same] == after[same])
@@ -17,13 +22,33 @@ static uint64_t rise_between(const char *before, const char *after)
     while (same > 0 && isdigit((unsigned char)before[same - 1]))
         same--;
     if (!isdigit((unsigned char)before[same]) || !isdigit((unsigned char)after[same]))
-        return 0;
-    return strtoull(after + same, NULL, 10) - strtoull(before + same, NULL, 10);
+        return (struct numbers){NULL};
+    return (struct numbers){before + same, after + same};
 }
 
-int check_even_steps(const struct path_list *list, uint64_t step, struct error *err)
+static uint64_t rise_between(const char *before, const char *after)
+{
+    struct numbers numbers = differing_numbers(before, after);
+    return numbers.before ? strtoull(numbers.after, NULL, 10) - strtoull(numbers.before, NULL, 10) : 0;
+}
+
+/* As f10 before f2. */
+static bool is_sorted_as_text(const char *before, const char *after)
+{
+    struct numbers numbers = differing_numbers(before, after);
+    return numbers.before && *numbers.before != '0' &&
+           strspn(numbers.before, DIGITS) > strspn(numbers.after, DIGITS);
+}
+
+int check_series(const struct path_list *list, uint64_t step, struct error *err)
 {
     char **paths = list->paths;
+    for (size_t i = 1; i < list->count; i++)
+        if (is_sorted_as_text(paths[i - 1], paths[i]))
+            return error_set(err, PARITY_EINVAL,
+                             "%s comes before %s, as a shell's * sorts them, but running averages must be in "
+                             "order; give their folder instead",
+                             paths[i - 1], paths[i]);
     for (size_t i = 2; step && i < list->count; i++) {
         uint64_t first = rise_between(paths[i - 2], paths[i - 1]),
                  second = rise_between(paths[i - 1], paths[i]);

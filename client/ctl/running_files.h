@@ -14,8 +14,9 @@ struct running_files {
     bool history;
 };
 
-/* With a step given, numbers in the files' names must rise evenly: 1, 2, 4, 8 are surely totals. */
-int check_even_steps(const struct path_list *list, uint64_t step, struct error *err);
+/* Refuses files that a shell has sorted as text. With a step given, numbers in their names must rise evenly:
+ * 1, 2, 4, 8 are surely totals. */
+int check_series(const struct path_list *list, uint64_t step, struct error *err);
 
 /* Turns the picture, the render's file number `index`, into its batch, and sets the push's samples and
  * `coarse`. `step` is the samples from file to file, or 0 if each records its total. */

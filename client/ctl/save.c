@@ -17,10 +17,7 @@ static int save(struct ctl *ctl, const char *operand, const struct side_settings
         return ctl->err.code;
     if (as_reference)
         files = sides_reference_files(&sides, settings);
-    if (files.layer_count && !operand_is_files(operand))
-        fprintf(stderr,
-                "parityctl: warning: --layer is for reading pictures, so every layer of %s is saved\n",
-                operand);
+    warn_of_idle_layers(operand, &files, "saved");
     if (!operand_is_path(operand))
         return ctl_connect(ctl, NULL) ? ctl->err.code
                                       : library_error(parity_save(ctl->client, operand, path), &ctl->err);

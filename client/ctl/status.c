@@ -190,8 +190,10 @@ static enum exit_status run(struct ctl *ctl)
         return list_jobs(ctl) ? EXIT_ERROR : EXIT_PASS;
     json_t *layers = json_array();
     int code = read_status(ctl, ctl->operands.words[0], &files, &status, layers);
-    if (!code)
+    if (!code) {
+        warn_of_idle_layers(ctl->operands.words[0], &files, "shown");
         print_status(ctl, &status, layers);
+    }
     json_decref(layers);
     return code ? EXIT_ERROR : EXIT_PASS;
 }

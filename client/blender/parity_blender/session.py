@@ -51,6 +51,10 @@ def _check(scene: settings.Scene, plan: Plan) -> None:
         raise parity.InvalidError(f"a run has at least 1 batch, of 1 to {MOST_SPP} samples per pixel")
     if plan.ref == plan.job:
         raise parity.InvalidError(f"job '{plan.job}' cannot be its own reference; give it another name")
+    if plan.ref and is_state_file(plan.ref) and plan.ref.lower().endswith((".exr", ".pfm", "/")):
+        raise parity.InvalidError(
+            f"the reference must be a job or a state file; `parityctl save` makes one of '{plan.ref}'"
+        )
     if plan.unbiased and plan.as_shipped:
         raise parity.InvalidError("a run is either unbiased or as shipped")
     if not scene.camera:
