@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "base/pages.h"
 #include "client/ctl/map.h"
@@ -14,7 +13,6 @@
 struct judgement {
     struct question_settings settings;
     struct side_settings sides;
-    struct cli_option expected_value; /* the question's own --expected */
     const char *map_path;
 };
 
@@ -69,14 +67,26 @@ static int ask_daemon(struct ctl *ctl, const parity_question *question, parity_r
     return ctl->err.code;
 }
 
+static bool is_one_batch(const struct accumulator *side)
+{
+    return side && !is_picture(side) && side->weights.count == 1;
+}
+
 /* One picture is often meant as a finished one. */
-static void hint_at_exact(const parity_question *question, const struct sides *sides, struct error *err)
+static void hint_at_finished(const parity_question *question, const struct sides *sides, struct error *err)
 {
     struct error cause = *err;
-    if (cause.code == PARITY_ETOOFEW && operand_is_files(question->test) && !is_picture(sides->test) &&
-        sides->test->weights.count == 1)
-        error_format(err, cause.code, "%s; if %s has no noise, say so with --exact", cause.message,
-                     question->test);
+    bool of_ref = is_one_batch(sides->ref);
+    const char *operand = of_ref ? question->ref : question->test;
+    if (cause.code != PARITY_ETOOFEW || (!of_ref && !is_one_batch(sides->test)))
+        return;
+    if (operand_is_state(operand))
+        error_format(err, cause.code,
+                     "%s; if it was made from a converged picture, save that with --ref-samples N%s",
+                     cause.message, of_ref ? "" : ", and give it as REF");
+    else if (!of_ref && operand_is_files(operand))
+        error_format(err, cause.code, "%s; if %s has no noise, say so with --exact%s", cause.message, operand,
+                     question->ref ? "; if it is a converged picture, swap the two, so that it is REF" : "");
 }
 
 int judge_operands(struct ctl *ctl, const parity_question *question, const struct side_settings *settings,
@@ -90,7 +100,7 @@ int judge_operands(struct ctl *ctl, const parity_question *question, const struc
         code =
             judge_here((struct query){&sides.question, sides.ref, sides.test}, map_path, result, &ctl->err);
         if (code)
-            hint_at_exact(question, &sides, &ctl->err);
+            hint_at_finished(question, &sides, &ctl->err);
     }
     sides_finish(&sides);
     return code;
@@ -105,27 +115,6 @@ static int check_map_path(const struct judgement *judgement, struct error *err)
     return PARITY_OK;
 }
 
-static int option_expected(const char *text, void *target, struct error *err)
-{
-    struct judgement *judgement = target;
-    const struct cli_option *value = &judgement->expected_value;
-    bool is_file = operand_is_files(text) && access(text, F_OK) == 0;
-    judgement->sides.expected_path = is_file ? text : NULL;
-    if (!value->parse(is_file ? "1" : text, value->target, err))
-        return PARITY_OK;
-    struct error cause = *err;
-    return error_set(err, cause.code, "%s; a picture's path has a slash, and must exist", cause.message);
-}
-
-static void let_expected_be_a_picture(struct judgement *judgement)
-{
-    struct cli_option *row = (struct cli_option *)options_find(
-        (const struct cli_option *const[]){judgement->settings.table, NULL}, "expected");
-    judgement->expected_value = *row;
-    *row = (struct cli_option){row->name, "X|R,G,B|FILE", option_expected, judgement,
-                               "furnace: the true value (default 1), or an exact picture"};
-}
-
 enum exit_status judge_command(struct ctl *ctl)
 {
     struct judgement judgement = {0};
@@ -136,7 +125,7 @@ enum exit_status judge_command(struct ctl *ctl)
     };
     reference_options(&sides->ref, batch_options(&sides->files, options + 2));
     question_settings_init(&judgement.settings);
-    let_expected_be_a_picture(&judgement);
+    question_settings_allow_picture(&judgement.settings, &sides->expected_path);
     if (ctl_parse(ctl, judgement.settings.table, options))
         return EXIT_ERROR;
 

@@ -1,9 +1,12 @@
 #include "client/ctl/question.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "client/ctl/operand.h"
 #include "image/picture.h"
 
 void question_settings_init(struct question_settings *settings)
@@ -29,6 +32,29 @@ void question_settings_fix_method(struct question_settings *settings, parity_met
     for (const struct field *field = question_fields; field->key; field++)
         if (field->option && !option_suits(field->option, method))
             question_settings_omit(settings, field->option->flag);
+}
+
+static int option_expected(const char *text, void *target, struct error *err)
+{
+    struct question_settings *settings = target;
+    const struct cli_option *value = &settings->expected_value;
+    bool is_file = fnmatch("*.@(exr|pfm)", text, FNM_EXTMATCH | FNM_CASEFOLD) == 0 ||
+                   (operand_is_files(text) && access(text, F_OK) == 0);
+    *settings->expected_path = is_file ? text : NULL;
+    if (!value->parse(is_file ? "1" : text, value->target, err))
+        return PARITY_OK;
+    struct error cause = *err;
+    return error_set(err, cause.code, "%s; or the path of an EXR or PFM picture", cause.message);
+}
+
+void question_settings_allow_picture(struct question_settings *settings, const char **path)
+{
+    struct cli_option *row = (struct cli_option *)options_find(
+        (const struct cli_option *const[]){settings->table, NULL}, "expected");
+    settings->expected_value = *row;
+    settings->expected_path = path;
+    *row = (struct cli_option){row->name, "X|R,G,B|FILE", option_expected, settings,
+                               "furnace: the true value (default 1), or an exact picture"};
 }
 
 int question_settings_complete(struct question_settings *settings, const char *ref, const char *test,

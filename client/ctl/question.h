@@ -12,6 +12,8 @@ struct question_settings {
     const char *mask_path;
     struct layer_list layers;
     struct cli_option table[QUESTION_OPTIONS];
+    struct cli_option expected_value; /* the question's own --expected, where that may be a picture too */
+    const char **expected_path;
 };
 
 /* expected starts as NaN, so that a command can tell whether it was given. */
@@ -20,6 +22,8 @@ void question_settings_init(struct question_settings *settings);
 void question_settings_omit(struct question_settings *settings, const char *name);
 /* Sets the method, and takes out the options that only the others read. */
 void question_settings_fix_method(struct question_settings *settings, parity_method method);
+/* Lets --expected name a picture, whose path then goes to *path. */
+void question_settings_allow_picture(struct question_settings *settings, const char **path);
 /* Names the sides (ref is NULL for a furnace), reads the mask, and checks the options. */
 int question_settings_complete(struct question_settings *settings, const char *ref, const char *test,
                                struct error *err);

@@ -120,11 +120,85 @@ struct file_settings sides_reference_files(struct sides *sides, const struct sid
     return files;
 }
 
+static const char *reference_of(const struct sides *sides, const struct side_settings *settings)
+{
+    return sides->question.ref ? sides->question.ref : settings->expected_path;
+}
+
 static int read_reference(struct sides *sides, const struct side_settings *settings, struct error *err)
 {
-    const char *path = sides->question.ref ? sides->question.ref : settings->expected_path;
+    const char *path = reference_of(sides, settings);
     struct file_settings files = sides_reference_files(sides, settings);
-    return path_read(path, &files, &sides->ref, err);
+    parity_status status;
+    if (path_read(path, &files, &sides->ref, err))
+        return err->code;
+    if (files.running || is_picture(sides->ref))
+        return PARITY_OK;
+    accumulator_status(sides->ref, &status);
+    if (status.running_averages && files.notes)
+        notes_add(files.notes, "running_reference", path, "if these are running averages, say so with %s",
+                  files.in_suite ? "the key 'ref-running'" : "--ref-running");
+    return PARITY_OK;
+}
+
+static int read_test(struct sides *sides, const struct side_settings *settings, struct error *err)
+{
+    struct file_settings files = sides_test_files(sides, settings);
+    if (!path_read(sides->question.test, &files, &sides->test, err))
+        return PARITY_OK;
+    struct error cause = *err;
+    if (cause.code == PARITY_EINVAL && files.running && operand_is_files(sides->question.ref) &&
+        !settings->ref.running)
+        error_format(err, cause.code, "%s; --running is for TEST, and --ref-running for REF", cause.message);
+    return cause.code;
+}
+
+/* The layers that a request finds in the first of some files; false if that is a plain picture. What is wrong
+ * with the files shows when they are read. */
+static bool peek(const char *files, size_t most_files, const struct layer_request *request,
+                 struct layers *layers)
+{
+    struct path_list list = {0};
+    struct picture picture = {0};
+    struct error unused;
+    bool found = !path_list_add_pictures(&list, files, &unused) && list.count <= most_files &&
+                 !picture_read(list.paths[0], request, &picture, &unused) && picture.layers;
+    if (found)
+        *layers = *picture.layers;
+    picture_finish(&picture);
+    path_list_finish(&list);
+    return found;
+}
+
+static bool names_layers(const parity_question *question)
+{
+    return question->layer_count || question->all_layers;
+}
+
+void sides_follow_lone_layer(struct sides *sides, const struct layers *held, const char *files)
+{
+    const char *name = held->items->name;
+    struct layers found;
+    if (names_layers(&sides->question) || held->count != 1 || layers_are_plain(held) ||
+        !peek(files, SIZE_MAX, &(struct layer_request){&name, 1}, &found))
+        return;
+    copy_text(sides->lone_layer, sizeof sides->lone_layer, name);
+    sides->layers[0] = sides->lone_layer;
+    sides->question.layers = sides->layers;
+    sides->question.layer_count = 1;
+    model_adopt_names(&sides->model, held, sides->layers, 1);
+}
+
+/* `stored` is NULL for files. Of those, only an export has a named layer without being asked for one. */
+static void follow_side(struct sides *sides, const char *operand, const struct accumulator *stored,
+                        const char *other_files)
+{
+    struct layers exported;
+    if (stored)
+        sides_follow_lone_layer(sides, stored->layers, other_files);
+    else if (!names_layers(&sides->question) &&
+             peek(operand, 1, &(struct layer_request){.with_variance = true}, &exported))
+        sides_follow_lone_layer(sides, &exported, other_files);
 }
 
 /* A job or a state file, which is read before any pictures. */
@@ -200,29 +274,38 @@ int sides_read(struct sides *sides, const parity_question *question, const struc
                struct ctl *ctl, struct error *err)
 {
     *sides = (struct sides){*question};
+    const char *ref = reference_of(sides, settings);
     if (sides_check(question, settings, err) || read_stored(sides, question->ref, ctl, &sides->ref, err) ||
-        read_stored(sides, question->test, ctl, &sides->test, err) ||
-        (!sides->ref && (question->ref || settings->expected_path) && read_reference(sides, settings, err)))
+        read_stored(sides, question->test, ctl, &sides->test, err))
         return err->code;
-    struct file_settings files = sides_test_files(sides, settings);
-    if (!sides->test && path_read(question->test, &files, &sides->test, err))
+    if (ref && !sides->test)
+        follow_side(sides, ref, sides->ref, question->test);
+    if (ref && !sides->ref)
+        follow_side(sides, question->test, sides->test, ref);
+    if ((ref && !sides->ref && read_reference(sides, settings, err)) ||
+        (!sides->test && read_test(sides, settings, err)))
         return err->code;
+    const struct file_settings *files = &settings->files;
     sides_name_layers(sides);
     drop_spent_name(sides);
     if (!operand_is_files(question->test))
-        note_doubtful_counts(question->test, sides->test, sides->ref, files.notes);
-    if (!files.spp || !operand_is_files(question->ref))
-        note_doubtful_counts(question->ref, sides->ref, sides->test, files.notes);
+        note_doubtful_counts(question->test, sides->test, sides->ref, files->notes);
+    if (!files->spp || !operand_is_files(question->ref))
+        note_doubtful_counts(question->ref, sides->ref, sides->test, files->notes);
     return PARITY_OK;
 }
 
 int sides_read_reference(struct sides *sides, const parity_question *question,
-                         const struct side_settings *settings, struct error *err)
+                         const struct side_settings *settings, const struct layers *test_layers,
+                         struct error *err)
 {
     *sides = (struct sides){*question};
     if (check_reference_options(question, settings, err) ||
-        read_stored(sides, question->ref, NULL, &sides->ref, err) ||
-        (!sides->ref && read_reference(sides, settings, err)))
+        read_stored(sides, question->ref, NULL, &sides->ref, err))
+        return err->code;
+    if (!sides->ref && test_layers)
+        sides_follow_lone_layer(sides, test_layers, reference_of(sides, settings));
+    if (!sides->ref && read_reference(sides, settings, err))
         return err->code;
     sides_name_layers(sides);
     return PARITY_OK;

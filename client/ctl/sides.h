@@ -32,21 +32,27 @@ struct sides {
     struct accumulator *ref, *test; /* for a furnace, ref is its expected picture or NULL */
     struct model model;
     const char *layers[PARITY_CHANNELS_MAX];
+    char lone_layer[PARITY_LAYER_NAME_MAX + 1];
 };
 
 /* ctl is needed only to fetch a job. Notes go to settings->files.notes. The caller finishes the sides even
  * after a failure. */
 int sides_read(struct sides *sides, const parity_question *question, const struct side_settings *settings,
                struct ctl *ctl, struct error *err);
-/* Only the reference, which is a path, for a test that has yet to be rendered. */
+/* Only the reference, which is a path, or a furnace's expected picture, for a test that is still to be
+ * rendered. test_layers is NULL unless they are known already. */
 int sides_read_reference(struct sides *sides, const parity_question *question,
-                         const struct side_settings *settings, struct error *err);
+                         const struct side_settings *settings, const struct layers *test_layers,
+                         struct error *err);
 void sides_finish(struct sides *sides);
 
 /* The steps of sides_read, for a caller that pushes the files itself. */
 struct file_settings sides_reference_files(struct sides *sides, const struct side_settings *settings);
 struct file_settings sides_test_files(struct sides *sides, const struct side_settings *settings);
 void sides_name_layers(struct sides *sides);
+/* If the question names no layer, one side holds just a named one, and the other side's files have a layer of
+ * that name: asks for it, since their main picture is another thing. */
+void sides_follow_lone_layer(struct sides *sides, const struct layers *held, const char *files);
 
 /* Whether this side's noise is worked out from the other's sample counts. False for NULL. */
 bool needs_true_counts(const struct accumulator *side);

@@ -23,7 +23,7 @@ struct watch {
     struct ctl *ctl;
     struct question_settings settings;
     struct side_settings files;
-    struct sides sides; /* for its names of the layers */
+    struct sides sides; /* for its names of the layers, and an expected picture */
     bool has_question;
     char loaded_ref[RANDOM_NAME_BYTES + 16]; /* the temporary job of a reference that is a path */
     double timeout, started, status_at, idle_then;
@@ -35,21 +35,33 @@ struct watch {
     struct watch_view view;
 };
 
-static int load_reference(struct watch *watch)
+/* The reference, or the expected picture. The job need not exist yet. */
+static int read_reference(struct watch *watch)
 {
     struct ctl *ctl = watch->ctl;
     parity_question *question = &watch->settings.question;
+    struct layers layers;
+    struct error unused;
+    job_layers(ctl->client, question->test, &layers, &unused);
+    watch->files.files.notes = ctl->notes;
+    if (sides_read_reference(&watch->sides, question, &watch->files, &layers, &ctl->err))
+        return ctl->err.code;
+    question->layers = watch->sides.question.layers;
+    question->layer_count = watch->sides.question.layer_count;
+    return PARITY_OK;
+}
+
+static int load_reference(struct watch *watch)
+{
+    struct ctl *ctl = watch->ctl;
     char unique[RANDOM_NAME_BYTES];
     if (random_name(unique, &ctl->err))
         return ctl->err.code;
     snprintf(watch->loaded_ref, sizeof watch->loaded_ref, "reference-%.12s", unique);
-    watch->files.files.notes = ctl->notes;
-    bool failed =
-        sides_read_reference(&watch->sides, question, &watch->files, &ctl->err) ||
-        job_store(ctl->client, watch->loaded_ref, watch->sides.ref, PARITY_LOAD_TEMPORARY, &ctl->err);
+    bool failed = read_reference(watch) || job_store(ctl->client, watch->loaded_ref, watch->sides.ref,
+                                                     PARITY_LOAD_TEMPORARY, &ctl->err);
     sides_finish(&watch->sides);
-    question->layers = watch->sides.question.layers;
-    question->ref = watch->loaded_ref;
+    watch->settings.question.ref = watch->loaded_ref;
     return failed ? ctl->err.code : PARITY_OK;
 }
 
@@ -59,6 +71,7 @@ static int prepare(struct watch *watch)
     struct watched *watched = &watch->watched;
     parity_question *question = &watch->settings.question;
     question_settings_fix_method(&watch->settings, PARITY_SEQUENTIAL);
+    question_settings_allow_picture(&watch->settings, &watch->files.expected_path);
     struct cli_option options[2 + REFERENCE_OPTIONS] = {
         {"timeout", "S", option_positive, &watch->timeout, "give up after this many seconds, with exit 3"},
         {"target-noise", "SHARE", option_share, &watched->target_noise,
@@ -84,6 +97,8 @@ static int prepare(struct watch *watch)
         question_settings_complete(&watch->settings, watched->ref, watched->test, &ctl->err) ||
         sides_check(question, &watch->files, &ctl->err) || ctl_connect(ctl, NULL))
         return ctl->err.code;
+    if (watch->files.expected_path)
+        return read_reference(watch);
     return watched->ref && operand_is_path(watched->ref) ? load_reference(watch) : PARITY_OK;
 }
 
@@ -216,7 +231,8 @@ static enum exit_status follow(struct watch *watch)
     watch->inquiry =
         (struct inquiry){watch->ctl->client,     watch->has_question ? &watch->settings.question : NULL,
                          &watch->watched.result, .context = watch,
-                         await_batches,          review};
+                         await_batches,          review,
+                         watch->sides.ref};
     return inquiry_follow(&watch->inquiry, &watch->ctl->err) ? EXIT_ERROR : watch->status;
 }
 
@@ -225,13 +241,14 @@ static enum exit_status run(struct ctl *ctl)
     struct watch watch = {.ctl = ctl, .timeout = INFINITY};
     question_settings_init(&watch.settings);
     enum exit_status status = prepare(&watch) ? EXIT_ERROR : follow(&watch);
+    sides_finish(&watch.sides);
     question_settings_finish(&watch.settings);
     return status;
 }
 
 const struct command command_watch = {
     "watch",
-    "JOB [--target-noise SHARE]\nREF TEST [OPTION]...\nJOB --expected X [OPTION]...",
+    "JOB [--target-noise SHARE]\nREF TEST [OPTION]...\nJOB --expected X|FILE [OPTION]...",
     "follow a render live, until there is a verdict",
     "Shows one job converging, a pair being compared, or a furnace, by the sequential method. The jobs\n"
     "need not exist yet, and REF may be a .parity file, a folder or one picture.\n\n"

@@ -114,8 +114,7 @@ static const struct ini_setting *winning(const struct ini_section *const section
 static int apply_setting(struct suite_case *item, const struct cli_option *option, const char *value,
                          struct arena *arena, struct error *err)
 {
-    bool is_path =
-        option->value && (strcmp(option->value, "PATH") == 0 || strcmp(option->value, "FILE") == 0);
+    bool is_path = option->value && (strstr(option->value, "PATH") || strstr(option->value, "FILE"));
     if (!value[0] && option->parse != option_reason)
         return error_set(err, PARITY_EINVAL, "it has no value");
     struct placeholders names = case_names(item);

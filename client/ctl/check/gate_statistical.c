@@ -13,6 +13,7 @@ static const struct cli_option *begin(struct suite_case *item, struct arena *are
 {
     struct statistical_settings *settings = item->settings = arena_allocate(arena, sizeof *settings);
     question_settings_init(&settings->asked);
+    question_settings_allow_picture(&settings->asked, &settings->sides.expected_path);
     question_settings_omit(&settings->asked, compares ? "expected" : "paired");
     struct cli_option batches[BATCH_OPTIONS], reference[REFERENCE_OPTIONS] = {{NULL}};
     batch_options(&settings->sides.files, batches);
@@ -70,10 +71,22 @@ static int settle(struct suite_case *item, struct arena *arena, struct error *er
     return failed ? err->code : PARITY_OK;
 }
 
+/* The daemon knows the sides by the names of their jobs, which mean nothing to the suite's reader. */
+static void name_roles(const struct trial *trial, char *text, size_t capacity)
+{
+    const char *const jobs[] = {trial->reference.job, trial->test.job}, *const roles[] = {"the reference",
+                                                                                          "the test"};
+    for (size_t i = 0; i < COUNT_OF(jobs); i++)
+        for (char *at; (at = strstr(text, jobs[i]));)
+            copy_text(at, capacity - (size_t)(at - text),
+                      arena_format(&trial->run->arena, "%s%s", roles[i], at + strlen(jobs[i])));
+}
+
 /* A picture of another size, or with other layers, is the command's fault, unless the reference is out of
  * date. */
-static void conclude_unanswered(struct trial *trial, const struct error *err)
+static void conclude_unanswered(struct trial *trial, struct error *err)
 {
+    name_roles(trial, err->message, sizeof err->message);
     if (err->code != PARITY_EMISMATCH)
         case_error(trial->run, err);
     else if (reference_has_layers(trial))
@@ -168,6 +181,8 @@ static bool start_commands(struct trial *trial)
         return start_reference(trial);
     if (item->stored && !reference_load(trial))
         return false;
+    if (trial->settings->sides.expected_path && !reference_read_expected(trial))
+        return false;
     if (!item->stored && trial->settings->reference_command && !start_reference(trial))
         return false;
     const char *output = item->output ? item->output : case_file(run, "test");
@@ -189,6 +204,7 @@ static bool collect_both(struct trial *trial)
     const struct reference_settings *ref = &settings->sides.ref;
     struct sides *sides = &trial->sides;
     sides->question = trial->asked.question;
+    reference_lead_to_its_layer(trial);
     struct file_settings test = sides_test_files(sides, &settings->sides);
     test.notes = trial->run->report.notes;
     test.may_stand_in = trial->run->item->read_only || settings->reference_command;
@@ -204,6 +220,7 @@ static bool collect_both(struct trial *trial)
         return false;
     sides_name_layers(sides);
     trial->asked.question.layers = sides->question.layers;
+    trial->asked.question.layer_count = sides->question.layer_count;
     drop_idle_layer(trial);
     return true;
 }
@@ -247,7 +264,8 @@ static int draw_map(struct trial *trial, struct error *err)
     question.test = "command";
     bool failed = (question.ref && job_fetch(trial->client, trial->reference.job, &reference, err)) ||
                   job_fetch(trial->client, trial->test.job, &test, err) ||
-                  judge_here((struct query){&question, reference, test}, path, &result, err);
+                  judge_here((struct query){&question, reference ? reference : trial->inquiry.expected, test},
+                             path, &result, err);
     accumulator_destroy(reference);
     accumulator_destroy(test);
     if (failed)
@@ -282,11 +300,13 @@ static void judge(struct trial *trial)
         [PARITY_PASS] = CASE_PASS, [PARITY_FAIL] = CASE_FAIL, [PARITY_UNDECIDED] = CASE_UNDECIDED};
     parity_result *result = &trial->result;
     struct error err;
-    if (!trial->inquiry.decided &&
-        library_error(parity_ask(trial->client, &trial->asked.question, result), &err)) {
+    if (!trial->inquiry.decided && inquiry_ask(&trial->inquiry, &err)) {
         conclude_unanswered(trial, &err);
         return;
     }
+    name_roles(trial, result->summary, sizeof result->summary);
+    for (uint32_t i = 0; i < result->warning_count; i++)
+        name_roles(trial, result->warnings[i], sizeof *result->warnings);
     record_result(trial);
     /* A log shows no details of a pass, and a warning may be why it passed. */
     const char *summary = result->summary;
@@ -314,6 +334,7 @@ static void run_trial(struct trial *trial)
         case_error(run, &err);
     else if (render(trial))
         (run->blesses ? reference_bless : judge)(trial);
+    sides_finish(&trial->sides);
     question_settings_finish(&trial->asked);
     /* The daemon serves the whole suite. Either job may not exist. */
     parity_drop(trial->client, trial->reference.job);

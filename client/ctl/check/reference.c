@@ -50,11 +50,32 @@ static bool load_own(struct trial *trial)
     question.ref = strchr(path, '/') ? path : arena_format(&run->arena, "./%s", path);
     settings.files.notes = run->report.notes;
     bool failed =
-        sides_read_reference(&trial->sides, &question, &settings, &err) ||
+        sides_read_reference(&trial->sides, &question, &settings, NULL, &err) ||
         job_store(trial->client, trial->reference.job, trial->sides.ref, PARITY_LOAD_TEMPORARY, &err);
     trial->needs_counts = needs_true_counts(trial->sides.ref);
     sides_finish(&trial->sides);
     return !failed || case_error(run, &err);
+}
+
+bool reference_read_expected(struct trial *trial)
+{
+    struct side_settings settings = trial->settings->sides;
+    struct error err;
+    settings.files.notes = trial->run->report.notes;
+    if (sides_read_reference(&trial->sides, &trial->asked.question, &settings, NULL, &err))
+        return case_error(trial->run, &err);
+    trial->inquiry.expected = trial->sides.ref;
+    return true;
+}
+
+/* Not one that --update wrote, whose layer may be left from a key that has since been taken out. */
+void reference_lead_to_its_layer(struct trial *trial)
+{
+    const struct accumulator *expected = trial->inquiry.expected;
+    if (trial->test.launch && (expected || trial->run->item->read_only))
+        sides_follow_lone_layer(&trial->sides,
+                                expected ? expected->layers : layers_of(trial, &trial->reference),
+                                trial->test.launch->known.values[PLACE_OUTPUT]);
 }
 
 /* A finished picture counts as one push, so no other reference need be read here. */

@@ -20,8 +20,9 @@ struct trial {
     const struct statistical_settings *settings;
     parity_client *client;
     struct question_settings asked;
-    struct sides sides; /* for what its files must match, and their names for the layers */
-    bool needs_counts;  /* the reference's noise is worked out from the test's sample counts */
+    struct sides
+        sides; /* for what its files must match, their names for the layers, and an expected picture */
+    bool needs_counts; /* the reference's noise is worked out from the test's sample counts */
     struct feed reference, test;
     parity_result result;
     struct inquiry inquiry; /* while the commands run */

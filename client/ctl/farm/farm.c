@@ -81,8 +81,9 @@ static int check_reference(struct ctl *ctl, const struct farm *farm)
 {
     const parity_question *question = &farm->settings.question;
     struct sides sides = {*question};
-    int code = operand_is_path(farm->ref) ? sides_read_reference(&sides, question, &farm->sides, &ctl->err)
-                                          : operand_read(ctl, farm->ref, &farm->sides.files, &sides.ref);
+    int code = operand_is_path(farm->ref)
+                   ? sides_read_reference(&sides, question, &farm->sides, NULL, &ctl->err)
+                   : operand_read(ctl, farm->ref, &farm->sides.files, &sides.ref);
     for (uint32_t i = 0; !code && i < question->layer_count; i++)
         if (layers_look_up(sides.ref->layers, sides.question.layers[i]) < 0 &&
             (question->layer_count > 1 || !layers_are_plain(sides.ref->layers)))

@@ -3,6 +3,7 @@
 #define PARITY_LAUNCH_INQUIRY_H
 
 #include "client/ctl/ctl.h"
+#include "stats/accumulator.h"
 
 enum news {
     NEWS_NONE,
@@ -22,7 +23,12 @@ struct inquiry {
     enum news (*await)(void *context);
     /* Follows each wait and its answer. Returns whether to go on, if there is no verdict. */
     bool (*review)(void *context);
+
+    const struct accumulator *expected; /* may be NULL: a furnace's true picture */
 };
+
+/* Asks once, into the result. */
+int inquiry_ask(const struct inquiry *inquiry, struct error *err);
 
 /* A job that is missing or too small is no error: it may yet grow. */
 int inquiry_follow(struct inquiry *inquiry, struct error *err);
