@@ -52,6 +52,18 @@ int library_error(int code, struct error *err)
     return code ? error_set(err, code, "%s", parity_last_error()) : PARITY_OK;
 }
 
+static int add_layer(const parity_layer_status *layer, void *layers)
+{
+    struct error unused;
+    return layers_add(layers, layer->name, layer->channels, layer->channel_names, &unused);
+}
+
+int job_layers(parity_client *client, const char *job, struct layers *layers, struct error *err)
+{
+    layers->count = layers->name_count = 0;
+    return library_error(parity_list_layers(client, job, add_layer, layers), err);
+}
+
 int ctl_connect(struct ctl *ctl, const parity_options *options)
 {
     parity_options ours = options ? *options : (parity_options)PARITY_OPTIONS_INIT;

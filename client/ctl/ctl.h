@@ -2,6 +2,7 @@
 #ifndef PARITY_CTL_CTL_H
 #define PARITY_CTL_CTL_H
 
+#include "base/layers.h"
 #include "cli/options.h"
 #include "parity.h"
 #include "report/json.h"
@@ -41,6 +42,8 @@ int ctl_parse(struct ctl *ctl, const struct cli_option *options, const struct cl
 int ctl_connect(struct ctl *ctl, const parity_options *options);
 /* Puts the message of a libparity call that failed into err. Returns its code. */
 int library_error(int code, struct error *err);
+/* Leaves them empty on a failure. */
+int job_layers(parity_client *client, const char *job, struct layers *layers, struct error *err);
 /* Prints a result, which it releases, with the notes. */
 void ctl_print_json(const struct ctl *ctl, json_t *object);
 /* Says that a command is done: as `object`, which it releases, or as a line of text. */

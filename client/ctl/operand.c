@@ -53,18 +53,6 @@ void warn_of_idle_layers(const char *operand, const struct file_settings *settin
                 operand, fate);
 }
 
-static int add_layer(const parity_layer_status *layer, void *layers)
-{
-    struct error unused;
-    return layers_add(layers, layer->name, layer->channels, layer->channel_names, &unused);
-}
-
-int job_layers(parity_client *client, const char *job, struct layers *layers, struct error *err)
-{
-    layers->count = layers->name_count = 0;
-    return library_error(parity_list_layers(client, job, add_layer, layers), err);
-}
-
 static int memory_file(int *fd, struct error *err)
 {
     *fd = memfd_create("parity-state", MFD_CLOEXEC);

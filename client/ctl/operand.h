@@ -19,8 +19,6 @@ int operand_read(struct ctl *ctl, const char *operand, const struct file_setting
 /* The same for a path, with the notes and the error where the caller wants them. */
 int path_read(const char *path, const struct file_settings *settings, struct accumulator **accumulator,
               struct error *err);
-/* Leaves them empty on a failure. */
-int job_layers(parity_client *client, const char *job, struct layers *layers, struct error *err);
 int job_fetch(parity_client *client, const char *job, struct accumulator **accumulator, struct error *err);
 /* Makes a job of the accumulator; flags are those of parity_load. */
 int job_store(parity_client *client, const char *job, const struct accumulator *accumulator, unsigned flags,

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/names.h"
+#include "client/ctl/ctl.h"
 #include "client/ctl/file_batches.h"
-#include "client/ctl/operand.h"
 #include "report/notes.h"
 #include "report/terminal.h"
 

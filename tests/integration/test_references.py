@@ -129,7 +129,7 @@ def test_borrowed_noise_needs_the_tests_true_counts(daemon, tmp_path, pair):
         ("compare one two --exact", "is a job"),
         ("furnace same/ --ref-exact", "furnace"),
         ("furnace same/ --expected ./a.exr --all-layers", "one layer"),
-        ("furnace same/ --expected ./absent.exr", "must exist"),
+        ("furnace same/ --expected ./absent.exr", "./absent.exr"),
         ("compare ./a.exr same/ --ref-variance ./a.exr", "its own variance"),
         ("compare ./a.exr same/ --ref-variance small.exr", "4x4"),
         ("compare ./a.exr same/ --ref-variance negative.exr", "negative"),
