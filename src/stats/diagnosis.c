@@ -6,6 +6,7 @@
 #define FIREFLY_SKEWNESS 0.5
 #define FAR 1e9 /* Cycles gives 1e10 where a ray hits nothing */
 #define NEAR 1e5
+#define SIGN_SAMPLE 128 /* blocks */
 #define LEFT_BY_CANCELLING 0.5
 #define STANDARD_ERRORS 4 /* past a threshold, so that chance raises no warning */
 
@@ -14,15 +15,20 @@ static size_t common_factor(size_t a, size_t b)
     return b ? common_factor(b, a % b) : a;
 }
 
-size_t diagnosis_stride(const struct selection *selection, const struct level *blocks)
+static size_t stride_for(size_t sample, const struct selection *selection, const struct level *blocks)
 {
     size_t selected = selection->everything
                           ? (size_t)blocks->columns * blocks->rows
                           : divide_up(selection->pixels, (size_t)blocks->side * blocks->side);
-    size_t stride = divide_up(selected, DIAGNOSIS_SAMPLE);
+    size_t stride = divide_up(selected, sample);
     while (common_factor(stride, blocks->columns) != 1)
         stride++;
     return stride;
+}
+
+size_t diagnosis_stride(const struct selection *selection, const struct level *blocks)
+{
+    return stride_for(DIAGNOSIS_SAMPLE, selection, blocks);
 }
 
 /* 0 unless all are selected. */
@@ -36,7 +42,7 @@ double signed_magnitude(const struct plane *plane, const struct selection *selec
 {
     const struct grid *grid = &plane->job->grid;
     double total[3] = {0}, magnitude[3] = {0}, pixels = 0, largest = 0;
-    for (size_t block = 0, stride = diagnosis_stride(selection, grid->levels); block < grid->blocks;
+    for (size_t block = 0, stride = stride_for(SIGN_SAMPLE, selection, grid->levels); block < grid->blocks;
          block += stride) {
         double covered = selected_pixels(selection, grid, block);
         if (covered == 0)
