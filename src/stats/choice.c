@@ -5,7 +5,7 @@ static const char *ref_name(const parity_question *question)
     return question->ref ? question->ref : "the expected picture";
 }
 
-/* NULL for a furnace, whose expected picture is for whichever layer is asked about. */
+/* NULL for a furnace, whose expected picture is for any layer that is named. */
 static const struct accumulator *named_ref(const struct query *query)
 {
     return query->question->ref ? query->ref : NULL;
@@ -97,7 +97,7 @@ static int add_main(const struct query *query, struct choice *choice, struct fin
                     struct error *err)
 {
     const struct accumulator *ref = query->ref, *test = query->test;
-    int ours = named_ref(query) && is_lone(ref) ? counterpart(test, ref) : 0;
+    int ours = ref && is_lone(ref) ? counterpart(test, ref) : 0;
     int theirs = ref && is_lone(test) ? counterpart(ref, test) : 0;
     const struct layers *longer = ref && is_lone(test) ? ref->layers : test->layers;
     for (uint32_t i = 0; i < longer->count; i++)

@@ -166,3 +166,10 @@ def test_a_layer_is_not_taken_for_another_without_a_word(client):
         assert "other_layer" in client.compare("albedo", other).warning_codes
     with pytest.raises(parity.MismatchError, match="albedo"):
         client.push("plain", {"albedo": np.ones((*SHAPE, 3))})
+
+
+def test_an_expected_picture_of_one_layer_is_set_against_its_namesake(daemon, client, tmp_path):
+    push_both(client, {"albedo": flat(0.5, 1e-6)}, {"beauty": flat(1), "albedo": flat(0.5)})
+    daemon.ctl("export", "ref", tmp_path / "albedo.exr")
+    result = daemon.json("furnace", "test", "--expected", tmp_path / "albedo.exr")
+    assert (result["verdict"], result["layer"]) == ("pass", "albedo")
