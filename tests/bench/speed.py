@@ -28,9 +28,9 @@ def time_ingest(daemon, mode, size, count, clients=1, build=BUILD):
     )
 
 
-def medians(measures):
+def medians(measures, count=ROUNDS):
     """Takes the measures in turn, so that a noisy moment falls on all alike."""
-    rounds = [[measure() for measure in measures] for _ in range(ROUNDS)]
+    rounds = [[measure() for measure in measures] for _ in range(count)]
     return [statistics.median(column) for column in zip(*rounds, strict=True)]
 
 
@@ -190,12 +190,12 @@ def release(start_daemon):
 
         def seconds(version, mode, size):
             with start_daemon(wrapper=version.daemon_wrapper()) as daemon:
-                frames = int(PIXELS_A_ROUND / (size[0] * size[1]))
+                frames = int(PIXELS_A_ROUND / 2 / (size[0] * size[1]))
                 return time_ingest(daemon, mode, size, frames, build=version.build)
 
         for name in ("256²", "1080p", "4K"):
             pairs = [
-                medians([functools.partial(seconds, version, mode, SIZES[name]) for version in versions])
+                medians([functools.partial(seconds, version, mode, SIZES[name]) for version in versions], 21)
                 for mode in ("shared", "borrowed", "inline")
             ]
             row(name, *(f"{today / then:.2f}" for today, then in pairs))
@@ -215,9 +215,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts), default=list(parts))
     names = parser.parse_args().parts
-    print(
-        f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, numpy {np.__version__}; medians of {ROUNDS}"
-    )
+    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, numpy {np.__version__}")
     with tempfile.TemporaryDirectory() as folder:
         for name in names:
             parts[name](functools.partial(Daemon, folder, "--no-state"))
