@@ -8,6 +8,8 @@
 #include "report/notes.h"
 #include "report/terminal.h"
 
+#define STACK_BYTES (1 << 20)
+
 #define COMMAND(name) extern const struct command command_##name;
 #include "client/ctl/commands.h"
 #undef COMMAND
@@ -97,8 +99,17 @@ static enum exit_status dispatch(struct ctl *ctl, int argc, char **argv)
     return run_command(ctl, name, argc - 1, argv + 1);
 }
 
+/* Under a limit on memory, a stack that has to grow late is a crash, where the heap gives an error. */
+static __attribute__((noinline)) void grow_stack(void)
+{
+    volatile char room[STACK_BYTES];
+    room[0] = 0;
+    (void)room;
+}
+
 int main(int argc, char **argv)
 {
+    grow_stack();
     struct ctl ctl = {.notes = json_array()};
     signals_set_up();
     enum exit_status status = dispatch(&ctl, argc, argv);
