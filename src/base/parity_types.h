@@ -82,6 +82,7 @@ typedef enum parity_verdict {
 typedef enum parity_method {
     PARITY_BLOCK = 0,
     PARITY_SEQUENTIAL = 1,
+    PARITY_REGRESSION = 2, /* the sequential method for one renderer, before and after a change */
 } parity_method;
 
 /* How a side's noise is known. All but the first are finished pictures, in place of pushes. */
@@ -176,6 +177,71 @@ typedef struct parity_layer_result {
     double ref_mean, test_mean, difference, lower, upper;
 } parity_layer_result;
 
+/* A difference that is finer than the cells, or spread too thinly for them. */
+typedef enum parity_pattern_kind {
+    PARITY_PATTERN_NONE = 0, /* the pattern test did not run */
+    PARITY_PATTERN_FINE = 1, /* of single pixels */
+    PARITY_PATTERN_WIDE = 2, /* of a few pixels together */
+    PARITY_PATTERN_SHIFT = 3,
+    PARITY_PATTERN_BLUR = 4,
+} parity_pattern_kind;
+
+/* The pattern that shows most clearly. */
+typedef struct parity_pattern {
+    uint32_t kind;     /* a parity_pattern_kind */
+    parity_rect where; /* most of it lies */
+    double clarity;    /* its score over what chance allows; above 1 is a fail */
+    double size;       /* of a typical pixel's difference there, relative to its brightness */
+} parity_pattern;
+
+typedef enum parity_cause_kind {
+    PARITY_CAUSE_GAIN = 0,
+    PARITY_CAUSE_SHIFT = 1,
+    PARITY_CAUSE_BLUR = 2,
+    PARITY_CAUSE_FLIP = 3,
+    PARITY_CAUSE_CHANNEL_ORDER = 4,
+    PARITY_CAUSE_ENCODING = 5,
+    PARITY_CAUSE_CLAMP = 6,
+} parity_cause_kind;
+
+#define PARITY_CAUSES_MAX 4
+
+/* A change that would turn the reference into the test. A size that its kind lacks is NaN, or empty. */
+typedef struct parity_cause {
+    uint32_t kind;    /* a parity_cause_kind */
+    double explains;  /* a share of the difference */
+    double factor[3]; /* a gain's */
+    double x, y;      /* a shift's, in pixels to the right and down */
+    double sigma;     /* a blur's standard deviation in pixels; below zero if the test is sharper */
+    double loss;      /* a clamp's: the share of the light that it removes */
+    char form[24];    /* a gain's name, a flip's axis, the channels' order, or which way an encoding went */
+} parity_cause;
+
+/* Where most of a difference lies. */
+typedef enum parity_spread {
+    PARITY_SPREAD_UNKNOWN = 0,
+    PARITY_SPREAD_EVERYWHERE = 1,
+    PARITY_SPREAD_DIM = 2,
+    PARITY_SPREAD_BRIGHT = 3,
+    PARITY_SPREAD_EDGES = 4,
+    PARITY_SPREAD_ONE_PLACE = 5,
+} parity_spread;
+
+/* What the regression method makes of a fail. */
+typedef enum parity_change {
+    PARITY_CHANGE_NONE = 0,
+    PARITY_CHANGE_BRIGHTNESS = 1,
+    PARITY_CHANGE_NOISE = 2,
+    PARITY_CHANGE_EITHER = 3, /* it cannot tell yet */
+} parity_change;
+
+/* The cell that is furthest from a pass. Its figures are as in a parity_scale. */
+typedef struct parity_blocker {
+    parity_rect rect; /* all zero if nothing blocks */
+    uint32_t cell, channel;
+    double bound, tolerance;
+} parity_blocker;
+
 /* A value that is unknown, or that the method does not give, is NaN; such a count is 0. */
 typedef struct parity_result {
     size_t size;
@@ -220,6 +286,21 @@ typedef struct parity_result {
     uint32_t absolute;
     double region_delta[PARITY_REGIONS_MAX], scale_delta[PARITY_SCALES_MAX];
     uint32_t ref_noise, test_noise; /* how each side's is known: a parity_noise */
+
+    parity_pattern pattern;
+
+    /* Of a fail. */
+    uint32_t cause_count;
+    parity_cause causes[PARITY_CAUSES_MAX]; /* likeliest first */
+    uint32_t spread;                        /* a parity_spread */
+    double spread_share;                    /* of the difference, that lies there */
+    uint32_t change;                        /* regression: a parity_change */
+    double noise_ratio; /* regression: the test's noise for each push over the reference's */
+
+    /* Of an undecided answer. Either option alone would make it a pass; NaN and 0 if it would not. */
+    parity_blocker blocker;
+    double passing_tolerance;
+    uint32_t passing_finest;
 
     /* The figures above are those of up to three channels of the first of `layers`, from first_channel on.
      * Where there are fewer, the last is repeated. Both counts are 0 for plain pictures. */

@@ -112,6 +112,12 @@ void say_reason(struct sentence out, const struct answer_parts *answer)
             finest->cell, finest->cell);
         break;
     }
+    case REASON_PATTERN:
+        say(out, "the pictures differ in fine detail");
+        break;
+    case REASON_PATTERN_HINT:
+        say(out, "it is within the tolerance, but the fine detail may differ");
+        break;
     case REASON_TOO_WIDE:
         say(out, "no difference yet, but the bounds are %s times the tolerance", number(figures[0], 3).text);
         if (result->absolute && answer->query->question->abs_tolerance == 0)

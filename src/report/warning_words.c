@@ -194,6 +194,10 @@ const char *say_warning(struct sentence out, const struct answer_parts *answer, 
             "%.0f selected pixels were not judged, as they lie in 8x8 blocks that the region or mask cuts",
             figures[0]);
         return "edge_blocks";
+    case CAVEAT_NO_FOLDS:
+        say(out, "%s has no folds, as when release 0.1.0 saved it, so nothing finer than 8x8 was judged",
+            name);
+        return "no_folds";
     case CAVEAT_NOISY_REFERENCE:
         say(out, "%s is too noisy for a pass at this tolerance; it needs more samples too", name);
         return "noisy_reference";

@@ -45,6 +45,10 @@ struct accumulator {
     bool half; /* some push had been rounded to 16-bit floats */
     struct colour_space colour;
     struct weights weights; /* of the pushes, in samples per pixel */
+    /* The same of those in the roots, and the samples in each fold. Both lack the pushes of a format 1 file.
+     */
+    struct weights root_weights;
+    uint64_t fold_samples[FOLDS];
     struct incidents incidents;
     char first_nonfinite[160]; /* the first refusal's count and place, as text */
     struct ledger ledger;

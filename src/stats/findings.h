@@ -34,6 +34,8 @@ enum reason {
     REASON_CELLS_DIFFER, /* nonzero if the clearest region is all that was judged */
     REASON_WITHIN,       /* the index of the finest scale that it covers */
     REASON_TOO_WIDE,     /* the bounds over the tolerance */
+    REASON_PATTERN,      /* no cell differs, but the result's pattern shows */
+    REASON_PATTERN_HINT, /* the cells would pass, but that pattern is too likely yet */
 };
 
 enum caveat {
@@ -68,6 +70,7 @@ enum caveat {
     CAVEAT_MAX_SAMPLE,  /* what pixels average */
     CAVEAT_EDGE_BLOCKS, /* pixels left out */
     CAVEAT_NOISY_REFERENCE,
+    CAVEAT_NO_FOLDS, /* of one side */
 };
 
 struct warning {

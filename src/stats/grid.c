@@ -7,7 +7,7 @@ struct level level_of_side(uint32_t width, uint32_t height, uint32_t side)
 
 void grid_init(struct grid *grid, uint32_t width, uint32_t height)
 {
-    *grid = (struct grid){.width = width, .height = height};
+    *grid = (struct grid){.width = width, .height = height, .lattice = lattice_of(width, height)};
     size_t count = 0;
     for (uint32_t side = BLOCK_SIDE; count != 1; side *= 2) {
         struct level *level = &grid->levels[grid->level_count++];

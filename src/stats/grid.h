@@ -5,7 +5,7 @@
 #define PARITY_STATS_GRID_H
 
 #include "base/parity_types.h"
-#include "base/util.h"
+#include "stats/folds.h"
 
 #define BLOCK_SIDE 8
 
@@ -18,6 +18,7 @@ struct grid {
     uint32_t width, height, level_count;
     size_t blocks, cells;
     struct level levels[PARITY_SCALES_MAX];
+    struct lattice lattice;
 };
 
 struct level level_of_side(uint32_t width, uint32_t height, uint32_t side);

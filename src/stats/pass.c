@@ -312,6 +312,62 @@ static void fold_above_blocks(const struct plane *plane, size_t slot, struct ble
             moments_add_row(&plane->cells, grid, level, y, plane->scanned[slot], NULL, blend);
 }
 
+static void pushed_pixel(const struct pushed_plane *pushed, uint32_t x, uint32_t y, double channels[3])
+{
+    const struct push *push = pushed->push;
+    for (size_t c = 0; c < 3; c++)
+        channels[c] = value_at(push, pushed->values,
+                               ((size_t)y * push->width + x) * pushed->width + MIN(c, pushed->width - 1)) /
+                      (pushed->squares ? (double)push->samples : 1);
+}
+
+static void add_roots(const struct plane *plane, const struct pushed_plane *pushed, struct blend blend)
+{
+    const struct grid *grid = &plane->job->grid;
+    memset(plane->scanned_roots, 0, 3 * grid->blocks * sizeof(double));
+    for (uint32_t y = 0; y < grid->height; y++) {
+        for (uint32_t x = 0; x < grid->width; x++) {
+            double channels[3],
+                *sums = plane->scanned_roots + 3 * cell_at(grid->levels, x / BLOCK_SIDE, y / BLOCK_SIDE);
+            pushed_pixel(pushed, x, y, channels);
+            for (size_t c = 0; c < 3; c++)
+                sums[c] += copysignf(sqrtf(sqrtf((float)fabs(channels[c]))), (float)channels[c]);
+        }
+    }
+    grid_sum_up(grid, plane->scanned_roots);
+    for (const struct level *level = grid->levels; level < grid->levels + grid->level_count; level++)
+        for (uint32_t y = 0; y < level->rows; y++)
+            moments_add_row(&plane->roots, grid, level, y, plane->scanned_roots, NULL, blend);
+}
+
+static void add_to_fold(float *fold, const struct grid *grid, const struct pushed_plane *pushed, double share)
+{
+    for (uint32_t row = 0; row < grid->lattice.rows; row++) {
+        for (uint32_t column = 0; column < grid->lattice.columns; column++, fold++) {
+            struct lattice_place place =
+                lattice_pixel(&grid->lattice, grid->width, grid->height, column, row);
+            double channels[3];
+            pushed_pixel(pushed, place.x, place.y, channels);
+            *fold = (float)(*fold + (grey_of(channels) - *fold) * share);
+        }
+    }
+}
+
+static void add_roots_and_fold(const struct pass *pass, size_t slot)
+{
+    struct accumulator *job = pass->accumulator;
+    const struct push *push = pass->pushes[slot].push;
+    size_t fold = (push->pair_index >= 0 ? (uint64_t)push->pair_index : job->root_weights.count) % FOLDS;
+    for (const struct plane *plane = job->planes; plane < job->planes + job->plane_count; plane++) {
+        struct pushed_plane pushed = pushed_plane(pass, slot, plane);
+        add_roots(plane, &pushed, blend_of((double)job->root_weights.total, (double)push->samples));
+        add_to_fold(plane->folds[fold], &job->grid, &pushed,
+                    blend_of((double)job->fold_samples[fold], (double)push->samples).share);
+    }
+    weights_add(&job->root_weights, push->samples);
+    job->fold_samples[fold] += push->samples;
+}
+
 void pass_fold(struct pass *pass)
 {
     struct accumulator *accumulator = pass->accumulator;
@@ -321,6 +377,7 @@ void pass_fold(struct pass *pass)
         const struct scanned_push *scanned = &pass->pushes[slot];
         for (uint32_t i = 0; i < accumulator->plane_count; i++)
             fold_above_blocks(&accumulator->planes[i], slot, scanned->blend);
+        add_roots_and_fold(pass, slot);
         struct band_report totals = total_of_bands(accumulator, slot);
         accumulator->incidents.torn += totals.torn;
         accumulator_add_milestone(accumulator, &scanned->weights, &totals, scanned->push->time);

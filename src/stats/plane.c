@@ -27,7 +27,8 @@ size_t plane_bytes(const struct grid *grid, uint32_t width)
 {
     size_t bytes = tiles_in_row(grid, width) * grid->levels[0].rows * sizeof(struct tile) +
                    3 * (3 * sizeof(double)) * grid->blocks +
-                   (PLANE_ARRAYS + FOLD_TOGETHER) * (3 * sizeof(double)) * grid->cells +
+                   (PLANE_ARRAYS + FOLD_TOGETHER + 4) * (3 * sizeof(double)) * grid->cells +
+                   FOLDS * sizeof(float) * lattice_points(&grid->lattice) +
                    FOLD_TOGETHER * sizeof(struct band_report) * grid->levels[0].rows;
     return divide_up(bytes, CACHE_LINE) * CACHE_LINE;
 }
@@ -41,6 +42,12 @@ void plane_lay_out(struct plane *plane, const struct grid *grid, void *memory)
         *(double **)((char *)plane + plane_arrays[i].offset) = next;
     plane->blocks = (struct block_sums){next, next + block_values, next + 2 * block_values};
     next += 3 * block_values;
+    plane->roots = (struct moments){next, next + cell_values, next + 2 * cell_values};
+    plane->scanned_roots = next + 3 * cell_values;
+    next += 4 * cell_values;
+    for (size_t i = 0; i < FOLDS; i++)
+        plane->folds[i] = (float *)next + i * lattice_points(&grid->lattice);
+    next += FOLDS / 2 * lattice_points(&grid->lattice);
     struct band_report *bands = (struct band_report *)(next + FOLD_TOGETHER * cell_values);
     for (size_t i = 0; i < FOLD_TOGETHER; i++) {
         plane->scanned[i] = next + i * cell_values;

@@ -23,10 +23,12 @@ struct plane {
 
     struct tile *tiles;
     struct moments cells;
+    struct moments roots;     /* as cells, of each pushed pixel's fourth root, with its sign */
+    float *folds[FOLDS];      /* over the lattice, in rows */
     struct block_sums blocks; /* derived from the tiles */
 
     /* Room for pushes between their check and their fold. */
-    double *scanned[FOLD_TOGETHER];
+    double *scanned[FOLD_TOGETHER], *scanned_roots;
     struct band_report *bands[FOLD_TOGETHER];
 };
 

@@ -29,6 +29,8 @@ void result_init(const struct hearing *hearing)
         result->ref_mean[c] = ref ? NAN : question->expected[c];
         result->test_mean[c] = result->difference[c] = result->lower[c] = result->upper[c] = NAN;
     }
+    result->pattern.clarity = result->pattern.size = result->spread_share = result->noise_ratio = NAN;
+    result->blocker.bound = result->blocker.tolerance = result->passing_tolerance = NAN;
     result->visible_image = result->visible_block = result->image_z = result->worst_z = NAN;
     result->tolerance = result->work_factor = result->batches_needed = result->seconds_needed = NAN;
 }
