@@ -1,0 +1,12 @@
+/* Why a result failed, and what to check, each as a clause with no capital and no full stop. They need only
+ * the result, and say nothing of one that has neither a cause nor a spread. */
+#ifndef PARITY_REPORT_CAUSE_WORDS_H
+#define PARITY_REPORT_CAUSE_WORDS_H
+
+#include "report/words.h"
+
+/* Its causes, with their sizes and how much they explain; or else where the difference lies. */
+void say_causes(struct sentence out, const parity_result *result);
+void say_what_to_check(struct sentence out, const parity_result *result);
+
+#endif
