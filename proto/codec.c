@@ -24,9 +24,16 @@ static char *item_in(const struct field *field, const void *object, size_t i)
     return (field->shape == SHAPE_LIST ? *(char **)member : member) + i * field->size;
 }
 
+static bool is_known(const struct field *field, const void *object)
+{
+    const void *value = item_in(field, object, 0);
+    return field->type == FIELD_REAL ? !isnan(*(const double *)value) : *(const char *)value != '\0';
+}
+
 static bool is_written(const struct field *field, const struct record *record)
 {
     return (!field->variants || (field->variants & record->variant)) &&
+           (!field->if_known || is_known(field, record->object)) &&
            (field->shape != SHAPE_OPTIONAL || *count_in(field, record->object));
 }
 
@@ -356,6 +363,10 @@ const char *codec_newer_key(struct record record, const void *defaults, uint32_t
                 return newer ? field->key : key;
         } else if (newer && field_differs(field, record.object, defaults)) {
             return field->key;
+        } else if (field->names_since) {
+            uint32_t index = *(const uint32_t *)item_in(field, record.object, 0);
+            if (index < NAMES_MAX && field->names_since[index] > version)
+                return field->names[index];
         }
     }
     return NULL;

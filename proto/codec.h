@@ -32,12 +32,14 @@ struct field {
     size_t offset, size; /* of one element */
     unsigned variants;   /* written only for these; 0: always */
     uint32_t since;      /* the protocol version that brought it; 0: the first */
+    bool if_known;       /* left out if it is NaN, or empty text */
     size_t capacity, count_offset;
     const struct field *fields; /* of a map */
     /* For an array of structs that cannot grow: one more key of each map, which is an array of reals in the
      * struct around them. It is NaN where a map lacks it. */
     const struct field *beside;
     const char *const *names;             /* NAMES_MAX of them, NULL for a gap */
+    const uint32_t *names_since;          /* may be NULL: `since` for each of them */
     const struct question_option *option; /* in a question's table; see question.h */
 };
 
@@ -62,7 +64,7 @@ void codec_blank(const struct field *fields, void *object);
 /* Whether a field that is no map has another value than in `defaults`, a struct of the same type. */
 bool field_differs(const struct field *field, const void *object, const void *defaults);
 /* What a peer of that protocol version would ignore: the key of the first field that is newer, and differs
- * from `defaults`. NULL if there is none. */
+ * from `defaults`, or a name that is newer. NULL if there is none. */
 const char *codec_newer_key(struct record record, const void *defaults, uint32_t version);
 
 #endif

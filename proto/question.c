@@ -5,7 +5,9 @@
 
 #include "proto/fields.h"
 
-const char *const method_names[NAMES_MAX] = {[PARITY_BLOCK] = "block", [PARITY_SEQUENTIAL] = "sequential"};
+const char *const method_names[NAMES_MAX] = {
+    [PARITY_BLOCK] = "block", [PARITY_SEQUENTIAL] = "sequential", [PARITY_REGRESSION] = "regression"};
+static const uint32_t methods_since[NAMES_MAX] = {[PARITY_REGRESSION] = 2};
 
 #define STRUCT parity_rect
 const struct field rect_fields[] = {
@@ -25,8 +27,10 @@ const struct field rect_fields[] = {
         flag, value, NOTATION_##notation, __VA_ARGS__                                                        \
     }
 #define RANGE(least_, most_) .least = (least_), .most = (most_)
-#define FOR(method) .methods = 1u << PARITY_##method
-#define ONLY_FOR(method) FOR(method), .strict = true
+#define BLOCK_METHODS (1u << PARITY_BLOCK)
+#define SEQUENTIAL_METHODS (1u << PARITY_SEQUENTIAL | 1u << PARITY_REGRESSION)
+#define FOR(kind) .methods = kind##_METHODS
+#define ONLY_FOR(kind) FOR(kind), .strict = true
 const struct field question_fields[] = {
     {ONE("ref", FIELD_TEXT, ref)},
     {ONE("test", FIELD_TEXT, test)},
@@ -36,7 +40,8 @@ const struct field question_fields[] = {
     {KEY(expected_height, FIELD_UNSIGNED), .since = 2},
     {KEY(expected_channels, FIELD_UNSIGNED), .since = 2},
 
-    {KEY(method, FIELD_NAME), .names = method_names, OPTION("method", "NAME", METHOD, "block or sequential")},
+    {KEY(method, FIELD_NAME), .names = method_names, .names_since = methods_since,
+     OPTION("method", "NAME", METHOD, "block, sequential or regression")},
     {FIXED("expected", options.expected),
      OPTION("expected", "X|R,G,B", COLOUR, "a furnace's true value", RANGE(-FLT_MAX, FLT_MAX))},
     {KEY(region, FIELD_MAP), .fields = rect_fields,

@@ -47,6 +47,10 @@ int question_check(const parity_question *question, struct error *err)
             return error_set(err, PARITY_EINVAL, "%s is an option of the %s method; add --method %s",
                              field->option->flag, option_method_name(field->option),
                              option_method_name(field->option));
+    if (question->method == PARITY_REGRESSION && !question->ref)
+        return error_set(err, PARITY_EINVAL,
+                         "the regression method compares one renderer before and after a change, and a "
+                         "furnace test has no before; use --method sequential");
     if (question->paired && !question->ref)
         return error_set(err, PARITY_EINVAL, "paired needs two renderers, and a furnace test has one");
     if (question->paired && question->independent)

@@ -12,6 +12,37 @@ static const char *const noise_names[NAMES_MAX] = {[PARITY_NOISE_MEASURED] = "me
                                                    [PARITY_NOISE_BORROWED] = "borrowed",
                                                    [PARITY_NOISE_NONE] = "none"};
 
+static const char *const pattern_names[NAMES_MAX] = {[PARITY_PATTERN_FINE] = "fine",
+                                                     [PARITY_PATTERN_WIDE] = "wide",
+                                                     [PARITY_PATTERN_SHIFT] = "shift",
+                                                     [PARITY_PATTERN_BLUR] = "blur"};
+
+static const char *const cause_names[NAMES_MAX] = {[PARITY_CAUSE_GAIN] = "gain",
+                                                   [PARITY_CAUSE_SHIFT] = "shift",
+                                                   [PARITY_CAUSE_BLUR] = "blur",
+                                                   [PARITY_CAUSE_FLIP] = "flip",
+                                                   [PARITY_CAUSE_CHANNEL_ORDER] = "channel_order",
+                                                   [PARITY_CAUSE_ENCODING] = "encoding",
+                                                   [PARITY_CAUSE_CLAMP] = "clamp"};
+
+static const char *const spread_names[NAMES_MAX] = {[PARITY_SPREAD_EVERYWHERE] = "everywhere",
+                                                    [PARITY_SPREAD_DIM] = "dim",
+                                                    [PARITY_SPREAD_BRIGHT] = "bright",
+                                                    [PARITY_SPREAD_EDGES] = "edges",
+                                                    [PARITY_SPREAD_ONE_PLACE] = "one_place"};
+
+static const char *const change_names[NAMES_MAX] = {[PARITY_CHANGE_BRIGHTNESS] = "brightness",
+                                                    [PARITY_CHANGE_NOISE] = "noise",
+                                                    [PARITY_CHANGE_EITHER] = "either"};
+
+/* A member `rect`, as keys of the map around it. */
+#define RECT_FIELDS                                                                                          \
+    {ONE("x", FIELD_UNSIGNED, rect.x)}, {ONE("y", FIELD_UNSIGNED, rect.y)},                                  \
+        {ONE("width", FIELD_UNSIGNED, rect.width)},                                                          \
+    {                                                                                                        \
+        ONE("height", FIELD_UNSIGNED, rect.height)                                                           \
+    }
+
 #define STRUCT parity_layer_result
 static const struct field layer_fields[] = {
     {ONE("name", FIELD_TEXT, name)},
@@ -47,10 +78,47 @@ static const struct field scale_fields[] = {
 
 #define STRUCT parity_region
 static const struct field region_fields[] = {
-    {ONE("x", FIELD_UNSIGNED, rect.x)},          {ONE("y", FIELD_UNSIGNED, rect.y)},
-    {ONE("width", FIELD_UNSIGNED, rect.width)},  {ONE("height", FIELD_UNSIGNED, rect.height)},
-    {ONE("difference", FIELD_REAL, difference)}, {ONE("channel", FIELD_UNSIGNED, channel)},
-    {ONE("cell", FIELD_UNSIGNED, cell)},         {NULL},
+    RECT_FIELDS,
+    {ONE("difference", FIELD_REAL, difference)},
+    {ONE("channel", FIELD_UNSIGNED, channel)},
+    {ONE("cell", FIELD_UNSIGNED, cell)},
+    {NULL},
+};
+#undef STRUCT
+
+#define STRUCT parity_pattern
+static const struct field pattern_fields[] = {
+    {ONE("kind", FIELD_NAME, kind), .names = pattern_names},
+    {ONE("where", FIELD_MAP, where), .fields = rect_fields},
+    {ONE("clarity", FIELD_REAL, clarity)},
+    {ONE("size", FIELD_REAL, size)},
+    {NULL},
+};
+#undef STRUCT
+
+#define STRUCT parity_cause
+static const struct field cause_fields[] = {
+    {ONE("kind", FIELD_NAME, kind), .names = cause_names},
+    {ONE("explains", FIELD_REAL, explains)},
+    {FIXED("factor", factor), .if_known = true},
+    {ONE("x", FIELD_REAL, x), .if_known = true},
+    {ONE("y", FIELD_REAL, y), .if_known = true},
+    {ONE("sigma", FIELD_REAL, sigma), .if_known = true},
+    {ONE("loss", FIELD_REAL, loss), .if_known = true},
+    {ONE("level", FIELD_REAL, level), .if_known = true},
+    {ONE("form", FIELD_TEXT, form), .if_known = true},
+    {NULL},
+};
+#undef STRUCT
+
+#define STRUCT parity_blocker
+static const struct field blocker_fields[] = {
+    RECT_FIELDS,
+    {ONE("cell", FIELD_UNSIGNED, cell)},
+    {ONE("channel", FIELD_UNSIGNED, channel)},
+    {ONE("bound", FIELD_REAL, bound)},
+    {ONE("tolerance", FIELD_REAL, tolerance)},
+    {NULL},
 };
 #undef STRUCT
 
@@ -59,6 +127,8 @@ static const struct field region_fields[] = {
 #define SEQUENTIAL 2u
 #define FURNACE 4u
 #define LAYERED 8u
+#define FAILED 16u
+#define UNDECIDED 32u
 static const struct field region_overall_fields[] = {
     {ONE("overall", FIELD_REAL, region_overall[0])},
     {ONE("delta", FIELD_REAL, region_delta[0])},
@@ -113,6 +183,11 @@ static const struct field sample_fields[] = {
     {ONE("test", FIELD_UNSIGNED, test_samples)},
     {NULL},
 };
+static const struct field spread_fields[] = {
+    {ONE("kind", FIELD_NAME, spread), .names = spread_names},
+    {ONE("share", FIELD_REAL, spread_share)},
+    {NULL},
+};
 static const struct field result_fields[] = {
     {ONE("verdict", FIELD_NAME, verdict), .names = verdict_names},
     {ONE("summary", FIELD_TEXT, summary)},
@@ -148,6 +223,15 @@ static const struct field result_fields[] = {
     {ARRAY("regions", FIELD_MAP, regions), COUNTED_BY(region_count), .fields = region_fields,
      .beside = region_overall_fields},
     {ONE("regions_omitted", FIELD_UNSIGNED, regions_omitted)},
+    {ONE("pattern", FIELD_MAP, pattern), PRESENT_IF(pattern.kind), .fields = pattern_fields},
+    {ARRAY("causes", FIELD_MAP, causes), COUNTED_BY(cause_count), .fields = cause_fields, .variants = FAILED},
+    {GROUP("spread", spread_fields), PRESENT_IF(spread)},
+    {ONE("change", FIELD_NAME, change), PRESENT_IF(change), .names = change_names},
+    {ONE("noise_ratio", FIELD_REAL, noise_ratio), .if_known = true, .variants = SEQUENTIAL},
+    {ONE("blocker", FIELD_MAP, blocker), PRESENT_IF(blocker.cell), .fields = blocker_fields,
+     .variants = UNDECIDED},
+    {ONE("passing_tolerance", FIELD_REAL, passing_tolerance), .variants = UNDECIDED},
+    {ONE("passing_finest", FIELD_UNSIGNED, passing_finest), .variants = UNDECIDED},
     {ARRAY("warnings", FIELD_TEXT, warnings), COUNTED_BY(warning_count)},
     {ARRAY("warning_codes", FIELD_TEXT, warning_codes), COUNTED_BY(warning_count)},
     {NULL},
@@ -157,6 +241,8 @@ static const struct field result_fields[] = {
 struct record result_record(const parity_result *result)
 {
     unsigned variant = (result->method == PARITY_BLOCK ? BLOCK : SEQUENTIAL) |
-                       (result->furnace ? FURNACE : 0) | (result->layer_count ? LAYERED : 0);
+                       (result->furnace ? FURNACE : 0) | (result->layer_count ? LAYERED : 0) |
+                       (result->verdict == PARITY_FAIL ? FAILED : 0) |
+                       (result->verdict == PARITY_UNDECIDED ? UNDECIDED : 0);
     return (struct record){result_fields, result, variant};
 }

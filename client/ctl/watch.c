@@ -80,10 +80,10 @@ static int prepare(struct watch *watch)
     reference_options(&watch->files.ref, options + 2);
     if (ctl_parse(ctl, options, watch->settings.table))
         return ctl->err.code;
-    if (question->method != PARITY_SEQUENTIAL)
+    if (question->method == PARITY_BLOCK)
         return error_set(&ctl->err, PARITY_EINVAL,
-                         "watch uses the sequential method: the block method raises false alarms when asked "
-                         "again and again");
+                         "watch uses the sequential or the regression method: the block method raises false "
+                         "alarms when asked again and again");
     watched->ref = ctl->operands.count > 1 ? ctl->operands.words[0] : NULL;
     watched->test = ctl->operands.words[ctl->operands.count - 1];
     watch->has_question = watched->ref || !isnan(question->expected[0]);

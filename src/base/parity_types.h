@@ -214,6 +214,7 @@ typedef struct parity_cause {
     double x, y;      /* a shift's, in pixels to the right and down */
     double sigma;     /* a blur's standard deviation in pixels; below zero if the test is sharper */
     double loss;      /* a clamp's: the share of the light that it removes */
+    double level;     /* a clamp of pixels: the value at which they stop */
     char form[24];    /* a gain's name, a flip's axis, the channels' order, or which way an encoding went */
 } parity_cause;
 

@@ -19,7 +19,11 @@ static int option_method(const char *text, void *target, struct error *err)
             return PARITY_OK;
         }
         size_t used = strlen(known);
-        snprintf(known + used, sizeof known - used, "%s%s", i ? " or " : "", method_names[i]);
+        snprintf(known + used, sizeof known - used, "%s%s",
+                 i == 0                ? ""
+                 : method_names[i + 1] ? ", "
+                                       : " or ",
+                 method_names[i]);
     }
     return error_set(err, PARITY_EINVAL, "expected %s, not '%s'", known, text);
 }

@@ -20,7 +20,7 @@ int inquiry_ask(const struct inquiry *inquiry, struct error *err)
 int inquiry_follow(struct inquiry *inquiry, struct error *err)
 {
     /* The sequential method's guarantees hold however often it is asked; the block method's do not. */
-    bool may_ask = inquiry->question && inquiry->question->method == PARITY_SEQUENTIAL;
+    bool may_ask = inquiry->question && inquiry->question->method != PARITY_BLOCK;
     for (enum news news; (news = inquiry->await(inquiry->context)) != NEWS_END;) {
         if (news == NEWS_BATCHES && may_ask) {
             struct error refusal;

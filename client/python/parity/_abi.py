@@ -23,7 +23,7 @@ from typing import Any
 
 LOAD_REPLACE, LOAD_TEMPORARY = 1, 2
 FLOAT32, FLOAT64 = 0, 1
-METHODS = ("block", "sequential")
+METHODS = ("block", "sequential", "regression")
 VERDICTS = {0: "pass", 1: "fail", 3: "undecided"}
 URL_BYTES = 256
 

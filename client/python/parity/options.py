@@ -5,12 +5,12 @@ from typing import Literal, TypedDict
 
 from numpy.typing import ArrayLike
 
-Method = Literal["block", "sequential"]
+Method = Literal["block", "sequential", "regression"]
 
 
 class Options(TypedDict, total=False):
     mask: ArrayLike  # (height, width); judge only where it is nonzero
-    method: Method  # block or sequential
+    method: Method  # block, sequential or regression
     region: tuple[int, int, int, int]  # judge only this rectangle
     layers: str | Sequence[str]  # judge this layer, which must pass; repeat it for more
     all_layers: bool  # let every layer that is a mean of samples fail the verdict

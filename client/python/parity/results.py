@@ -1,6 +1,6 @@
 """What the daemon answers. Attributes have the names of parityctl's JSON keys.
 
-A number that is not known yet is NaN. What only the other method gives is None.
+A number that is not known yet is NaN. What only another method or verdict gives is None.
 """
 
 import enum
@@ -197,6 +197,53 @@ class LayerResult:
     where: Rect  # its clearest region; all zero if it has none
 
 
+@dataclass(frozen=True)
+class Pattern:
+    """The clearest difference that is finer than the cells, or spread too thinly for them."""
+
+    kind: Literal["fine", "wide", "shift", "blur"]
+    where: Rect  # most of it lies
+    clarity: float  # its score over what chance allows; above 1 is a fail
+    size: float  # of a typical pixel's difference there, relative to its brightness
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A change that would turn the reference into the test. The sizes of other kinds are None."""
+
+    kind: Literal["gain", "shift", "blur", "flip", "channel_order", "encoding", "clamp"]
+    explains: float  # a share of the difference
+    factor: RGB | None = None  # a gain's
+    x: float | None = None  # a shift's, in pixels to the right
+    y: float | None = None  # and down
+    sigma: float | None = None  # a blur's standard deviation in pixels; below zero if the test is sharper
+    loss: float | None = None  # a clamp's: the share of the light that it removes
+    level: float | None = None  # a clamp of pixels: the value at which they stop
+    form: str | None = None  # a gain's name, a flip's axis, the channels' order, or an encoding's direction
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Where most of a difference lies."""
+
+    kind: Literal["everywhere", "dim", "bright", "edges", "one_place"]
+    share: float
+
+
+@dataclass(frozen=True)
+class Blocker:
+    """The cell that is furthest from a pass. Its figures are as in a Scale."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+    cell: int
+    channel: int
+    bound: float
+    tolerance: float
+
+
 @dataclass(frozen=True, repr=False)
 class Result:
     """True only for a pass. str() explains it."""
@@ -225,13 +272,13 @@ class Result:
     failed: int | None = None
     allowed: int | None = None
     worst: Worst | None = None
-    # The sequential method.
+    # The sequential and regression methods.
     tolerance: float | None = None
     paired: bool | None = None
     pairs: int | None = None
     scales: tuple[Scale, ...] | None = None  # finest first
     work: Work | None = None
-    # Either method.
+    # Any method.
     absolute: bool = False  # the means are near zero, so read the deltas and not the relative figures
     noise: Noise = Noise("measured", "measured")
     # Jobs with layers. The figures above are of up to three channels of `layer`, from `first_channel` on.
@@ -239,6 +286,16 @@ class Result:
     first_channel: int | None = None
     channel_names: tuple[str, ...] | None = None
     layers: tuple[LayerResult, ...] | None = None  # those that differ, clearest first; then any awaited
+    pattern: Pattern | None = None
+    # A fail.
+    causes: tuple[Cause, ...] | None = None  # likeliest first, and perhaps none
+    spread: Spread | None = None
+    change: Literal["brightness", "noise", "either"] | None = None  # by the regression method
+    noise_ratio: float | None = None  # regression: the test's noise for each push over the reference's
+    # An undecided answer. Either option alone would make it a pass; NaN and 0 if it would not.
+    blocker: Blocker | None = None
+    passing_tolerance: float | None = None
+    passing_finest: int | None = None
 
     def __bool__(self) -> bool:
         return self.verdict is Verdict.PASS

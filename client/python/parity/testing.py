@@ -124,8 +124,8 @@ def _feed(
 
 
 def _judge(feed: Iterator[None], ask: Callable[[], Result], options: Options) -> Result:
-    # Only the sequential method may be asked after every batch.
+    # The block method may not be asked after every batch.
     for _ in feed:
-        if options["method"] == "sequential" and (result := ask()).verdict is not Verdict.UNDECIDED:
+        if options["method"] != "block" and (result := ask()).verdict is not Verdict.UNDECIDED:
             return assert_pass(result)
     return assert_pass(ask())
