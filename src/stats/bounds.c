@@ -53,6 +53,15 @@ double boundary_squared(double looks, double alpha)
     return (1 + 1 / looks) * (logarithm(1 + looks) - 2 * logarithm(alpha));
 }
 
+/* The tail is close to the density over sqrt(z^2 + 2). */
+double tail_squared(double tail)
+{
+    double z_squared = -2 * logarithm(tail);
+    for (int i = 0; i < 3; i++)
+        z_squared = -2 * logarithm(tail) - logarithm(2 * M_PI * (z_squared + 2));
+    return z_squared;
+}
+
 /* A normal tail falls at least as fast as exp(-z^2 / 2). */
 double shared_z_limit(double z, double channels)
 {

@@ -12,6 +12,8 @@
 
 /* The square of Robbins' (1970) normal-mixture boundary, in standard errors. */
 double boundary_squared(double looks, double alpha);
+/* The square of the normal quantile with that one-sided tail, for tails under 1%. */
+double tail_squared(double tail);
 /* A limit for z under which that many channels fail by chance no more often than three do under `z`. */
 double shared_z_limit(double z, double channels);
 /* The square of the Student's t that has about the same tail. */

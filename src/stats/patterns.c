@@ -1,0 +1,173 @@
+#include "stats/patterns.h"
+
+#include "stats/bounds.h"
+#include "stats/pattern_scores.h"
+#include "stats/result.h"
+
+#define TAILS 8 /* one of each learned template, and two of each other */
+
+struct workspace {
+    struct window window;
+    double scoring[];
+};
+
+size_t patterns_workspace_bytes(void)
+{
+    return sizeof(struct workspace) + scoring_bytes();
+}
+
+/* A template's mean score, and what is known of its error. */
+struct score {
+    double mean;
+    double by_folds;  /* its variance, whatever the correlation between pixels */
+    double by_points; /* and were they independent, which a few points alone cannot make small */
+    double third;     /* cumulant */
+    double step;      /* what the largest possible sample adds to it */
+    double floor, norm;
+};
+
+/* Each group's template is scaled by `scaled_as`'s norm, so that all have an equal say. */
+static struct score score_of(const struct pattern_sides *sides, const struct template_sums *groups,
+                             const struct template_sums *scaled_as)
+{
+    struct score score = {0};
+    double folds[FOLDS], steps = 0, count = (double)sides->folds;
+    for (size_t group = 0; group < GROUPS; group++) {
+        const struct template_sums *sums = &groups[group];
+        double scale = ratio_or_zero(1, sqrt(scaled_as[group].norm)), weight = group_weight(sides, group),
+               part = weight * scale;
+        for (size_t fold = group; fold < sides->folds; fold += GROUPS)
+            score.mean += sides->weights[fold] * (folds[fold] = scale * sums->scores[fold / GROUPS]);
+        score.by_points += part * part * sums->second;
+        score.third += part * part * part * sums->third;
+        score.floor += part * sums->floor;
+        score.norm += part * scale * sums->norm;
+        score.step =
+            MAX(score.step, scale * sums->largest * sides->hearing->question->max_sample / sides->samples);
+        steps += part * scale * sums->steps;
+    }
+    /* The first takes a fold's variance to fall with its samples, and the second does not. */
+    double weighted = 0, plain = 0;
+    for (size_t fold = 0; fold < sides->folds; fold++) {
+        double square = (folds[fold] - score.mean) * (folds[fold] - score.mean);
+        weighted += sides->weights[fold] * square;
+        plain += sides->weights[fold] * sides->weights[fold] * square * count;
+    }
+    score.by_folds = MAX(weighted, plain) / (count - 1);
+    score.by_points = MAX(score.by_points, steps);
+    return score;
+}
+
+/* The squared multiples of the two standard errors that chance may reach. */
+struct limits {
+    double normal, student;
+};
+
+/* noise_share is how much of the template is noise. That part counts each pair of groups twice. */
+static double clarity_of(const struct score *score, double noise_share, struct limits limits)
+{
+    double against = ratio_or_zero(score->mean > 0 ? -score->third : score->third, score->by_points);
+    double linear = limits.normal * MAX(score->step, against) / 2;
+    double spread =
+        (1 + noise_share) * MAX(limits.student * score->by_folds, limits.normal * score->by_points);
+    return ratio_or_zero(fabs(score->mean), linear + sqrt(linear * linear + spread) + score->floor);
+}
+
+static parity_pattern clearest_pattern(const struct pattern_sides *sides, const struct pattern_sums *sums,
+                                       struct limits limits)
+{
+    static const parity_pattern_kind kinds[] = {[TEMPLATE_FINE] = PARITY_PATTERN_FINE,
+                                                [TEMPLATE_WIDE] = PARITY_PATTERN_WIDE,
+                                                [TEMPLATE_BLUR] = PARITY_PATTERN_BLUR,
+                                                [TEMPLATE_SHIFT_X] = PARITY_PATTERN_SHIFT,
+                                                [TEMPLATE_SHIFT_Y] = PARITY_PATTERN_SHIFT};
+    parity_pattern clearest = {PARITY_PATTERN_FINE, .size = NAN};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        struct score score = score_of(sides, sums->templates[i], sums->templates[i]);
+        double noise_share = 0;
+        if (i == TEMPLATE_FINE || i == TEMPLATE_WIDE) {
+            score.mean = MAX(score.mean, 0);
+            noise_share = 1;
+        } else if (i == TEMPLATE_BLUR) {
+            struct score echo = score_of(sides, sums->templates[TEMPLATE_ECHO], sums->templates[i]);
+            /* Slices of one stratified sequence bias the score by the echo, which is itself noisy. */
+            score.floor += 2 * MAX(echo.mean, 0);
+            noise_share = MIN(echo.norm, 1);
+        }
+        double clarity = clarity_of(&score, noise_share, limits);
+        if (clarity > clearest.clarity) {
+            clearest.kind = kinds[i];
+            clearest.clarity = clarity;
+        }
+    }
+    return clearest;
+}
+
+/* Looks are worth about four independent ones up to 32 pushes. Each doubling after that gets less. */
+static double looks_worth(const struct hearing *hearing)
+{
+    uint64_t pushes =
+        MAX(hearing->test->job->weights.count, hearing->ref ? hearing->ref->job->weights.count : 0);
+    double steps = 2;
+    for (; pushes > 32; pushes = divide_up(pushes, 2))
+        steps++;
+    return steps * steps;
+}
+
+/* Two standard deviations each way, within what was selected. */
+static void span_of(double total, double sum, double squares, uint32_t stride, uint32_t *first,
+                    uint32_t *extent)
+{
+    double centre = sum / total, reach = 2 * sqrt(MAX(squares / total - centre * centre, 0));
+    double from = MAX(floor((centre - reach) * stride), *first),
+           to = MIN(ceil((centre + reach + 1) * stride), (double)*first + *extent);
+    if (to > from) {
+        *first = (uint32_t)from;
+        *extent = (uint32_t)(to - from);
+    }
+}
+
+static void locate(parity_pattern *pattern, const struct footprint *footprint, const struct hearing *hearing)
+{
+    uint32_t stride = hearing->test->job->grid.lattice.stride;
+    pattern->where = hearing->selection->region;
+    if (!(footprint->difference > 0))
+        return;
+    pattern->size = sqrt(footprint->difference / footprint->brightness);
+    span_of(footprint->total, footprint->x, footprint->xx, stride, &pattern->where.x, &pattern->where.width);
+    span_of(footprint->total, footprint->y, footprint->yy, stride, &pattern->where.y, &pattern->where.height);
+}
+
+static void score_selection(const struct pattern_sides *sides, struct workspace *workspace,
+                            struct pattern_sums *sums)
+{
+    const parity_rect region = sides->hearing->selection->region;
+    uint32_t stride = sides->hearing->test->job->grid.lattice.stride;
+    uint32_t right = (uint32_t)divide_up(region.x + region.width, stride),
+             bottom = (uint32_t)divide_up(region.y + region.height, stride);
+    for (uint32_t y = region.y / stride; y < bottom; y += WINDOW_SIDE)
+        for (uint32_t x = region.x / stride; x < right; x += WINDOW_SIDE)
+            if (window_load(&workspace->window, sides,
+                            (parity_rect){x, y, MIN(WINDOW_SIDE, right - x), MIN(WINDOW_SIDE, bottom - y)}))
+                score_window(&workspace->window, sides, workspace->scoring, sums);
+}
+
+enum pattern_outcome patterns_judge(const struct hearing *hearing, double alpha, void *workspace)
+{
+    struct pattern_sides sides;
+    struct pattern_sums sums = {0};
+    if (!pattern_sides_init(&sides, hearing))
+        return PATTERN_ABSENT;
+    score_selection(&sides, workspace, &sums);
+
+    double normal = tail_squared(alpha / TAILS / looks_worth(hearing));
+    parity_pattern *pattern = &hearing->result->pattern;
+    *pattern = clearest_pattern(&sides, &sums,
+                                (struct limits){normal, student_squared(normal, (double)sides.folds - 1)});
+    /* With few folds Student's t is wide, and a quiet picture would pass before it narrowed. */
+    parity_pattern hint = clearest_pattern(&sides, &sums, (struct limits){normal, normal});
+    if (pattern->clarity <= 1 && hint.clarity <= 1)
+        return PATTERN_ABSENT;
+    locate(pattern, &sums.footprint, hearing);
+    return pattern->clarity > 1 ? PATTERN_FOUND : PATTERN_HINTED;
+}
