@@ -94,6 +94,18 @@ static inline size_t first_paired_block(const struct plane *plane)
     return (size_t)(plane - plane->job->planes) * plane->job->grid.blocks;
 }
 
+/* Pushes without a pair index are dealt in turn. */
+static inline size_t fold_of_push(const struct accumulator *accumulator, int64_t pair_index)
+{
+    return (pair_index >= 0 ? (uint64_t)pair_index : accumulator->root_weights.count) % FOLDS;
+}
+
+/* Where a merge puts one of other's folds: where its pushes would have gone, had they come to `into`. */
+static inline size_t merged_fold(const struct accumulator *into, const struct accumulator *other, size_t fold)
+{
+    return pair_groups_filled(other->pairs) ? fold : (into->root_weights.count + fold) % FOLDS;
+}
+
 /* Errors that give both sides, which the caller names. */
 int check_same_size(const char *a_name, const struct grid *a, const char *b_name, uint32_t b_width,
                     uint32_t b_height, struct error *err);

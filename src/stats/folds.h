@@ -45,4 +45,9 @@ static inline double grey_of(const double channels[3])
     return 0.3125 * channels[0] + 0.5 * channels[1] + 0.1875 * channels[2];
 }
 
+static inline float fold_blended(float held, double added, double share)
+{
+    return (float)(held + (added - held) * share);
+}
+
 #endif

@@ -89,17 +89,19 @@ int accumulator_merge(struct accumulator *into, const struct accumulator *other,
     if (other->weights.count == 0)
         return PARITY_OK;
 
-    struct blend blend = blend_of((double)into->weights.total, (double)other->weights.total);
     bool paired = into->pairs && other->pairs;
     for (struct plane *plane = into->planes; plane < into->planes + into->plane_count; plane++) {
         const struct plane *added =
             accumulator_layer(other, place[plane->layer]) + plane->first / PLANE_CHANNELS;
-        plane_merge(plane, added, blend);
+        plane_merge(plane, added);
         if (paired)
             merge_pair_sums(into->pairs, plane, added);
     }
     if (paired)
         merge_pair_counts(into->pairs, other->pairs);
+    for (size_t fold = 0; fold < FOLDS; fold++)
+        into->fold_samples[merged_fold(into, other, fold)] += other->fold_samples[fold];
+    weights_merge(&into->root_weights, &other->root_weights);
     weights_merge(&into->weights, &other->weights);
 
     parity_status ours, theirs;

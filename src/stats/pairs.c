@@ -116,6 +116,14 @@ void pair_group_add(struct pair_group *group, size_t first, double weight, const
         group->sums[3 * first + i] += weight * sums[i];
 }
 
+size_t pair_groups_filled(const struct pairs *pairs)
+{
+    size_t count = 0;
+    for (unsigned group = 0; pairs && group < PAIR_GROUPS; group++)
+        count += pairs->groups[group].batches > 0;
+    return count;
+}
+
 size_t pairs_bytes(const struct pairs *pairs, size_t blocks)
 {
     size_t bytes = pairs ? sizeof *pairs : 0;

@@ -48,6 +48,7 @@ struct pair_group *pairs_add(struct pairs *pairs, uint32_t index, uint64_t weigh
 void pair_group_add(struct pair_group *group, size_t first, double weight, const double *sums, size_t blocks);
 
 /* These take NULL, for a job without pairs. */
+size_t pair_groups_filled(const struct pairs *pairs);
 size_t pairs_bytes(const struct pairs *pairs, size_t blocks);
 void pairs_destroy(struct pairs *pairs);
 

@@ -348,7 +348,7 @@ static void add_to_fold(float *fold, const struct grid *grid, const struct pushe
                 lattice_pixel(&grid->lattice, grid->width, grid->height, column, row);
             double channels[3];
             pushed_pixel(pushed, place.x, place.y, channels);
-            *fold = (float)(*fold + (grey_of(channels) - *fold) * share);
+            *fold = fold_blended(*fold, grey_of(channels), share);
         }
     }
 }
@@ -357,7 +357,7 @@ static void add_roots_and_fold(const struct pass *pass, size_t slot)
 {
     struct accumulator *job = pass->accumulator;
     const struct push *push = pass->pushes[slot].push;
-    size_t fold = (push->pair_index >= 0 ? (uint64_t)push->pair_index : job->root_weights.count) % FOLDS;
+    size_t fold = fold_of_push(job, push->pair_index);
     for (const struct plane *plane = job->planes; plane < job->planes + job->plane_count; plane++) {
         struct pushed_plane pushed = pushed_plane(pass, slot, plane);
         add_roots(plane, &pushed, blend_of((double)job->root_weights.total, (double)push->samples));

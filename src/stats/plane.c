@@ -6,6 +6,9 @@ const struct plane_array plane_arrays[PLANE_ARRAYS] = {
     {offsetof(struct plane, cells.mean), -LARGEST_STORED_MEAN, LARGEST_STORED_MEAN},
     {offsetof(struct plane, cells.m2), 0, LARGEST_STORED_M2},
     {offsetof(struct plane, cells.m3), -LARGEST_STORED_M3, LARGEST_STORED_M3},
+    {offsetof(struct plane, roots.mean), -LARGEST_STORED_ROOT, LARGEST_STORED_ROOT},
+    {offsetof(struct plane, roots.m2), 0, LARGEST_STORED_ROOT_M2},
+    {offsetof(struct plane, roots.m3), -LARGEST_STORED_ROOT_M3, LARGEST_STORED_ROOT_M3},
 };
 
 double *plane_values(const struct plane *plane, const struct plane_array *array)
@@ -27,7 +30,7 @@ size_t plane_bytes(const struct grid *grid, uint32_t width)
 {
     size_t bytes = tiles_in_row(grid, width) * grid->levels[0].rows * sizeof(struct tile) +
                    3 * (3 * sizeof(double)) * grid->blocks +
-                   (PLANE_ARRAYS + FOLD_TOGETHER + 4) * (3 * sizeof(double)) * grid->cells +
+                   (PLANE_ARRAYS + FOLD_TOGETHER + 1) * (3 * sizeof(double)) * grid->cells +
                    FOLDS * sizeof(float) * lattice_points(&grid->lattice) +
                    FOLD_TOGETHER * sizeof(struct band_report) * grid->levels[0].rows;
     return divide_up(bytes, CACHE_LINE) * CACHE_LINE;
@@ -42,9 +45,8 @@ void plane_lay_out(struct plane *plane, const struct grid *grid, void *memory)
         *(double **)((char *)plane + plane_arrays[i].offset) = next;
     plane->blocks = (struct block_sums){next, next + block_values, next + 2 * block_values};
     next += 3 * block_values;
-    plane->roots = (struct moments){next, next + cell_values, next + 2 * cell_values};
-    plane->scanned_roots = next + 3 * cell_values;
-    next += 4 * cell_values;
+    plane->scanned_roots = next;
+    next += cell_values;
     for (size_t i = 0; i < FOLDS; i++)
         plane->folds[i] = (float *)next + i * lattice_points(&grid->lattice);
     next += FOLDS / 2 * lattice_points(&grid->lattice);
@@ -214,11 +216,31 @@ static void merge_tile(struct tile *restrict into, const struct tile *restrict o
     }
 }
 
-void plane_merge(struct plane *into, const struct plane *other, struct blend blend)
+static void merge_folds(struct plane *into, const struct plane *other)
 {
-    const struct grid *grid = &into->job->grid;
+    size_t points = lattice_points(&into->job->grid.lattice);
+    for (size_t from = 0; from < FOLDS; from++) {
+        size_t to = merged_fold(into->job, other->job, from);
+        uint64_t held = into->job->fold_samples[to], added = other->job->fold_samples[from];
+        if (!added)
+            continue;
+        double share = blend_of((double)held, (double)added).share;
+        for (size_t i = 0; i < points; i++)
+            into->folds[to][i] = fold_blended(into->folds[to][i], other->folds[from][i], share);
+    }
+}
+
+void plane_merge(struct plane *into, const struct plane *other)
+{
+    const struct accumulator *ours = into->job, *theirs = other->job;
+    const struct grid *grid = &ours->grid;
+    struct blend blend = blend_of((double)ours->weights.total, (double)theirs->weights.total);
     for (size_t i = 0, count = plane_tile_count(into); i < count; i++)
         merge_tile(&into->tiles[i], &other->tiles[i], blend);
     moments_merge(&into->cells, &other->cells, 3 * grid->cells, blend);
+    if (theirs->root_weights.count)
+        moments_merge(&into->roots, &other->roots, 3 * grid->cells,
+                      blend_of((double)ours->root_weights.total, (double)theirs->root_weights.total));
+    merge_folds(into, other);
     plane_summarise(into);
 }

@@ -38,7 +38,15 @@ struct plane_array {
     size_t offset; /* of its pointer in a plane */
     double least, most;
 };
-#define PLANE_ARRAYS 3
+enum {
+    CELL_MEANS,
+    CELL_M2,
+    CELL_M3,
+    ROOT_MEANS,
+    ROOT_M2,
+    ROOT_M3,
+    PLANE_ARRAYS
+};
 extern const struct plane_array plane_arrays[PLANE_ARRAYS];
 double *plane_values(const struct plane *plane, const struct plane_array *array);
 
@@ -46,6 +54,9 @@ double *plane_values(const struct plane *plane, const struct plane_array *array)
 #define LARGEST_STORED_MEAN 1e39
 #define LARGEST_STORED_M2 1e95
 #define LARGEST_STORED_M3 1e135
+#define LARGEST_STORED_ROOT 1e10
+#define LARGEST_STORED_ROOT_M2 1e37
+#define LARGEST_STORED_ROOT_M3 1e48
 
 /* The memory must be zero, and aligned like a page or like the end of another plane's. */
 size_t plane_bytes(const struct grid *grid, uint32_t width);
@@ -74,7 +85,8 @@ void plane_get_row(const struct plane *plane, uint32_t y, double *mean, double *
 void plane_set_row(struct plane *plane, uint32_t y, const double *mean, const double *m2);
 /* Brings the block sums up to date after the tiles were set. */
 void plane_summarise(struct plane *plane);
-void plane_merge(struct plane *into, const struct plane *other, struct blend blend);
+/* Before the jobs' own weights are merged. */
+void plane_merge(struct plane *into, const struct plane *other);
 
 /* Adds the block sums of a run of blocks to a band's totals. */
 void band_report_add(struct band_report *report, struct block_sums sums, size_t blocks);

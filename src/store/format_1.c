@@ -47,7 +47,7 @@ static void lay_out(const struct grid *grid, const struct v1_counts *counts, str
     contents->end = sizeof(struct stored_preamble) + sizeof(struct v1_header);
     struct body body = body_of(counts);
     for (size_t i = 0; i < AFTER_HEADER; i++) {
-        uint64_t bytes = body.runs[i].items * section_item_bytes(body.runs[i].id, grid, PLANE_CHANNELS);
+        uint64_t bytes = body.runs[i].items * section_item_bytes(body.runs[i].id, grid, &plain_layers);
         contents->sections[body.runs[i].id] = (struct extent){contents->end, bytes};
         contents->end += bytes;
     }

@@ -63,9 +63,8 @@ static uint64_t list_sections(const struct accumulator *job, bool archive,
     uint64_t count = 0;
     for (enum section_id id = 0; id < SECTIONS; id++) {
         struct stored_entry entry = {.optional = section_of(id)->optional,
-                                     .bytes =
-                                         items_of(id, job, archive) *
-                                         section_item_bytes(id, &job->grid, layers_channels(job->layers))};
+                                     .bytes = items_of(id, job, archive) *
+                                              section_item_bytes(id, &job->grid, job->layers)};
         copy_text(entry.name, sizeof entry.name, section_of(id)->name);
         if (entry.bytes)
             entries[count++] = entry;

@@ -20,6 +20,7 @@ enum section_id {
     SECTION_COLOUR,
     SECTION_COLOUR_ID,
     SECTION_TOTALS,
+    SECTION_ROOT_TOTALS,
     SECTION_INCIDENTS,
     SECTION_NONFINITE,
     SECTION_ROUNDING,
@@ -34,7 +35,9 @@ enum section_id {
     SECTION_CELL_MEANS,
     SECTION_CELL_M2,
     SECTION_CELL_M3,
+    SECTION_ROOTS,
     SECTION_PIXELS,
+    SECTION_FOLDS,
     SECTION_PAIR_INDICES,
     SECTION_PAIR_GROUPS,
     SECTION_ARCHIVE,
@@ -71,8 +74,9 @@ struct section {
 
     size_t bytes;                            /* of an item */
     unsigned per_pixel, per_cell, per_block; /* its doubles after those, for each channel */
+    unsigned per_point; /* its bytes after those, for each plane and point of the lattice */
     bool optional;
-    const struct plane_array *array; /* if it is one */
+    const struct plane_array *array; /* the first of per_cell */
 };
 
 extern const struct section record_sections[FIRST_BULK_SECTION];
@@ -88,12 +92,14 @@ static inline size_t section_count(enum section_id id, const struct accumulator 
     return section_of(id)->count ? section_of(id)->count(job) : 1;
 }
 
-static inline uint64_t section_item_bytes(enum section_id id, const struct grid *grid, uint32_t channels)
+static inline uint64_t section_item_bytes(enum section_id id, const struct grid *grid,
+                                          const struct layers *layers)
 {
     const struct section *section = section_of(id);
     uint64_t values = (uint64_t)section->per_pixel * grid->width * grid->height +
                       section->per_cell * grid->cells + section->per_block * grid->blocks;
-    return section->bytes + sizeof(double) * channels * values;
+    return section->bytes + sizeof(double) * layers_channels(layers) * values +
+           section->per_point * lattice_points(&grid->lattice) * layers_planes(layers);
 }
 
 static inline void section_write(struct writing *out, enum section_id id, size_t items)
@@ -103,9 +109,13 @@ static inline void section_write(struct writing *out, enum section_id id, size_t
         out->section->write(out);
 }
 
+size_t count_roots(const struct accumulator *job);
+
 /* Refuses a shape that no job has. */
 int shape_to_grid(struct state_stream *stream, const struct stored_shape *shape, struct grid *grid);
 /* Whether the records that were read agree with each other. */
 int records_check(struct reading *in);
+/* Whether the bulk agrees with them. */
+int bulk_check(struct reading *in, const size_t items[SECTIONS]);
 
 #endif

@@ -1,4 +1,5 @@
 /* The large sections. Those of planes hold each in turn, without the channels that a narrow one repeats. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "store/section.h"
@@ -53,19 +54,26 @@ static struct plane *plane_in_file(const struct reading *in, size_t index)
     return &in->job->planes[(size_t)(first - in->job->planes) + index];
 }
 
-static void write_array(struct writing *out)
+static void write_arrays(struct writing *out)
 {
     const struct accumulator *job = out->job;
-    for (const struct plane *plane = job->planes; plane < job->planes + job->plane_count; plane++)
-        write_triples(out, plane, plane_values(plane, out->section->array), job->grid.cells);
+    const struct section *section = out->section;
+    for (const struct plane_array *array = section->array; array < section->array + section->per_cell;
+         array++)
+        for (const struct plane *plane = job->planes; plane < job->planes + job->plane_count; plane++)
+            write_triples(out, plane, plane_values(plane, array), job->grid.cells);
 }
 
-static void read_array(struct reading *in)
+static void read_arrays(struct reading *in)
 {
-    const struct plane_array *array = in->section->array;
-    for (size_t i = 0; i < in->job->plane_count; i++) {
-        const struct plane *plane = plane_in_file(in, i);
-        read_triples(in, plane, plane_values(plane, array), in->job->grid.cells, array->least, array->most);
+    const struct section *section = in->section;
+    for (const struct plane_array *array = section->array; array < section->array + section->per_cell;
+         array++) {
+        for (size_t i = 0; i < in->job->plane_count; i++) {
+            const struct plane *plane = plane_in_file(in, i);
+            read_triples(in, plane, plane_values(plane, array), in->job->grid.cells, array->least,
+                         array->most);
+        }
     }
 }
 
@@ -109,12 +117,54 @@ static void read_pixels(struct reading *in)
     free(row);
 }
 
-static size_t count_pair_groups(const struct accumulator *job)
+static size_t count_folds(const struct accumulator *job)
 {
     size_t count = 0;
-    for (unsigned group = 0; job->pairs && group < PAIR_GROUPS; group++)
-        count += job->pairs->groups[group].batches > 0;
+    for (size_t fold = 0; fold < FOLDS; fold++)
+        count += job->fold_samples[fold] > 0;
     return count;
+}
+
+static void write_fold(struct writing *out)
+{
+    const struct accumulator *job = out->job;
+    size_t fold = 0;
+    for (size_t passed = 0; !job->fold_samples[fold] || passed++ < out->item;)
+        fold++;
+    struct stored_fold record = {fold, job->fold_samples[fold]};
+    state_stream_write(&out->stream, &record, sizeof record);
+    for (const struct plane *plane = job->planes; plane < job->planes + job->plane_count; plane++)
+        state_stream_write(&out->stream, plane->folds[fold],
+                           lattice_points(&job->grid.lattice) * sizeof(float));
+}
+
+static void read_fold(struct reading *in)
+{
+    struct accumulator *job = in->job;
+    struct stored_fold record = {0};
+    state_stream_read(&in->stream, &record, sizeof record);
+    bool possible = record.fold < FOLDS && record.samples > 0 && record.samples <= job->root_weights.total;
+    for (uint64_t later = record.fold; later < FOLDS; later++)
+        possible &= !job->fold_samples[later];
+    if (!possible) {
+        state_stream_damaged(&in->stream, "its folds are impossible");
+        return;
+    }
+    job->fold_samples[record.fold] = record.samples;
+    for (size_t i = 0; i < job->plane_count; i++) {
+        float *greys = plane_in_file(in, i)->folds[record.fold];
+        size_t points = lattice_points(&job->grid.lattice), finite = 0;
+        state_stream_read(&in->stream, greys, points * sizeof *greys);
+        for (size_t point = 0; point < points; point++)
+            finite += isfinite(greys[point]) != 0;
+        if (finite != points)
+            state_stream_damaged(&in->stream, "it holds impossible values");
+    }
+}
+
+static size_t count_pair_groups(const struct accumulator *job)
+{
+    return pair_groups_filled(job->pairs);
 }
 
 static void write_pair_group(struct writing *out)
@@ -194,14 +244,17 @@ static void read_archived(struct reading *in)
         state_stream_read(&in->stream, &archive->fingerprints[archive->count++], sizeof(uint64_t));
 }
 
-static_assert(PLANE_ARRAYS == 3, "each of a plane's arrays needs a section");
+static_assert(PLANE_ARRAYS == 6, "each of a plane's arrays needs a section");
 
 /* In the order of enum section_id. */
 const struct section bulk_sections[SECTIONS - FIRST_BULK_SECTION] = {
-    {"cell means", NULL, write_array, read_array, 1, .per_cell = 1, .array = &plane_arrays[0]},
-    {"cell m2", NULL, write_array, read_array, 1, .per_cell = 1, .array = &plane_arrays[1]},
-    {"cell m3", NULL, write_array, read_array, 1, .per_cell = 1, .array = &plane_arrays[2]},
+    {"cell means", NULL, write_arrays, read_arrays, 1, .per_cell = 1, .array = &plane_arrays[CELL_MEANS]},
+    {"cell m2", NULL, write_arrays, read_arrays, 1, .per_cell = 1, .array = &plane_arrays[CELL_M2]},
+    {"cell m3", NULL, write_arrays, read_arrays, 1, .per_cell = 1, .array = &plane_arrays[CELL_M3]},
+    {"roots", count_roots, write_arrays, read_arrays, 1, .per_cell = 3, .array = &plane_arrays[ROOT_MEANS]},
     {"pixels", NULL, write_pixels, read_pixels, 1, .per_pixel = 2},
+    {"folds", count_folds, write_fold, read_fold, FOLDS, sizeof(struct stored_fold),
+     .per_point = sizeof(float)},
     {"pair indices", count_pair_indices, write_pair_indices, read_pair_indices, 1,
      sizeof(struct stored_pair_indices)},
     {"pair groups", count_pair_groups, write_pair_group, read_pair_group, PAIR_GROUPS,
@@ -209,3 +262,13 @@ const struct section bulk_sections[SECTIONS - FIRST_BULK_SECTION] = {
     {"archive", count_archive, write_archived, read_archived, LIMIT_ARCHIVED_FRAMES, sizeof(uint64_t),
      .optional = true},
 };
+
+int bulk_check(struct reading *in, const size_t items[SECTIONS])
+{
+    uint64_t samples = 0;
+    for (size_t fold = 0; fold < FOLDS; fold++)
+        samples += in->job->fold_samples[fold];
+    if (samples != in->job->root_weights.total || items[SECTION_ROOTS] != count_roots(in->job))
+        return state_stream_damaged(&in->stream, "its folds and roots do not match their totals");
+    return in->stream.code;
+}

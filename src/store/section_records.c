@@ -141,18 +141,42 @@ static void read_colour_id(struct reading *in)
         state_stream_damaged(&in->stream, "its colour space's ID is not text");
 }
 
+static void put_weights(struct writing *out, const struct weights *from)
+{
+    put(out, &(struct stored_totals){from->count, from->total, from->least, from->reciprocals});
+}
+
+static struct weights take_weights(struct reading *in)
+{
+    struct stored_totals from;
+    take(in, &from);
+    return (struct weights){
+        .count = from.pushes, .total = from.samples, .least = from.least, .reciprocals = from.reciprocals};
+}
+
 static void write_totals(struct writing *out)
 {
-    const struct weights *from = &out->job->weights;
-    put(out, &(struct stored_totals){from->count, from->total, from->least, from->reciprocals});
+    put_weights(out, &out->job->weights);
 }
 
 static void read_totals(struct reading *in)
 {
-    struct stored_totals from;
-    take(in, &from);
-    in->job->weights = (struct weights){
-        .count = from.pushes, .total = from.samples, .least = from.least, .reciprocals = from.reciprocals};
+    in->job->weights = take_weights(in);
+}
+
+size_t count_roots(const struct accumulator *job)
+{
+    return job->root_weights.count > 0;
+}
+
+static void write_root_totals(struct writing *out)
+{
+    put_weights(out, &out->job->root_weights);
+}
+
+static void read_root_totals(struct reading *in)
+{
+    in->job->root_weights = take_weights(in);
 }
 
 static size_t count_incidents(const struct accumulator *job)
@@ -381,6 +405,8 @@ const struct section record_sections[FIRST_BULK_SECTION] = {
     [SECTION_COLOUR_ID] = {"colour id", count_colour_id, write_colour_id, read_colour_id, 1,
                            sizeof(struct stored_colour_id)},
     [SECTION_TOTALS] = {"totals", NULL, write_totals, read_totals, 1, sizeof(struct stored_totals)},
+    [SECTION_ROOT_TOTALS] = {"root totals", count_roots, write_root_totals, read_root_totals, 1,
+                             sizeof(struct stored_totals)},
     [SECTION_INCIDENTS] = {"incidents", count_incidents, write_incidents, read_incidents, 1,
                            sizeof(struct stored_incidents)},
     [SECTION_NONFINITE] = {"nonfinite", count_nonfinite, write_nonfinite, read_nonfinite, 1,
@@ -401,14 +427,22 @@ const struct section record_sections[FIRST_BULK_SECTION] = {
                           sizeof(struct stored_arrival)},
 };
 
-static bool totals_are_possible(const struct accumulator *job)
+static bool weights_are_possible(const struct weights *weights)
 {
-    const struct weights *weights = &job->weights;
     if (weights->count == 0)
-        return weights->total == 0 && !is_picture(job);
+        return weights->total == 0 && weights->reciprocals == 0;
     return weights->least >= 1 && weights->least <= weights->total / weights->count &&
            weights->total <= LIMIT_SAMPLES && weights->reciprocals > 0 &&
-           weights->reciprocals <= (double)weights->count && job->ledger.milestone_count > 0;
+           weights->reciprocals <= (double)weights->count;
+}
+
+static bool totals_are_possible(const struct accumulator *job)
+{
+    const struct weights *all = &job->weights, *rooted = &job->root_weights;
+    return weights_are_possible(all) && weights_are_possible(rooted) &&
+           (all->count ? job->ledger.milestone_count > 0 : !is_picture(job)) &&
+           rooted->count <= (is_picture(job) ? 0 : all->count) && rooted->total <= all->total &&
+           (rooted->count == all->count) == (rooted->total == all->total);
 }
 
 int records_check(struct reading *in)

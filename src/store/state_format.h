@@ -91,6 +91,10 @@ struct stored_arrival {
     uint64_t samples;
 };
 
+struct stored_fold {
+    uint64_t fold, samples;
+};
+
 struct stored_pair_indices {
     uint8_t bits[16384];
 };

@@ -46,11 +46,10 @@ static int check_length(const struct reader *reader)
 
 static int count_items(struct reader *reader, enum section_id first, enum section_id end)
 {
-    uint32_t channels = layers_channels(&reader->in.layers);
     for (enum section_id id = first; id < end; id++) {
         const struct section *section = section_of(id);
         uint64_t bytes = reader->contents.sections[id].bytes,
-                 each = section_item_bytes(id, &reader->grid, channels);
+                 each = section_item_bytes(id, &reader->grid, &reader->in.layers);
         reader->items[id] = bytes / each;
         if (bytes % each || bytes / each > section->most || (!bytes && !section->count))
             return error_set(reader->in.stream.err, PARITY_EFORMAT,
@@ -179,7 +178,7 @@ int state_read(struct state_place place, struct accumulator **accumulator, struc
         reader_start(&reader, place, err) ||
         accumulator_create(in->shape.width, in->shape.height, in->shape.kind, &in->layers, &in->job, err) ||
         read_records(&reader) || read_sections(&reader, FIRST_BULK_SECTION, SECTIONS) ||
-        read_checksum(&reader);
+        bulk_check(in, reader.items) || read_checksum(&reader);
     state_stream_finish(&in->stream);
     if (failed) {
         accumulator_destroy(in->job);

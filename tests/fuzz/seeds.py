@@ -69,6 +69,8 @@ def state_files():
     """Besides the committed ones: small, and with the sections that those lack."""
     layers, picture = ((COMMITTED / f"v2-{name}.parity").read_bytes() for name in ("layers", "picture"))
     yield with_section(with_section(layers, "pair indices", None), "pair groups", None)
+    folds = (COMMITTED / "v2-folds.parity").read_bytes()
+    yield with_section(with_section(folds, "pair indices", None), "pair groups", None)
     for origin in (1, 2, 3):
         yield with_section(picture, "noise", struct.pack("<IIdd", origin, origin == 1, 7, 8))
     sections = sections_of(with_section(picture, "noise", None))

@@ -54,7 +54,7 @@ def test_a_committed_picture_is_still_exact_and_takes_no_push(client):
     assert "finished picture" in refusal(client.push, "job", pattern(0)).message
 
 
-@pytest.mark.parametrize("path", [LAYERED, PICTURE])
+@pytest.mark.parametrize("path", [LAYERED, PICTURE, COMMITTED / "v2-folds.parity"])
 def test_load_then_save_changes_no_byte(client, path):
     client.request("load", path.read_bytes(), job="job")
     assert saved(client) == path.read_bytes()

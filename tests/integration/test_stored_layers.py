@@ -28,12 +28,13 @@ def save(client, job, folder):
 
 def moments(path):
     state = state_file.read(path)
-    return [state.mean, state.m2, *sum(state.cell_moments, []), *(group[3] for group in state.pair_groups)]
+    cells = sum(state.cell_moments + state.root_moments, [])
+    return [state.mean, state.m2, *cells, *(group[3] for group in state.pair_groups)]
 
 
 @pytest.mark.parametrize("trip", ["load", "stop", "kill", "eviction"])
 def test_a_job_goes_on_to_the_same_bits(start_daemon, tmp_path, trip):
-    daemon, batches = start_daemon("--memory-limit", "8M"), list(enumerate(frames(6, side=100)))
+    daemon, batches = start_daemon("--memory-limit", "16M"), list(enumerate(frames(6, side=100)))
     with Client(daemon.socket) as client:
         for job, count in (("whole", 6), ("job", 3)):
             for index, frame in batches[:count]:

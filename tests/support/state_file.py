@@ -17,6 +17,12 @@ RECORDS = {
     "colour": [("has_colour", "<u4"), ("chromaticities", "<f4", 8)],
     "colour id": [("colour_id", "S128")],
     "totals": [("pushes", "<u8"), ("samples", "<u8"), ("least", "<u8"), ("reciprocals", "<f8")],
+    "root totals": [
+        ("root_pushes", "<u8"),
+        ("root_samples", "<u8"),
+        ("root_least", "<u8"),
+        ("root_reciprocals", "<f8"),
+    ],
     "incidents": [(name, "<u8") for name in ("nonfinite", "torn", "repeated", "lossy", "cancelled")],
     "nonfinite": [("first_nonfinite", "S160")],
     "rounding": [("half", "<u8"), ("coarse", "<u8")],
@@ -54,6 +60,26 @@ def level_shapes(width, height):
     while side == 4 or side < max(width, height):
         side *= 2
         yield side, math.ceil(height / side), math.ceil(width / side)
+
+
+def lattice_shape(width, height):
+    """(stride, rows, columns)"""
+    for stride in (1, 2, 4, 8):
+        rows, columns = math.ceil(height / stride), math.ceil(width / stride)
+        if rows * columns <= 2**19 or stride == 8:
+            return stride, rows, columns
+
+
+def lattice_pixels(width, height):
+    """The row and the column of each point's pixel."""
+    stride, *shape = lattice_shape(width, height)
+    row, column = np.indices(shape, np.uint32)
+    mixed = (column ^ row << 16) * np.uint32(0x9E3779B1)
+    mixed = (mixed ^ mixed >> 15) * np.uint32(0x85EBCA6B)
+    return (
+        np.minimum(row * stride + (mixed >> 26) % stride, height - 1),
+        np.minimum(column * stride + (mixed >> 29) % stride, width - 1),
+    )
 
 
 def preamble(version):
@@ -142,6 +168,14 @@ def read(path):
     widths = [min(3, count - first) for count in state.layers.values() for first in range(0, count, 3)]
     levels = [shape[1:] for shape in level_shapes(state.width, state.height)]
     state.cell_moments = [by_level(planes(name, sum(map(math.prod, levels)))) for name in CELL_SECTIONS]
+    state.root_moments = [
+        by_level(planes("roots", sum(map(math.prod, levels)))) for _ in range(3 if "roots" in sections else 0)
+    ]
+    lattice = (len(widths), *lattice_shape(state.width, state.height)[1:])
+    state.folds = {}  # number: samples, and each plane's picture
+    while "folds" in sections and (record := sections["folds"].read(16)):
+        number, samples = struct.unpack("<2Q", record)
+        state.folds[number] = samples, take("folds", "<f4", *lattice)
     state.mean, state.m2 = planes("pixels", state.height, 2, state.width).swapaxes(0, 1)
     state.pair_indices = np.flatnonzero(np.unpackbits(rest("pair indices", "u1"), bitorder="little")).tolist()
     state.pair_groups = []

@@ -94,6 +94,10 @@ void assert_same_plane(const struct plane *a, const struct plane *b)
     for (const struct plane_array *array = plane_arrays; array < plane_arrays + PLANE_ARRAYS; array++)
         ck_assert(
             same_bits(plane_values(a, array), plane_values(b, array), 3 * sizeof(double) * grid->cells));
+    for (size_t fold = 0; fold < FOLDS; fold++)
+        ck_assert(a->job->fold_samples[fold] == b->job->fold_samples[fold] &&
+                  same_bits(a->folds[fold], b->folds[fold], sizeof(float) * lattice_points(&grid->lattice)));
+    ck_assert(same_bits(&a->job->root_weights, &b->job->root_weights, sizeof(struct weights)));
     ck_assert(same_bits(a->blocks.m2, b->blocks.m2, block_bytes));
     ck_assert(same_bits(a->blocks.square, b->blocks.square, block_bytes));
     ck_assert(same_bits(a->blocks.magnitude, b->blocks.magnitude, block_bytes));

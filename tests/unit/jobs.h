@@ -22,7 +22,7 @@ void push_set_value(const struct push *push, const void *plane, size_t i, double
 struct accumulator *accumulate(const struct push_list *list, size_t first, size_t end, size_t together,
                                const struct kernels *kernels, struct thread_pool *pool);
 
-/* Of pixels, cells and block sums. */
+/* Of pixels, cells, roots, folds and block sums. */
 void assert_same_plane(const struct plane *a, const struct plane *b);
 void assert_same_bits(const struct accumulator *a, const struct accumulator *b);
 void assert_close(double actual, double expected, double scale);

@@ -14,7 +14,7 @@ unit_tests = {
   'library': [jobs, private_daemon],
   'options': [cli],
   'proto': [proto],
-  'state': [store],
+  'state': [jobs, store],
 }
 
 foreach name, dependencies : unit_tests

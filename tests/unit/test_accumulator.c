@@ -194,11 +194,12 @@ START_TEST(history_and_pair_groups_stay_bounded)
 }
 END_TEST
 
-START_TEST(a_job_takes_at_most_56_bytes_a_pixel)
+START_TEST(a_job_takes_at_most_88_bytes_a_pixel_at_1080p_and_64_from_4k_up)
 {
-    static const uint32_t sizes[][2] = {{256, 256}, {1920, 1080}, {3840, 2160}, {7680, 4320}};
+    static const uint32_t sizes[][2] = {{1920, 1080}, {3840, 2160}, {4096, 2160},  {4096, 4096},
+                                        {5120, 2880}, {7680, 4320}, {16384, 16384}};
     ck_assert_uint_le(accumulator_bytes_for(sizes[_i][0], sizes[_i][1], NULL),
-                      UINT64_C(56) * sizes[_i][0] * sizes[_i][1]);
+                      (uint64_t)(_i ? 64 : 88) * sizes[_i][0] * sizes[_i][1]);
 }
 END_TEST
 
@@ -228,6 +229,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_nonfinite_push_is_counted_and_changes_no_moment, 0, 12);
     tcase_add_test(tests, a_buffer_that_changes_after_its_scan_is_noticed_and_cannot_poison);
     tcase_add_test(tests, history_and_pair_groups_stay_bounded);
-    tcase_add_loop_test(tests, a_job_takes_at_most_56_bytes_a_pixel, 0, 4);
+    tcase_add_loop_test(tests, a_job_takes_at_most_88_bytes_a_pixel_at_1080p_and_64_from_4k_up, 0, 7);
     tcase_add_test(tests, median_equals_sorting);
 }

@@ -5,7 +5,7 @@
 #include "stats/given.h"
 #include "stats/ingest.h"
 #include "store/state.h"
-#include "tests/unit/harness.h"
+#include "tests/unit/jobs.h"
 
 #define LONGEST_SIDE 20
 #define MOST_CHANNELS 24
@@ -61,7 +61,6 @@ static bool same(const void *a, const void *b, size_t bytes)
 
 static void assert_same_job(const struct accumulator *a, const struct accumulator *b)
 {
-    const struct grid *grid = &a->grid;
     ck_assert(a->layers->count == b->layers->count && a->layers->name_count == b->layers->name_count);
     ck_assert(same(a->layers->items, b->layers->items, a->layers->count * sizeof(struct layer)));
     ck_assert(same(a->layers->channel_names, b->layers->channel_names, sizeof a->layers->channel_names));
@@ -73,14 +72,7 @@ static void assert_same_job(const struct accumulator *a, const struct accumulato
               a->noise.dof == b->noise.dof && a->noise.looks == b->noise.looks);
     ck_assert_str_eq(a->first_nonfinite, b->first_nonfinite);
     ck_assert_uint_eq(accumulator_identity(a), accumulator_identity(b));
-    for (const struct plane *one = a->planes, *other = b->planes; one < a->planes + a->plane_count;
-         one++, other++) {
-        ck_assert(same(one->tiles, other->tiles, plane_tile_count(one) * sizeof(struct tile)));
-        ck_assert(same(one->blocks.m2, other->blocks.m2, 3 * grid->blocks * sizeof(double)));
-        for (const struct plane_array *array = plane_arrays; array < plane_arrays + PLANE_ARRAYS; array++)
-            ck_assert(
-                same(plane_values(one, array), plane_values(other, array), 3 * grid->cells * sizeof(double)));
-    }
+    assert_same_bits(a, b);
     ck_assert_uint_eq(pairs_bytes(a->pairs, accumulator_blocks(a)),
                       pairs_bytes(b->pairs, accumulator_blocks(b)));
     for (unsigned group = 0; a->pairs && group < PAIR_GROUPS; group++)
