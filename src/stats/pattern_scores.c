@@ -4,8 +4,8 @@
 
 #define SATURATION 100  /* the squared z at which a point's say stops growing */
 #define STILL_SIGMAS 3  /* of a still side's noise, which never counts */
+#define LANES 4         /* no more than the margin, into which a row's last may reach */
 #define STANDS_OUT 0.25 /* a gain that noise alone seldom gives */
-#define LEAST_VARIANCE 1e-200
 
 /* A filter takes a window as one long row. What it makes of the margin's outer part is never used. */
 struct scoring {
@@ -24,34 +24,34 @@ size_t scoring_bytes(void)
     return sizeof(struct scoring);
 }
 
-static inline void average_along(double *restrict into, const double *restrict values, size_t count,
+static inline void average_along(float *restrict into, const float *restrict values, size_t count,
                                  size_t step, size_t reach)
 {
     size_t edge = reach * step;
     memset(into, 0, edge * sizeof *into);
     memset(into + count - edge, 0, edge * sizeof *into);
     for (size_t i = edge; i < count - edge; i++) {
-        double sum = values[i];
+        float sum = values[i];
         for (size_t k = 1; k <= reach; k++)
             sum += values[i - k * step] + values[i + k * step];
-        into[i] = sum * (1.0 / (double)(2 * reach + 1));
+        into[i] = sum * (1.0f / (float)(2 * reach + 1));
     }
 }
 
 /* The mean of the square that reaches that far each way. `into` may be `values`. */
-static inline void box(struct scoring *at, double *into, const double *values, size_t reach)
+static inline void box(struct scoring *at, float *into, const float *values, size_t reach)
 {
     average_along(at->spare, values, at->count, 1, reach);
     average_along(into, at->spare, at->count, at->pitch, reach);
 }
 
-static void largest_along(double *restrict into, const double *restrict values, size_t count, size_t step)
+static void largest_along(float *restrict into, const float *restrict values, size_t count, size_t step)
 {
     memcpy(into, values, count * sizeof *into);
     for (size_t i = 2 * step; i < count - 2 * step; i++) {
-        double before = MAX(values[i - step], values[i - 2 * step]),
-               after = MAX(values[i + step], values[i + 2 * step]);
-        double around = MAX(before, after);
+        float before = MAX(values[i - step], values[i - 2 * step]),
+              after = MAX(values[i + step], values[i + 2 * step]);
+        float around = MAX(before, after);
         into[i] = MAX(values[i], around);
     }
 }
@@ -60,9 +60,10 @@ static void largest_along(double *restrict into, const double *restrict values, 
 static void set_steps(struct scoring *at)
 {
     const struct window *window = at->window;
-    double largest = at->sides->hearing->question->max_sample, per_sample = 1 / at->sides->samples;
+    float per_sample = (float)(1 / at->sides->samples);
+    float largest = (float)MIN(at->sides->hearing->question->max_sample / at->sides->unit, WINDOW_LARGEST);
     for (size_t i = 0; i < at->count; i++) {
-        double both = MIN(fabs(window->mean[SIDE_REF][i]), fabs(window->mean[SIDE_TEST][i]));
+        float both = MIN(fabsf(window->mean[SIDE_REF][i]), fabsf(window->mean[SIDE_TEST][i]));
         at->step[i] = MAX(both, largest) * per_sample;
     }
     largest_along(at->spare, at->step, at->count, 1);
@@ -71,11 +72,12 @@ static void set_steps(struct scoring *at)
 
 static void sum_group(struct scoring *at, size_t group)
 {
-    double *restrict sum = at->sum[group], *restrict squares = at->squares[group];
+    float *restrict sum = at->sum[group], *restrict squares = at->squares[group];
     memset(sum, 0, at->count * sizeof *sum);
     memset(squares, 0, at->count * sizeof *squares);
     for (size_t fold = group; fold < at->sides->folds; fold += GROUPS) {
-        const double *restrict difference = at->window->difference[fold], weight = at->sides->weights[fold];
+        const float *restrict difference = at->window->difference[fold],
+                              weight = (float)at->sides->weights[fold];
         for (size_t i = 0; i < at->count; i++) {
             sum[i] += weight * difference[i];
             squares[i] += weight * difference[i] * difference[i];
@@ -83,29 +85,29 @@ static void sum_group(struct scoring *at, size_t group)
     }
 }
 
-static void sum_others(double *restrict into, const window_values *groups, size_t held, double scale,
+static void sum_others(float *restrict into, const window_values *groups, size_t held, float scale,
                        size_t count)
 {
-    const double *a = groups[(held + 1) % GROUPS], *b = groups[(held + 2) % GROUPS],
-                 *c = groups[(held + 3) % GROUPS];
+    const float *a = groups[(held + 1) % GROUPS], *b = groups[(held + 2) % GROUPS],
+                *c = groups[(held + 3) % GROUPS];
     for (size_t i = 0; i < count; i++)
         into[i] = (a[i] + b[i] + c[i]) * scale;
 }
 
-static inline double beyond(double value, double floor)
+static inline float beyond(float value, float floor)
 {
-    double excess = fabs(value) - floor;
-    return copysign(MAX(excess, 0), value);
+    float excess = fabsf(value) - floor;
+    return copysignf(MAX(excess, 0), value);
 }
 
 /* A still side's noise is the same in every fold, so holding some out does not hide it. */
-static void allow_for_still_noise(struct scoring *at, double train_weight)
+static void allow_for_still_noise(struct scoring *at, float train_weight)
 {
-    const double *restrict own = at->window->still_variance, lent = at->sides->lent;
+    const float *restrict own = at->window->still_variance, lent = (float)at->sides->lent;
     box(at, at->far, own, 2);
     for (size_t i = 0; i < at->count; i++) {
-        double variance = MAX(own[i], at->far[i]) * (1 + lent) + lent * train_weight * at->variance[i];
-        at->floor[i] += STILL_SIGMAS * sqrt(variance);
+        float variance = MAX(own[i], at->far[i]) * (1 + lent) + lent * train_weight * at->variance[i];
+        at->floor[i] += STILL_SIGMAS * sqrtf(variance);
         at->noise[i] += variance;
         at->variance[i] += variance;
     }
@@ -115,14 +117,14 @@ static void allow_for_still_noise(struct scoring *at, double train_weight)
 static void hold_out(struct scoring *at, size_t group)
 {
     const struct pattern_sides *sides = at->sides;
-    double weight = group_weight(sides, group), per_weight = 1 / weight;
-    double per_dof = 1 / (double)(sides->folds - group_size(sides, group) - 1);
+    float weight = (float)group_weight(sides, group), per_weight = 1 / weight;
+    float per_dof = 1 / (float)(sides->folds - group_size(sides, group) - 1);
     sum_others(at->difference, at->sum, group, 1 / (1 - weight), at->count);
     sum_others(at->noise, at->squares, group, 1 / (1 - weight), at->count);
     sum_others(at->middle, at->window->middle, group, 1 / (1 - weight), at->count);
-    const double *restrict sum = at->sum[group], *restrict floor = at->window->floor;
+    const float *restrict sum = at->sum[group], *restrict floor = at->window->floor;
     for (size_t i = 0; i < at->count; i++) {
-        double spread = at->noise[i] - at->difference[i] * at->difference[i];
+        float spread = at->noise[i] - at->difference[i] * at->difference[i];
         at->noise[i] = MAX(spread, 0) * per_dof;
         at->held[i] = sum[i] * per_weight;
         at->floor[i] = floor[i];
@@ -133,24 +135,24 @@ static void hold_out(struct scoring *at, size_t group)
     if (sides->noisy_still)
         allow_for_still_noise(at, 1 - weight);
     for (size_t i = 0; i < at->count; i++)
-        at->variance[i] += floor[i] * floor[i] + at->step[i] * at->step[i] + LEAST_VARIANCE;
+        at->variance[i] += floor[i] * floor[i] + at->step[i] * at->step[i];
 }
 
 /* Keeps the difference in `shape` where its surroundings stand above their noise, and leaves the gain in
  * `far`. */
-static void learn(struct scoring *at, double noise_share)
+static void learn(struct scoring *at, float noise_share)
 {
     for (size_t i = 0; i < at->count; i++) {
-        double shape = at->shape[i] = beyond(at->shape[i], at->floor[i]);
-        double excess = (shape * shape - noise_share * at->noise[i]) / (noise_share * at->variance[i]);
+        float shape = at->shape[i] = beyond(at->shape[i], at->floor[i]);
+        float excess = (shape * shape - noise_share * at->noise[i]) / (noise_share * at->variance[i]);
         at->far[i] = MIN(excess, SATURATION);
     }
     box(at, at->far, at->far, 4);
     for (size_t i = 0; i < at->count; i++) {
-        double excess = MAX(at->far[i], 0), shape = at->shape[i];
+        float excess = MAX(at->far[i], 0), shape = at->shape[i];
         at->far[i] = excess * excess / (1 + excess * excess);
         at->weight[i] = at->window->selected[i] * at->far[i] * shape /
-                        (at->variance[i] + shape * shape * (1.0 / SATURATION));
+                        (at->variance[i] + shape * shape * (1.0f / SATURATION));
     }
 }
 
@@ -158,38 +160,38 @@ static void learn(struct scoring *at, double noise_share)
 static void weigh_shape(struct scoring *at)
 {
     for (size_t i = 0; i < at->count; i++) {
-        double shape = beyond(at->shape[i], at->floor[i]);
-        at->far[i] = at->window->inner[i] / (at->variance[i] + shape * shape * (1.0 / SATURATION));
+        float shape = beyond(at->shape[i], at->floor[i]);
+        at->far[i] = at->window->inner[i] / (at->variance[i] + shape * shape * (1.0f / SATURATION));
         at->weight[i] = at->far[i] * shape;
     }
 }
 
-typedef double lanes __attribute__((vector_size(8 * 2), aligned(8), may_alias));
+typedef float lanes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+typedef int32_t lane_bits __attribute__((vector_size(4 * LANES)));
 
-static inline lanes at_place(const double *values, size_t i)
+static inline lanes at_place(const float *values, size_t i)
 {
     return *(const lanes *)(values + i);
 }
 
-static inline double total_of(lanes values)
+static inline float total_of(lanes values)
 {
-    return values[0] + values[1];
+    return (values[0] + values[1]) + (values[2] + values[3]);
 }
 
 static void project(const struct scoring *at, size_t group, struct template_sums *sums)
 {
     const struct window *window = at->window;
     size_t held = group_size(at->sides, group);
-    const double *folds[FOLDS / GROUPS];
+    const float *folds[FOLDS / GROUPS];
     for (size_t k = 0; k < FOLDS / GROUPS; k++)
         folds[k] = window->difference[group + MIN(k, held - 1) * GROUPS];
     lanes scores[FOLDS / GROUPS] = {0}, norm = {0}, second = {0}, third = {0}, steps = {0}, floor = {0};
-    double largest = 0;
     for (size_t y = WINDOW_MARGIN; y < WINDOW_MARGIN + window->rect.height; y++) {
-        for (size_t i = y * at->pitch + WINDOW_MARGIN, end = i + window->rect.width; i < end; i += 2) {
+        for (size_t i = y * at->pitch + WINDOW_MARGIN, end = i + window->rect.width; i < end; i += LANES) {
             lanes weight = at_place(at->weight, i), part = weight * at_place(at->held, i),
                   step = weight * at_place(at->step, i);
-            lanes size = {fabs(weight[0]), fabs(weight[1])};
+            lanes size = (lanes)((lane_bits)weight & INT32_MAX);
             for (size_t k = 0; k < FOLDS / GROUPS; k++)
                 scores[k] += weight * at_place(folds[k], i);
             norm += weight * at_place(at->variance, i) * weight;
@@ -197,7 +199,6 @@ static void project(const struct scoring *at, size_t group, struct template_sums
             third += part * part * part;
             steps += step * step;
             floor += size * at_place(at->floor, i);
-            largest = MAX(largest, MAX(size[0], size[1]));
         }
     }
     for (size_t k = 0; k < held; k++)
@@ -207,7 +208,8 @@ static void project(const struct scoring *at, size_t group, struct template_sums
     sums->third += total_of(third);
     sums->steps += total_of(steps);
     sums->floor += total_of(floor);
-    sums->largest = MAX(sums->largest, largest);
+    for (size_t i = 0; at->sides->hearing->question->max_sample > 0 && i < at->count; i++)
+        sums->largest = MAX(sums->largest, fabsf(at->weight[i]));
 }
 
 static void add_footprint(const struct scoring *at, struct footprint *footprint)
@@ -219,7 +221,7 @@ static void add_footprint(const struct scoring *at, struct footprint *footprint)
                    row = (double)(rect.y + y);
             if (gain < STANDS_OUT)
                 continue;
-            double size = fabs(at->middle[i]) + fabs(at->difference[i]) / 2;
+            double size = fabsf(at->middle[i]) + fabsf(at->difference[i]) / 2;
             footprint->total += gain;
             footprint->x += gain * column;
             footprint->y += gain * row;
@@ -234,7 +236,7 @@ static void add_footprint(const struct scoring *at, struct footprint *footprint)
 /* A picture that borrows its noise hides its own fireflies, so only where it is the darker side counts. */
 static void mind_borrowed(struct scoring *at)
 {
-    double sign = side_is(at->sides->hearing->ref, PARITY_NOISE_BORROWED) ? 1 : -1;
+    float sign = side_is(at->sides->hearing->ref, PARITY_NOISE_BORROWED) ? 1 : -1;
     for (size_t i = 0; at->sides->lent > 0 && i < at->count; i++)
         at->weight[i] = sign * at->weight[i] > 0 ? at->weight[i] : 0;
 }
@@ -250,7 +252,7 @@ static void score_learned(struct scoring *at, size_t group, struct pattern_sums 
 
     box(at, at->near, at->difference, 1);
     memcpy(at->shape, at->near, at->count * sizeof *at->shape);
-    learn(at, 1.0 / 9);
+    learn(at, 1.0f / 9);
     mind_borrowed(at);
     project(at, group, &sums->templates[TEMPLATE_WIDE][group]);
 }

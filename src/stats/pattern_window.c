@@ -1,7 +1,11 @@
 #include "stats/pattern_window.h"
 
+#include <float.h>
+
 #include "stats/bounds.h"
 #include "stats/rounding.h"
+
+#define LEAST_FLOOR 1e-9 /* of the unit */
 
 static bool lacks_folds(const struct hearing *hearing, enum side side, const struct pattern_side *found)
 {
@@ -25,14 +29,21 @@ static void find_folds(const struct hearing *hearing, enum side side, struct pat
         found->fold_count = 0;
 }
 
+static double mean_magnitude(const struct plane *plane)
+{
+    const struct grid *grid = &plane->job->grid;
+    double total = 0;
+    for (size_t block = 0; block < grid->blocks; block++)
+        total += grey_of(plane->blocks.magnitude + 3 * block);
+    return total / grid->width / grid->height;
+}
+
 /* A pixel that has met no firefly does not show how far off it is, but the picture as a whole does. A lamp
  * counts no more than an average block. */
 static double relative_variance(const struct plane *plane)
 {
     const struct grid *grid = &plane->job->grid;
-    double average = 0, total = 0, weights = 0;
-    for (size_t block = 0; block < grid->blocks; block++)
-        average += grey_of(plane->blocks.magnitude + 3 * block) / (double)grid->blocks;
+    double average = mean_magnitude(plane) * BLOCK_SIDE * BLOCK_SIDE, total = 0, weights = 0;
     for (size_t block = 0; block < grid->blocks; block++) {
         double magnitude = grey_of(plane->blocks.magnitude + 3 * block), weight = MIN(magnitude, average);
         total += weight * ratio_or_zero(grey_of(plane->blocks.m2 + 3 * block),
@@ -54,9 +65,15 @@ static void set_still_noise(struct pattern_sides *sides, enum side side)
     still->least_relative_variance = relative_variance(still->plane) * still->variance_scale;
 }
 
+static double unit_of(const struct hearing *hearing)
+{
+    double unit = hearing->ref ? mean_magnitude(hearing->ref) : fabs(grey_of(hearing->question->expected));
+    return MAX(MAX(unit, mean_magnitude(hearing->test)), FLT_MIN);
+}
+
 bool pattern_sides_init(struct pattern_sides *sides, const struct hearing *hearing)
 {
-    *sides = (struct pattern_sides){hearing, .folds = FOLDS, .samples = INFINITY};
+    *sides = (struct pattern_sides){hearing, .folds = FOLDS, .samples = INFINITY, .unit = unit_of(hearing)};
     bool lacking = false;
     for (enum side side = SIDE_REF; side <= SIDE_TEST; side++) {
         struct pattern_side *found = &sides->sides[side];
@@ -94,70 +111,77 @@ static uint32_t clamped(uint32_t first, size_t place, uint32_t count)
 }
 
 static void read_fold(const struct window *window, const struct lattice *lattice, const float *fold,
-                      double *restrict into)
+                      float *restrict into)
 {
     size_t before = WINDOW_MARGIN - MIN(window->rect.x, WINDOW_MARGIN),
            first = clamped(window->rect.x, 0, lattice->columns);
     size_t run = MIN(window->pitch - before, lattice->columns - first);
-    for (size_t y = 0; y < window->count / window->pitch; y++, into += window->pitch) {
+    for (size_t y = 0; y < window->rect.height + 2 * WINDOW_MARGIN; y++, into += window->pitch) {
         const float *row =
             fold + (size_t)clamped(window->rect.y, y, lattice->rows) * lattice->columns + first;
         for (size_t x = 0; x < before; x++)
             into[x] = row[0];
-        for (size_t x = 0; x < run; x++)
-            into[before + x] = row[x];
+        memcpy(into + before, row, run * sizeof *row);
         for (size_t x = before + run; x < window->pitch; x++)
             into[x] = row[run - 1];
     }
 }
 
-static void add_scaled(double *restrict into, const double *restrict values, double scale, size_t count)
+/* Adds `share` of the values to one of the comparison's folds. */
+static void add_to_fold(struct window *window, const struct pattern_sides *sides, enum side side, size_t fold,
+                        const float *restrict values, float share)
 {
-    for (size_t i = 0; i < count; i++)
-        into[i] += scale * values[i];
+    float *restrict difference = window->difference[fold], *restrict middle = window->middle[fold % GROUPS],
+                    *restrict mean = window->mean[side];
+    float weight = (float)sides->weights[fold], sign = side == SIDE_TEST ? 1 : -1;
+    for (size_t i = 0; i < window->count; i++) {
+        float value = values[i] * share;
+        difference[i] += sign * value;
+        middle[i] += weight / 2 * value;
+        mean[i] += weight * value;
+    }
 }
 
 static void add_side(struct window *window, const struct pattern_sides *sides, enum side side)
 {
     const struct pattern_side *found = &sides->sides[side];
-    double sign = side == SIDE_TEST ? 1 : -1, *values = window->inner;
-    for (size_t i = 0; i < (found->fold_count ? found->fold_count : sides->folds); i++) {
-        size_t fold = i % sides->folds;
-        double share = 1, weight = sides->weights[fold];
-        if (found->fold_count) {
-            share = (double)found->plane->job->fold_samples[found->folds[i]] / found->samples[fold];
-            read_fold(window, &found->plane->job->grid.lattice, found->plane->folds[found->folds[i]], values);
-            add_scaled(window->mean[side], values, share * weight, window->count);
-        }
-        const double *added = found->fold_count ? values : window->mean[side];
-        add_scaled(window->difference[fold], added, sign * share, window->count);
-        add_scaled(window->middle[fold % GROUPS], added, share * weight / 2, window->count);
+    for (size_t fold = 0; !found->fold_count && fold < sides->folds; fold++)
+        add_to_fold(window, sides, side, fold, window->read[side], 1);
+    for (size_t i = 0; i < found->fold_count; i++) {
+        const struct accumulator *job = found->plane->job;
+        double share = (double)job->fold_samples[found->folds[i]] / found->samples[i % sides->folds];
+        read_fold(window, &job->grid.lattice, found->plane->folds[found->folds[i]], window->read[side]);
+        add_to_fold(window, sides, side, i % sides->folds, window->read[side], (float)(share / sides->unit));
     }
 }
 
-static void plane_get_pixel(const struct plane *plane, uint32_t x, uint32_t y, double mean[3], double m2[3])
+struct pixel {
+    double mean[3], m2[3];
+};
+
+static struct pixel plane_pixel(const struct plane *plane, uint32_t x, uint32_t y)
 {
     struct tile room;
+    struct pixel pixel;
     const struct tile *tile =
         plane_block(plane, cell_at(plane->job->grid.levels, x / BLOCK_SIDE, y / BLOCK_SIDE), &room);
-    size_t i = y % BLOCK_SIDE * TILE_LANES + x % BLOCK_SIDE * 3;
-    memcpy(mean, tile->mean + i, 3 * sizeof *mean);
-    memcpy(m2, tile->m2 + i, 3 * sizeof *m2);
+    size_t i = y % BLOCK_SIDE * TILE_LANES + x % BLOCK_SIDE * (size_t)3;
+    memcpy(pixel.mean, tile->mean + i, sizeof pixel.mean);
+    memcpy(pixel.m2, tile->m2 + i, sizeof pixel.m2);
+    return pixel;
 }
 
 static void read_still(struct window *window, const struct pattern_sides *sides, enum side side, size_t i,
                        struct lattice_place place)
 {
     const struct pattern_side *still = &sides->sides[side];
-    double mean[3], m2[3];
-    if (!still->plane) {
-        window->mean[side][i] = grey_of(sides->hearing->question->expected);
-        return;
-    }
-    plane_get_pixel(still->plane, place.x, place.y, mean, m2);
-    double grey = window->mean[side][i] = grey_of(mean);
+    struct pixel pixel = still->plane ? plane_pixel(still->plane, place.x, place.y) : (struct pixel){0};
+    double grey = grey_of(still->plane ? pixel.mean : sides->hearing->question->expected);
+    double variance =
+        MAX(grey_of(pixel.m2) * still->variance_scale, still->least_relative_variance * grey * grey);
+    window->read[side][i] = (float)(grey / sides->unit);
     window->still_variance[i] +=
-        MAX(grey_of(m2) * still->variance_scale, still->least_relative_variance * grey * grey);
+        (float)MIN(variance / sides->unit / sides->unit, WINDOW_LARGEST * WINDOW_LARGEST);
 }
 
 /* By its block's brightness, since a pixel's grey can cancel to nothing. */
@@ -181,13 +205,13 @@ static size_t read_places(struct window *window, const struct pattern_sides *sid
     for (size_t y = 0, i = 0; i < window->count; y++) {
         uint32_t row = clamped(window->rect.y, y, grid->lattice.rows);
         struct lattice_place last = {UINT32_MAX};
-        double magnitude = 0;
+        float magnitude = 0;
         for (size_t x = 0; x < window->pitch; x++, i++) {
             struct lattice_place place =
                 lattice_pixel(&grid->lattice, grid->width, grid->height,
                               clamped(window->rect.x, x, grid->lattice.columns), row);
             if (place.x / BLOCK_SIDE != last.x / BLOCK_SIDE)
-                magnitude = floor_at(hearing, last = place);
+                magnitude = (float)(floor_at(hearing, last = place) / sides->unit);
             window->floor[i] = magnitude;
             window->selected[i] = selection_has(hearing->selection, place.x, place.y);
             selected += window->selected[i] > 0;
@@ -199,17 +223,18 @@ static size_t read_places(struct window *window, const struct pattern_sides *sid
     return selected;
 }
 
-static void set_floor(struct window *window, const struct hearing *hearing)
+static void set_floor(struct window *window, const struct pattern_sides *sides)
 {
+    const struct hearing *hearing = sides->hearing;
     const struct accumulator *ref = job_of(hearing->ref), *test = hearing->test->job;
     double least =
         MAX(hearing->question->abs_tolerance / hearing->result->tolerance, hearing->magnitude / 100);
-    double constant = rounding_error(ref, 0) + rounding_error(test, 0);
-    double share = rounding_error(ref, 1) + rounding_error(test, 1) - constant;
+    double at_zero = rounding_error(ref, 0) + rounding_error(test, 0);
+    float share = (float)(BOUNDS_FLOOR + rounding_error(ref, 1) + rounding_error(test, 1) - at_zero);
+    float constant = (float)MIN((BOUNDS_FLOOR * least + at_zero) / sides->unit + LEAST_FLOOR, WINDOW_LARGEST);
     for (size_t i = 0; i < window->count; i++) {
-        double size = MAX(fabs(window->mean[SIDE_REF][i]), fabs(window->mean[SIDE_TEST][i]));
-        size = MAX(size, window->floor[i]);
-        window->floor[i] = BOUNDS_FLOOR * MAX(size, least) + share * size + constant;
+        float size = MAX(fabsf(window->mean[SIDE_REF][i]), fabsf(window->mean[SIDE_TEST][i]));
+        window->floor[i] = share * MAX(size, window->floor[i]) + constant;
     }
 }
 
@@ -232,7 +257,7 @@ bool window_load(struct window *window, const struct pattern_sides *sides, parit
     window->rect = rect;
     window->pitch = rect.width + 2 * WINDOW_MARGIN;
     window->count = window->pitch * (rect.height + 2 * WINDOW_MARGIN);
-    size_t bytes = window->count * sizeof(double);
+    size_t bytes = window->count * sizeof(float);
     for (size_t fold = 0; fold < sides->folds; fold++)
         memset(window->difference[fold], 0, bytes);
     for (size_t group = 0; group < GROUPS; group++)
@@ -248,7 +273,7 @@ bool window_load(struct window *window, const struct pattern_sides *sides, parit
     for (size_t fold = 0; selected < window->count && fold < sides->folds; fold++)
         for (size_t i = 0; i < window->count; i++)
             window->difference[fold][i] *= window->selected[i];
-    set_floor(window, sides->hearing);
+    set_floor(window, sides);
     mark_inside(window, &sides->hearing->test->job->grid.lattice);
     return true;
 }

@@ -5,10 +5,12 @@
 #include "stats/hearing.h"
 
 #define LEAST_FOLDS 4
-#define GROUPS 4        /* of folds. Each is held out in turn */
-#define WINDOW_SIDE 52  /* points */
-#define WINDOW_MARGIN 6 /* how far a template looks */
-#define WINDOW_ROOM ((WINDOW_SIDE + 2 * WINDOW_MARGIN) * (WINDOW_SIDE + 2 * WINDOW_MARGIN))
+#define WINDOW_LARGEST 1e12 /* units; a limit on what the caller declares */
+#define GROUPS 4            /* of folds. Each is held out in turn */
+#define WINDOW_SIDE 52      /* points */
+#define WINDOW_MARGIN 6     /* how far a template looks */
+/* The extra line keeps a window's arrays from crowding the same sets of a cache. */
+#define WINDOW_ROOM ((WINDOW_SIDE + 2 * WINDOW_MARGIN) * (WINDOW_SIDE + 2 * WINDOW_MARGIN) + 16)
 
 /* A side with too few folds is still: all its folds are taken to be its mean. */
 struct pattern_side {
@@ -27,6 +29,7 @@ struct pattern_sides {
     double weights[FOLDS]; /* of those; they add up to 1 */
     double samples;        /* of the lighter side that has folds; infinite if neither has */
     double lent;           /* a picture's borrowed variance, over the other side's */
+    double unit;           /* about the picture's mean magnitude */
     bool noisy_still;
 };
 
@@ -46,7 +49,8 @@ static inline double group_weight(const struct pattern_sides *sides, size_t grou
 /* False, after a warning, if a side lacks what the test takes. */
 bool pattern_sides_init(struct pattern_sides *sides, const struct hearing *hearing);
 
-typedef double window_values[WINDOW_ROOM];
+/* In the comparison's unit, which keeps their powers within a float's range. */
+typedef float window_values[WINDOW_ROOM];
 
 /* Rows of `pitch` points, with a margin all round. Past the picture's edge its last point is repeated. */
 struct window {
@@ -55,6 +59,7 @@ struct window {
     window_values difference[FOLDS]; /* test - ref; 0 where not selected */
     window_values middle[GROUPS];    /* the weighted sum of (test + ref) / 2 over the group's folds */
     window_values mean[2];           /* of each side */
+    window_values read[2];           /* a side's fold, or a still side's mean */
     window_values still_variance;
     window_values floor;    /* the difference that never counts */
     window_values selected; /* 1 or 0; 0 in the margin */

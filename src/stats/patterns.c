@@ -42,8 +42,8 @@ static struct score score_of(const struct pattern_sides *sides, const struct tem
         score.third += part * part * part * sums->third;
         score.floor += part * sums->floor;
         score.norm += part * scale * sums->norm;
-        score.step =
-            MAX(score.step, scale * sums->largest * sides->hearing->question->max_sample / sides->samples);
+        score.step = MAX(score.step, scale * sums->largest * sides->hearing->question->max_sample /
+                                         sides->unit / sides->samples);
         steps += part * scale * sums->steps;
     }
     /* The first takes a fold's variance to fall with its samples, and the second does not. */
