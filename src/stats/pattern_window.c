@@ -177,8 +177,9 @@ static void read_still(struct window *window, const struct pattern_sides *sides,
     const struct pattern_side *still = &sides->sides[side];
     struct pixel pixel = still->plane ? plane_pixel(still->plane, place.x, place.y) : (struct pixel){0};
     double grey = grey_of(still->plane ? pixel.mean : sides->hearing->question->expected);
+    double size = MAX(fabs(grey), window->floor[i] * sides->unit);
     double variance =
-        MAX(grey_of(pixel.m2) * still->variance_scale, still->least_relative_variance * grey * grey);
+        MAX(grey_of(pixel.m2) * still->variance_scale, still->least_relative_variance * size * size);
     window->read[side][i] = (float)(grey / sides->unit);
     window->still_variance[i] +=
         (float)MIN(variance / sides->unit / sides->unit, WINDOW_LARGEST * WINDOW_LARGEST);
