@@ -69,6 +69,25 @@ void say_reason(struct sentence out, const struct answer_parts *answer)
                 ? "give its variance with --ref-variance, or declare it --ref-exact"
                 : "render several batches, or declare it --exact");
         break;
+    case REASON_NO_ROOTS:
+        say(out, "the regression method compares batches, and %s %s; use --method sequential", name,
+            !job || is_picture(job) ? "is a finished picture"
+                                    : "was saved by release 0.1.0, which kept too little of them");
+        break;
+    case REASON_ROOTS_DIFFER:
+        say(out, "%s",
+            result->change == PARITY_CHANGE_NOISE ? "the noise has changed, and no change of brightness shows"
+            : result->change == PARITY_CHANGE_EITHER
+                ? "the brightness or the noise has changed; it is too soon to tell which"
+                : "the brightness of typical pixels has changed");
+        break;
+    case REASON_TYPICAL_WITHIN:
+        say(out, "the brightness of typical pixels is within %s overall",
+            scale_bound(result, result->scale_count - 1).text);
+        break;
+    case REASON_RARE_HINT:
+        say(out, "typical pixels are within the tolerance, but rare bright samples may differ");
+        break;
     case REASON_NONFINITE:
         say(out, "%s produced non-finite values: %s", name, job->first_nonfinite);
         break;

@@ -198,6 +198,23 @@ const char *say_warning(struct sentence out, const struct answer_parts *answer, 
         say(out, "%s has no folds, as when release 0.1.0 saved it, so nothing finer than 8x8 was judged",
             name);
         return "no_folds";
+    case CAVEAT_RARE_SAMPLES:
+        say(out,
+            "this pass gives rare bright samples little weight; with them, the whole picture is within %s",
+            percent(figures[0]).text);
+        return "rare_samples";
+    case CAVEAT_VALUES_ONLY:
+        say(out, "only the means were compared, as by the sequential method: %s",
+            figures[0] == ROOTS_SIGNED    ? "signed data has no typical brightness"
+            : figures[0] == ROOTS_TOO_FEW ? "comparing typical pixels takes 4 new pushes a side"
+                                          : "one side alone was rounded to 16-bit floats");
+        return "values_only";
+    case CAVEAT_OTHER_SAMPLES:
+        say(out,
+            "the batches of %s have %s spp and those of %s %s, which the regression method takes as a change "
+            "of noise",
+            question->ref, number(figures[0], 3).text, question->test, number(figures[1], 3).text);
+        return "other_samples";
     case CAVEAT_NOISY_REFERENCE:
         say(out, "%s is too noisy for a pass at this tolerance; it needs more samples too", name);
         return "noisy_reference";

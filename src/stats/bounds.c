@@ -78,37 +78,64 @@ double combined_dof(double a, double a_dof, double b, double b_dof)
     return welch(a, a_dof, b, b_dof);
 }
 
+/* Borjesson and Sundberg (1979). */
+double normal_tail(double z)
+{
+    double size = MIN(fabs(z), 30),
+           density = M_2_SQRTPI / (2 * M_SQRT2) / (1 + exp_minus_one(size * size / 2));
+    double tail = density / (0.661 * size + 0.339 * sqrt(size * size + 5.51));
+    return z < 0 ? 1 - tail : tail;
+}
+
+/* To first order in the skew, this is the quantile of a studentised mean. */
+double pass_reach(double z_squared, double spread_squared, double jump)
+{
+    return half_width(z_squared, spread_squared, jump * (2.0 / 3));
+}
+
+static inline double at_least_square(double variance, double step)
+{
+    return MAX(variance, step * step);
+}
+
 void bounds_of_run(const struct estimate *ref_estimate, const struct estimate *test_estimate, size_t first,
-                   size_t count, double fail_z_squared, double pass_z_squared, double least_size,
-                   struct bounds *restrict bounds)
+                   size_t count, struct boundaries boundaries, struct bounds *restrict bounds)
 {
     const struct estimate ref = *ref_estimate, test = *test_estimate;
-    double dof[BOUNDS_RUN], fail_spread[BOUNDS_RUN], pass_spread[BOUNDS_RUN];
+    const double fail_z_squared = boundaries.fail_z_squared, pass_z_squared = boundaries.pass_z_squared;
+    double dof[BOUNDS_RUN], fail_t_squared[BOUNDS_RUN], pass_t_squared[BOUNDS_RUN];
     for (size_t k = 0, i = first; k < count; k++, i++) {
         double spread = welch(ref.variance[i], ref.dof[i], test.variance[i], test.dof[i]);
         double independent = welch(ref.independent[i], ref.dof[i], test.independent[i], test.dof[i]);
-        double ref_jump = MAX(ref.up[i], ref.down[i]), test_jump = MAX(test.up[i], test.down[i]);
-        double ref_least = ref_jump * ref_jump, test_least = test_jump * test_jump;
         dof[k] = MIN(spread, independent);
-        bounds->ref_variance[k] = MAX(ref.variance[i], ref_least);
-        bounds->variance[k] = bounds->ref_variance[k] + MAX(test.variance[i], test_least);
     }
     for (size_t k = 0; k < count; k++) {
-        fail_spread[k] = student(fail_z_squared, dof[k]) * bounds->variance[k];
-        pass_spread[k] = student(pass_z_squared, dof[k]) * bounds->variance[k];
+        fail_t_squared[k] = student(fail_z_squared, dof[k]);
+        pass_t_squared[k] = student(pass_z_squared, dof[k]);
     }
     for (size_t k = 0, i = first; k < count; k++, i++) {
-        double delta = test.mean[i] - ref.mean[i], size = MAX(fabs(ref.mean[i]), fabs(test.mean[i]));
-        size = MAX(size, least_size);
+        double size = MAX(MAX(fabs(ref.mean[i]), fabs(test.mean[i])), boundaries.least_size);
+        double variance = at_least_square(ref.variance[i], MAX(ref.up[i], ref.down[i])) +
+                          at_least_square(test.variance[i], MAX(test.up[i], test.down[i]));
         /* An upward event that the reference has not yet met makes the difference look too high. */
-        double jump_below = MAX(ref.up[i], test.down[i]), jump_above = MAX(test.up[i], ref.down[i]);
-        double lowest = half_width(pass_z_squared, pass_spread[k], jump_below) - delta;
-        double highest = half_width(pass_z_squared, pass_spread[k], jump_above) + delta;
-        bounds->delta[k] = delta;
+        double lowers = MAX(ref.up[i], test.down[i]), raises = MAX(test.up[i], ref.down[i]);
+        double lopsided = boundaries.lopsided * (lowers - raises), spread = fail_t_squared[k] * variance;
+        bounds->delta[k] = test.mean[i] - ref.mean[i];
         bounds->size[k] = size;
-        bounds->below[k] = half_width(fail_z_squared, fail_spread[k], jump_below) + BOUNDS_FLOOR * size;
-        bounds->above[k] = half_width(fail_z_squared, fail_spread[k], jump_above) + BOUNDS_FLOOR * size;
-        bounds->largest[k] = MAX(lowest, highest);
+        bounds->variance[k] = variance;
+        bounds->below[k] =
+            half_width(fail_z_squared, spread, lowers + MAX(lopsided, 0)) + BOUNDS_FLOOR * size;
+        bounds->above[k] =
+            half_width(fail_z_squared, spread, raises - MIN(lopsided, 0)) + BOUNDS_FLOOR * size;
+    }
+    /* A pass needs every cell, so one that met a firefly blocks it unaided: each has only its own skew. */
+    for (size_t k = 0, i = first; k < count; k++, i++) {
+        double variance =
+            at_least_square(ref.variance[i], ref.step[i]) + at_least_square(test.variance[i], test.step[i]);
+        double jump = ratio_or_zero(test.third[i] - ref.third[i], variance);
+        double step = MAX(ref.step[i], test.step[i]), spread = pass_t_squared[k] * variance;
+        bounds->least[k] = bounds->delta[k] - pass_reach(pass_z_squared, spread, MAX(step, -jump));
+        bounds->most[k] = bounds->delta[k] + pass_reach(pass_z_squared, spread, MAX(step, jump));
     }
 }
 
@@ -117,6 +144,7 @@ void bounds_widen(struct bounds *bounds, const double *error, size_t count)
     for (size_t k = 0; k < count; k++) {
         bounds->below[k] += error[k];
         bounds->above[k] += error[k];
-        bounds->largest[k] += error[k];
+        bounds->least[k] -= error[k];
+        bounds->most[k] += error[k];
     }
 }

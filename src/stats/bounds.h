@@ -1,4 +1,4 @@
-/* The sequential method's bounds on a difference, which hold at every look.
+/* The sequential method's bounds on a difference.
  *
  * They use only arithmetic that IEEE 754 rounds exactly. libm's exp and log pick their code by processor,
  * and would make the last bits of a result depend on it. */
@@ -21,15 +21,29 @@ double student_squared(double z_squared, double dof);
 /* Of a sum of two variances. */
 double combined_dof(double a, double a_dof, double b, double b_dof);
 
-/* For a run of cells and channels. The true difference lies within delta - below and delta + above. */
+/* The chance that a standard normal exceeds z, to within 1%. */
+double normal_tail(double z);
+/* How far a pass allows the truth to lie beyond an estimate. jump is a rare event's size in that direction.
+ */
+double pass_reach(double z_squared, double spread_squared, double jump);
+
+/* What the cells of one level are held to. */
+struct boundaries {
+    double fail_z_squared, pass_z_squared;
+    double lopsided;   /* the weight for a jump that only one side makes */
+    double least_size; /* that the floor is a share of */
+};
+
+/* For a run of cells and channels. */
 struct bounds {
-    double delta[BOUNDS_RUN], size[BOUNDS_RUN], variance[BOUNDS_RUN], ref_variance[BOUNDS_RUN];
-    double below[BOUNDS_RUN], above[BOUNDS_RUN]; /* at the boundary for failing */
-    double largest[BOUNDS_RUN];                  /* either way, at the boundary for passing */
+    double delta[BOUNDS_RUN], size[BOUNDS_RUN], variance[BOUNDS_RUN];
+    /* At every look, the true difference lies within delta - below and delta + above. */
+    double below[BOUNDS_RUN], above[BOUNDS_RUN];
+    double least[BOUNDS_RUN], most[BOUNDS_RUN]; /* and within these at this one, which is enough for a pass */
 };
 
 void bounds_of_run(const struct estimate *ref, const struct estimate *test, size_t first, size_t count,
-                   double fail_z_squared, double pass_z_squared, double least_size, struct bounds *bounds);
+                   struct boundaries boundaries, struct bounds *bounds);
 /* Widens them by an error that no samples average out, given for each of the run's values. */
 void bounds_widen(struct bounds *bounds, const double *error, size_t count);
 

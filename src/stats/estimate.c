@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "stats/cut_cells.h"
 #include "stats/rounding.h"
 
 void coverage_init(struct coverage *coverage, const struct grid *grid, const struct selection *selection,
@@ -29,9 +30,9 @@ void coverage_init(struct coverage *coverage, const struct grid *grid, const str
 
 void estimate_take(struct estimate *estimate, const struct grid *grid, char **workspace)
 {
-    double **arrays[ESTIMATE_ARRAYS] = {&estimate->mean, &estimate->variance, &estimate->independent,
-                                        &estimate->dof,  &estimate->up,       &estimate->down,
-                                        &estimate->third};
+    double **arrays[ESTIMATE_ARRAYS] = {&estimate->mean,  &estimate->variance, &estimate->independent,
+                                        &estimate->dof,   &estimate->up,       &estimate->down,
+                                        &estimate->third, &estimate->step};
     for (size_t i = 0; i < ESTIMATE_ARRAYS; i++)
         *arrays[i] = workspace_take(workspace, 3 * grid->cells, sizeof(double));
     estimate->looks = estimate->peak = 0;
@@ -75,8 +76,7 @@ static void set_noise_free(struct estimate *estimate, const struct grid *grid)
 void estimate_constant(struct estimate *estimate, const struct coverage *coverage, const double value[3])
 {
     set_noise_free(estimate, coverage->grid);
-    fill(estimate->up, coverage->grid, 0);
-    fill(estimate->down, coverage->grid, 0);
+    fill(estimate->step, coverage->grid, 0);
     for (size_t cell = 0; cell < coverage->grid->cells; cell++)
         memcpy(estimate->mean + 3 * cell, value, 3 * sizeof *value);
 }
@@ -85,15 +85,15 @@ void estimate_constant(struct estimate *estimate, const struct coverage *coverag
 static void set_steps(struct estimate *estimate, const struct plane *plane, const struct coverage *coverage,
                       double samples, double max_sample)
 {
-    double *restrict up = estimate->up, *restrict down = estimate->down, peak = 0;
-    sum_selected(coverage, plane->blocks.square, 1, up);
-    sum_selected(coverage, plane->blocks.magnitude, 1, down);
+    double *restrict step = estimate->step, *restrict magnitude = estimate->up, peak = 0;
+    sum_selected(coverage, plane->blocks.square, 1, step);
+    sum_selected(coverage, plane->blocks.magnitude, 1, magnitude);
     for (size_t cell = 0; cell < coverage->grid->cells; cell++) {
         double per_sample = ratio_or_zero(1, samples * coverage->pixels[cell]);
         for (size_t i = 3 * cell; i < 3 * cell + 3; i++) {
-            double value = ratio_or_zero(up[i], down[i]);
+            double value = ratio_or_zero(step[i], magnitude[i]);
             peak = MAX(peak, value);
-            up[i] = down[i] = MAX(max_sample, value) * per_sample;
+            step[i] = MAX(max_sample, value) * per_sample;
         }
     }
     estimate->peak = peak;
@@ -107,40 +107,18 @@ static void set_spread(struct estimate *estimate, const struct coverage *coverag
     const struct grid *grid = coverage->grid;
     for (size_t i = 0; i < 3 * grid->cells; i++)
         estimate->variance[i] = m2[i] * scales.variance;
-    for (size_t block = 0; block < grid->blocks; block++) {
-        double pixels = coverage->pixels[block];
-        for (size_t i = 3 * block; i < 3 * block + 3; i++)
-            estimate->third[i] = m3[i] * scales.third * pixels * pixels * pixels;
-    }
+    for (size_t i = 0; i < 3 * grid->cells; i++)
+        estimate->third[i] = m3[i] * scales.third;
     fill(estimate->dof, grid, scales.dof);
     estimate->looks = scales.looks;
 }
 
-/* A cell that the selection cuts has no moments of its own. Its mean is exact from its children. Standard
- * deviations add at worst, whatever the correlation, so that of its selected part is at most the sum over
- * its children's, and at most that of the whole cell plus that of the part left out. */
-static void bound_cut_cell(struct estimate *estimate, const struct coverage *coverage,
-                           const struct level *level, uint32_t x, uint32_t y, double *inside, double *outside)
+static void set_selected_means(struct estimate *estimate, const struct coverage *coverage)
 {
-    size_t cell = cell_at(level, x, y), children[4];
-    double pixels = coverage->pixels[cell], all = cell_pixels(coverage->grid, level, x, y);
-    for (size_t c = 0, i = 3 * cell; c < 3; c++, i++) {
-        double whole = sqrt(estimate->variance[i]) * all, in = 0, out = 0, total = 0;
-        if (pixels == 0 || pixels == all) {
-            inside[i] = pixels ? whole : 0;
-            outside[i] = pixels ? 0 : whole;
-            continue;
-        }
-        for (int k = cell_children(level - 1, x, y, children); k-- > 0;) {
-            in += inside[3 * children[k] + c];
-            out += outside[3 * children[k] + c];
-            total += estimate->mean[3 * children[k] + c] * coverage->pixels[children[k]];
-        }
-        inside[i] = MIN(in, whole + out);
-        outside[i] = MIN(out, whole + in);
-        estimate->mean[i] = total / pixels;
-        estimate->variance[i] = inside[i] * inside[i] / (pixels * pixels);
-    }
+    for (size_t i = 0; i < 3 * coverage->grid->blocks; i++)
+        estimate->mean[i] *= coverage->pixels[i / 3];
+    grid_sum_up(coverage->grid, estimate->mean);
+    divide_by_pixels(coverage, estimate->mean, false);
 }
 
 /* From the pixels' own variances, with the skew that gamma-distributed pixels would have. */
@@ -166,17 +144,19 @@ static void set_independent(struct estimate *estimate, const struct plane *plane
         }
     }
     grid_sum_up(grid, squared);
+    grid_sum_up(grid, estimate->third);
     for (size_t i = 0; i < 3 * grid->cells; i++) {
         double pixels = coverage->pixels[i / 3], total = estimate->independent[i] * pixels * pixels;
         estimate->dof[i] = (count - 1) * MAX(1, ratio_or_zero(total * total, squared[i]));
         estimate->variance[i] = estimate->independent[i];
+        estimate->third[i] = ratio_or_zero(estimate->third[i], pixels * pixels * pixels);
     }
     estimate->looks =
         (double)job->weights.total / (job->kind == PARITY_SUMS ? 1 : (double)job->weights.least);
 }
 
 void estimate_plane(struct estimate *estimate, const struct plane *plane, const struct coverage *coverage,
-                    const parity_question *question, double *scratch)
+                    const parity_question *question)
 {
     const struct grid *grid = coverage->grid;
     const struct accumulator *job = plane->job;
@@ -185,18 +165,35 @@ void estimate_plane(struct estimate *estimate, const struct plane *plane, const 
     divide_by_pixels(coverage, estimate->independent, true);
     set_steps(estimate, plane, coverage, (double)job->weights.total, question->max_sample);
 
-    bool independent = question->independent && !is_picture(job);
-    if (independent)
-        fill(estimate->variance, grid, 0);
-    else
-        set_spread(estimate, coverage, plane->cells.m2, plane->cells.m3, accumulator_spread(job));
-    for (const struct level *level = grid->levels;
-         !coverage->everything && level <= grid->levels + coverage->top; level++)
-        for (uint32_t y = 0; y < level->rows; y++)
-            for (uint32_t x = 0; x < level->columns; x++)
-                bound_cut_cell(estimate, coverage, level, x, y, scratch, scratch + 3 * grid->cells);
-    if (independent)
+    if (question->independent && !is_picture(job)) {
+        if (!coverage->everything)
+            set_selected_means(estimate, coverage);
         set_independent(estimate, plane, coverage);
+        return;
+    }
+    set_spread(estimate, coverage, plane->cells.m2, plane->cells.m3, accumulator_spread(job));
+    set_cut_cells(estimate, plane, coverage);
+}
+
+void estimate_roots(struct estimate *estimate, const struct plane *plane, const struct coverage *coverage)
+{
+    const struct grid *grid = coverage->grid;
+    const struct weights *weights = &plane->job->root_weights;
+    memcpy(estimate->mean, plane->roots.mean, 3 * grid->cells * sizeof(double));
+    set_spread(estimate, coverage, plane->roots.m2, plane->roots.m3, spread_of_pushes(weights));
+    set_cut_cells(estimate, plane, coverage);
+    memset(estimate->independent, 0, 3 * grid->cells * sizeof(double));
+
+    /* Where most pushes leave a pixel black, one sample lifts its root all the way. */
+    set_steps(estimate, plane, coverage, 1, 0);
+    for (size_t cell = 0; cell < grid->cells; cell++) {
+        double pixels = coverage->pixels[cell];
+        for (size_t i = 3 * cell; i < 3 * cell + 3; i++) {
+            double lit = sqrt(sqrt(estimate->step[i] * pixels)), rise = fabs(lit - fabs(estimate->mean[i]));
+            estimate->step[i] =
+                ratio_or_zero(lit / (double)weights->total + rise / (double)weights->count, pixels);
+        }
+    }
 }
 
 void estimate_pairs(struct estimate *ref, struct estimate *test, const struct hearing *hearing,
@@ -265,7 +262,7 @@ static void sum_around(const struct level *level, uint32_t y, const double *valu
 }
 
 struct jump_row {
-    const double *local, *overall, *bright, *variance, *blocks_variance, *pixels;
+    const double *local, *overall, *bright, *variance, *blocks_variance, *step, *pixels;
 };
 
 static void raise_jumps(double *restrict up, double *restrict down, size_t cells, struct jump_row row)
@@ -277,10 +274,16 @@ static void raise_jumps(double *restrict up, double *restrict down, size_t cells
             double together = ratio_or_zero(row.variance[i] * pixels * pixels, row.blocks_variance[i]);
             double share = ratio_or_zero(MAX(1, together), pixels);
             double upward = MAX(local, pooled) * share, downward = -MIN(local, pooled) * share;
-            up[i] = MAX(up[i], upward);
-            down[i] = MAX(down[i], downward);
+            up[i] = MAX(row.step[i], upward);
+            down[i] = MAX(row.step[i], downward);
         }
     }
+}
+
+/* Two arrays over the grid, and two padded rows. */
+size_t jumps_scratch_doubles(const struct grid *grid)
+{
+    return 2 * (3 * (grid->cells + grid->levels[0].columns + 2));
 }
 
 /* A rare event's size is the third cumulant over the second. Few cells have seen one, so it is pooled over
@@ -289,32 +292,33 @@ void estimate_jumps(struct estimate *estimate, const struct coverage *coverage, 
                     double *scratch)
 {
     const struct grid *grid = coverage->grid;
-    double *second = scratch, *near_second = second + 3 * grid->cells;
+    double *second = scratch, *third = second + 3 * grid->cells, *near_second = third + 3 * grid->cells;
     double *near_third = near_second + 3 * ((size_t)grid->levels[0].columns + 2);
     double all_third[3] = {0}, all_second[3] = {0}, overall[3];
     for (size_t block = 0; block < grid->blocks; block++) {
         for (size_t c = 0, i = 3 * block; c < 3; c++, i++) {
-            double dim = 1 / bright[i];
-            second[i] = estimate->variance[i] * coverage->pixels[block] * coverage->pixels[block];
-            all_third[c] += estimate->third[i] * dim * dim * dim;
+            double dim = 1 / bright[i], pixels = coverage->pixels[block];
+            second[i] = estimate->variance[i] * pixels * pixels;
+            third[i] = estimate->third[i] * pixels * pixels * pixels;
+            all_third[c] += third[i] * dim * dim * dim;
             all_second[c] += second[i] * dim * dim;
         }
     }
     for (size_t c = 0; c < 3; c++)
         overall[c] = ratio_or_zero(all_third[c], all_second[c]);
     grid_sum_up(grid, second);
-    grid_sum_up(grid, estimate->third);
+    grid_sum_up(grid, third);
 
     for (const struct level *level = grid->levels; level <= grid->levels + coverage->top; level++) {
         for (uint32_t y = 0; y < level->rows; y++) {
             sum_around(level, y, second, near_second);
-            sum_around(level, y, estimate->third, near_third);
+            sum_around(level, y, third, near_third);
             size_t cell = cell_at(level, 0, y), i = 3 * cell;
             for (size_t k = 0; k < 3 * (size_t)level->columns; k++)
                 near_third[k] = ratio_or_zero(near_third[k], near_second[k]);
             raise_jumps(estimate->up + i, estimate->down + i, level->columns,
                         (struct jump_row){near_third, overall, bright + i, estimate->variance + i, second + i,
-                                          coverage->pixels + cell});
+                                          estimate->step + i, coverage->pixels + cell});
         }
     }
 }

@@ -17,7 +17,7 @@ struct coverage {
 void coverage_init(struct coverage *coverage, const struct grid *grid, const struct selection *selection,
                    double *pixels);
 
-#define ESTIMATE_ARRAYS 7
+#define ESTIMATE_ARRAYS 8
 
 /* Each array is over the grid. */
 struct estimate {
@@ -25,19 +25,22 @@ struct estimate {
     double *variance;    /* of that mean */
     double *independent; /* the same, were pixels independent */
     double *dof;
-    double *up, *down; /* how far one rare event moves the mean */
-    double *third;     /* third cumulant of the cell's total; level 0 only, until estimate_jumps */
+    double *third;     /* the mean's third cumulant */
+    double *step;      /* how far one sample moves the mean */
+    double *up, *down; /* and one rare event, once estimate_jumps has run */
     double looks;      /* samples over those of the lightest push */
     double peak;       /* the largest typical pixel value of any cell, whatever max_sample says */
 };
 
 void estimate_take(struct estimate *estimate, const struct grid *grid, char **workspace);
 
-/* These leave the step of one sample in `up` and `down`. scratch is two arrays over the grid. */
 void estimate_constant(struct estimate *estimate, const struct coverage *coverage, const double value[3]);
 void estimate_plane(struct estimate *estimate, const struct plane *plane, const struct coverage *coverage,
-                    const parity_question *question, double *scratch);
-/* As if ref were exact and test had all the noise of their matched groups' differences. */
+                    const parity_question *question);
+/* Of the fourth roots, whose pixels have no variances: `independent` is zero. */
+void estimate_roots(struct estimate *estimate, const struct plane *plane, const struct coverage *coverage);
+/* As if ref were exact and test had all the noise of their matched groups' differences. scratch is an array
+ * over the grid. */
 void estimate_pairs(struct estimate *ref, struct estimate *test, const struct hearing *hearing,
                     const struct coverage *coverage, double *scratch);
 
@@ -45,8 +48,9 @@ void estimate_pairs(struct estimate *ref, struct estimate *test, const struct he
 void estimate_rounding(double *rounding, const struct hearing *hearing, const struct coverage *coverage,
                        double *scratch);
 
-/* Raises `up` and `down` to the jumps that the skew shows. bright is each cell's brightness over the
- * typical block's, at least 1. */
+size_t jumps_scratch_doubles(const struct grid *grid);
+/* Sets `up` and `down` to the jumps that the skew shows, or the step. bright is each cell's brightness over
+ * the typical block's, at least 1. */
 void estimate_jumps(struct estimate *estimate, const struct coverage *coverage, const double *bright,
                     double *scratch);
 

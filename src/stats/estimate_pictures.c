@@ -9,11 +9,9 @@ static void scale_noise(struct estimate *estimate, const struct estimate *from, 
     for (size_t i = 0; i < 3 * grid->cells; i++) {
         estimate->variance[i] = from->variance[i] * factor;
         estimate->independent[i] = from->independent[i] * factor;
-        estimate->up[i] = from->up[i] * factor;
-        estimate->down[i] = from->down[i] * factor;
-    }
-    for (size_t i = 0; i < 3 * grid->blocks; i++)
         estimate->third[i] = from->third[i] * factor * factor;
+        estimate->step[i] = from->step[i] * factor;
+    }
 }
 
 static bool is_correlated(const struct estimate *estimate, const struct plane *plane,
@@ -45,6 +43,8 @@ void estimate_borrow(struct estimate *estimate, struct estimate *lender, const s
     scale_noise(estimate, lender, grid, share);
     /* Both variances are one measurement, so together they keep its degrees of freedom. */
     for (size_t i = 0; i < 3 * grid->cells; i++) {
+        estimate->up[i] = lender->up[i] * share;
+        estimate->down[i] = lender->down[i] * share;
         estimate->dof[i] = lender->dof[i] * share / (1 + share);
         lender->dof[i] /= 1 + share;
     }

@@ -19,6 +19,7 @@ enum reason {
     REASON_TOO_FEW_OBSERVATIONS, /* how many */
     REASON_OTHER_LAYERS,         /* the error has its message already */
     REASON_NO_NOISE_TO_ASSUME,
+    REASON_NO_ROOTS,
     /* Whatever the method. */
     REASON_NONFINITE,
     REASON_TORN,
@@ -36,6 +37,10 @@ enum reason {
     REASON_TOO_WIDE,     /* the bounds over the tolerance */
     REASON_PATTERN,      /* no cell differs, but the result's pattern shows */
     REASON_PATTERN_HINT, /* the cells would pass, but that pattern is too likely yet */
+    /* The regression method. */
+    REASON_ROOTS_DIFFER,   /* and the values do not; the result's change says what that means */
+    REASON_TYPICAL_WITHIN, /* as REASON_WITHIN, of the roots */
+    REASON_RARE_HINT,      /* the roots would pass, but the plain means are too far apart yet */
 };
 
 enum caveat {
@@ -71,6 +76,18 @@ enum caveat {
     CAVEAT_EDGE_BLOCKS, /* pixels left out */
     CAVEAT_NOISY_REFERENCE,
     CAVEAT_NO_FOLDS, /* of one side */
+    /* Of the regression method. */
+    CAVEAT_RARE_SAMPLES,  /* the bound on the whole picture's plain mean */
+    CAVEAT_VALUES_ONLY,   /* an enum roots_lack */
+    CAVEAT_OTHER_SAMPLES, /* each side's samples in a push */
+};
+
+/* Why the regression method judged no roots. */
+enum roots_lack {
+    ROOTS_USABLE,
+    ROOTS_SIGNED,
+    ROOTS_TOO_FEW,
+    ROOTS_ROUNDED_UNALIKE,
 };
 
 struct warning {

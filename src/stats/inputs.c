@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "stats/diagnosis.h"
+#include "stats/result.h"
 
 #define BLOCKS_TO_SHOW_NOISE 4
 #define CANCELLED_SHARE 1e-3
@@ -25,6 +26,8 @@ bool fail_if_spoilt(const struct hearing *hearing)
                      (struct conclusion){lost_pushes ? REASON_NONFINITE : REASON_TORN, side});
         spoilt |= lost_pushes || incidents->torn;
     }
+    if (spoilt)
+        result_drop_advice(hearing->result);
     return spoilt;
 }
 
@@ -60,7 +63,7 @@ static void warn_of_side(const struct hearing *hearing, enum side side)
     if (job->noise.origin == PARITY_NOISE_PER_SAMPLE)
         warn(hearing, (struct warning){CAVEAT_ASSUMED_SAMPLES, side});
     if (job->noise.origin == PARITY_NOISE_GIVEN && !job->noise.has_spread &&
-        hearing->question->method == PARITY_SEQUENTIAL && !hearing->question->independent)
+        hearing->question->method != PARITY_BLOCK && !hearing->question->independent)
         warn(hearing, (struct warning){CAVEAT_ASSUMED_INDEPENDENT, side});
     if (incidents->coarse)
         warn(hearing, (struct warning){CAVEAT_COARSE, side});

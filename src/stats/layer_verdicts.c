@@ -45,6 +45,21 @@ static void name_channel(char *text, size_t capacity, struct named_layer layer, 
         snprintf(text, capacity, "channel %u", channel);
 }
 
+/* Either of these alone would give a pass, as in a result. */
+struct passing_options {
+    double tolerance;
+    uint32_t finest;
+};
+
+/* An option gives the job a pass only if it gives one to every plane that is awaited. */
+static void await_plane(struct passing_options *options, const parity_result *plane)
+{
+    if (isnan(plane->passing_tolerance) || plane->passing_tolerance > options->tolerance)
+        options->tolerance = plane->passing_tolerance;
+    options->finest =
+        options->finest && plane->passing_finest ? MAX(options->finest, plane->passing_finest) : 0;
+}
+
 /* The means of cells that touch a far background say nothing of the surfaces in them. */
 static void mind_background(const struct hearing *hearing)
 {
@@ -53,9 +68,10 @@ static void mind_background(const struct hearing *hearing)
         !has_far_background(hearing->test, hearing->selection))
         return;
     warn(hearing, (struct warning){CAVEAT_BACKGROUND});
-    if (result->method == PARITY_SEQUENTIAL) {
+    if (result->method != PARITY_BLOCK) {
         conclude(hearing, PARITY_UNDECIDED, (struct conclusion){REASON_BACKGROUND});
         result->batches_needed = result->seconds_needed = result->work_factor = NAN;
+        result_drop_advice(result);
     }
 }
 
@@ -75,7 +91,7 @@ static int hear(const struct query *query, const struct chosen_layer *chosen, ui
     hearing->findings->clarity = hearing->findings->excess = NAN;
     result_init(hearing);
     result->absolute =
-        hearing->magnitude > 0 || (question->method == PARITY_SEQUENTIAL && question->abs_tolerance > 0);
+        hearing->magnitude > 0 || (question->method != PARITY_BLOCK && question->abs_tolerance > 0);
     if (!layers_are_plain(layer.layers)) {
         copy_text(result->layer, sizeof result->layer, layer.name);
         result->first_channel = planes.test->first;
@@ -139,7 +155,7 @@ static void insert_layer(parity_layer_result *layers, uint32_t count, const pari
 }
 
 /* A pass of the job must tell of these, whichever layer's figures it shows. */
-static const enum caveat doubt_codes[] = {CAVEAT_ALLOWANCE, CAVEAT_BACKGROUND};
+static const enum caveat doubt_codes[] = {CAVEAT_ALLOWANCE, CAVEAT_BACKGROUND, CAVEAT_RARE_SAMPLES};
 
 static void keep_doubts(const struct findings *findings, const char *layer, struct warning *doubts)
 {
@@ -171,6 +187,7 @@ int hear_layers(const struct query *query, const struct choice *choice, struct h
 {
     parity_result *result = hearing->result;
     struct warning doubts[COUNT_OF(doubt_codes)] = {0};
+    struct passing_options options = {0, 1};
     for (uint32_t i = 0; i < choice->count; i++) {
         struct named_layer named = chosen_name(query, &choice->items[i]);
         parity_layer_result worst = {0};
@@ -180,6 +197,8 @@ int hear_layers(const struct query *query, const struct choice *choice, struct h
             parity_layer_result plane = layer_result_of(hearing, choice->items[i].required, named.channels);
             if (first == 0 || is_worse(&plane, &worst))
                 worst = plane;
+            if (plane.required && plane.verdict == PARITY_UNDECIDED)
+                await_plane(&options, result);
             keep_doubts(hearing->findings, named.name, doubts);
         }
         insert_layer(result->layers, i, &worst);
@@ -189,6 +208,10 @@ int hear_layers(const struct query *query, const struct choice *choice, struct h
         hear(query, leader, result->layers->channel, hearing, err))
         return err->code;
     result->layer_count = result->channel_count ? choice->count : 0;
+    if (result->verdict == PARITY_UNDECIDED && result->layers->required) {
+        result->passing_tolerance = options.tolerance;
+        result->passing_finest = options.finest;
+    }
     tell_doubts(hearing, doubts);
     return PARITY_OK;
 }

@@ -14,7 +14,7 @@ struct level query_blocks(const parity_question *question, uint32_t width, uint3
 size_t query_workspace_bytes(const parity_question *question, uint32_t width, uint32_t height)
 {
     if (question->method != PARITY_BLOCK)
-        return sequential_workspace_bytes(width, height);
+        return sequential_workspace_bytes(question, width, height);
     return block_workspace_bytes(query_blocks(question, width, height), width);
 }
 

@@ -15,6 +15,12 @@ static parity_rect overlap(parity_rect a, parity_rect b)
                          MIN(a.y + a.height, b.y + b.height) - y};
 }
 
+parity_rect pixels_of_cells(const struct selection *selection, uint32_t side, parity_rect cells)
+{
+    return overlap((parity_rect){cells.x * side, cells.y * side, cells.width * side, cells.height * side},
+                   selection->region);
+}
+
 static bool repeats(const parity_region *inner, const parity_region *outer)
 {
     const parity_rect *a = &inner->rect, *b = &outer->rect;
@@ -71,10 +77,9 @@ static void add_region(struct region_list *list, const struct level *level, stru
             }
         }
     }
-    uint32_t side = level->side;
-    parity_rect cells = {left * side, top * side, (right + 1 - left) * side, (bottom + 1 - top) * side};
-    parity_region region = {overlap(cells, list->selection->region), clearest.difference, clearest.channel,
-                            side};
+    parity_rect cells = {left, top, right + 1 - left, bottom + 1 - top};
+    parity_region region = {pixels_of_cells(list->selection, level->side, cells), clearest.difference,
+                            clearest.channel, level->side};
     insert(list, &region, clearest.clarity);
 }
 

@@ -11,6 +11,9 @@ struct mark {
     uint32_t next; /* links the cells still to visit */
 };
 
+/* The part of a rectangle of a level's cells that lies in the selection's region. */
+parity_rect pixels_of_cells(const struct selection *selection, uint32_t side, parity_rect cells);
+
 struct region_list {
     parity_result *result;
     const struct selection *selection;

@@ -5,6 +5,13 @@
 #define ABSURD_BOUND 10 /* times the mean */
 #define ABSURD_CELL_BOUND 100
 
+void result_drop_advice(parity_result *result)
+{
+    result->blocker = (parity_blocker){.bound = NAN, .tolerance = NAN};
+    result->passing_tolerance = NAN;
+    result->passing_finest = 0;
+}
+
 /* The list of layers is long, and is left as it is. */
 void result_init(const struct hearing *hearing)
 {
@@ -30,7 +37,7 @@ void result_init(const struct hearing *hearing)
         result->test_mean[c] = result->difference[c] = result->lower[c] = result->upper[c] = NAN;
     }
     result->pattern.clarity = result->pattern.size = result->spread_share = result->noise_ratio = NAN;
-    result->blocker.bound = result->blocker.tolerance = result->passing_tolerance = NAN;
+    result_drop_advice(result);
     result->visible_image = result->visible_block = result->image_z = result->worst_z = NAN;
     result->tolerance = result->work_factor = result->batches_needed = result->seconds_needed = NAN;
 }

@@ -6,6 +6,8 @@
 
 /* Undecided, with every figure unknown. */
 void result_init(const struct hearing *hearing);
+/* For an answer that no option would turn into a pass. */
+void result_drop_advice(parity_result *result);
 
 /* What a relative difference is relative to: |ref|, or where that is zero |test|, or 1. */
 double difference_unit(double ref, double test);

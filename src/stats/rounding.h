@@ -5,11 +5,13 @@
 
 #include "stats/hearing.h"
 
+#define HALF_STEP 0x1p-11
+
 /* Of values with that mean magnitude: half a step of 11 significant bits, and half a subnormal's. The job may
  * be NULL, for an exact value. */
 static inline double rounding_error(const struct accumulator *job, double magnitude)
 {
-    return job && job->half ? 0x1p-11 * magnitude + 0x1p-25 : 0;
+    return job && job->half ? HALF_STEP * magnitude + 0x1p-25 : 0;
 }
 
 static inline bool either_is_rounded(const struct hearing *hearing)

@@ -1,8 +1,13 @@
-/* The sequential method's verdict, the work that remains, and its warnings. */
+#include "stats/sequential_verdict.h"
+
 #include <math.h>
 
 #include "stats/diagnosis.h"
-#include "stats/sequential.h"
+#include "stats/forecast.h"
+#include "stats/result.h"
+
+#define IN_STEP 1.125 /* the most that two sides that grow together are apart, beyond one push */
+#define HINT_WORK 1.5 /* a guess: by then a hint has mostly faded or failed */
 
 /* The side whose further pushes would settle it. */
 static const struct accumulator *growing_side(const struct hearing *hearing)
@@ -60,80 +65,171 @@ bool sequential_can_start(const struct hearing *hearing)
     return has_enough_pushes(hearing, SIDE_TEST) && has_enough_pushes(hearing, SIDE_REF);
 }
 
-static void warn_of_noise(const struct hearing *hearing, enum side side, double independent)
+static void warn_of_noise(const struct survey *values, enum side side)
 {
+    const struct hearing *hearing = values->hearing;
+    const parity_question *question = hearing->question;
+    const double *whole =
+        (side == SIDE_REF ? &values->ref : &values->test)->independent + 3 * values->coverage->whole;
     if (!plane_on(hearing, side))
         return;
-    struct diagnosis found = diagnose(plane_on(hearing, side), hearing->selection, independent);
-    if (found.correlated && hearing->question->independent)
+    struct diagnosis found =
+        diagnose(plane_on(hearing, side), hearing->selection, whole[0] + whole[1] + whole[2]);
+    if (found.correlated && question->independent)
         warn(hearing, (struct warning){CAVEAT_CORRELATED, side, {found.variance_ratio}});
-    if (found.fireflies && hearing->question->max_sample == 0)
+    /* One renderer is as likely to miss a rare sample on either side. */
+    if (found.fireflies && question->max_sample == 0 && question->method != PARITY_REGRESSION)
         warn(hearing, (struct warning){CAVEAT_FIREFLIES, side, {found.skewness}});
 }
 
-/* Whether more pushes to the test alone are unlikely to be matched by more to the reference. */
-static bool reference_lags(const struct hearing *hearing)
+static bool is_too_coarse(const struct survey *survey)
 {
-    const parity_result *result = hearing->result;
-    if (result->ref_noise == PARITY_NOISE_MEASURED)
-        return result->test_samples >= result->ref_samples && result->test_noise == PARITY_NOISE_MEASURED;
-    return result->ref_noise != PARITY_NOISE_PER_SAMPLE;
+    return 2 * survey->whole_rounding > survey->tolerance;
 }
 
-static void warn_of_method(const struct hearing *hearing, const struct sequential_evidence *evidence)
+void sequential_warn(const struct survey *values)
 {
-    const parity_question *question = hearing->question;
-    const parity_result *result = hearing->result;
-    uint64_t left_out = hearing->selection->pixels - result->pixels;
-    warn_of_noise(hearing, SIDE_REF, evidence->ref_independent);
-    warn_of_noise(hearing, SIDE_TEST, evidence->test_independent);
-    if (question->max_sample > 0 && evidence->peak > question->max_sample * (1 + 1e-6))
-        warn(hearing, (struct warning){CAVEAT_MAX_SAMPLE, .figures = {evidence->peak}});
+    const struct hearing *hearing = values->hearing;
+    double max_sample = hearing->question->max_sample, peak = MAX(values->ref.peak, values->test.peak);
+    uint64_t left_out = hearing->selection->pixels - hearing->result->pixels;
+    warn_of_noise(values, SIDE_REF);
+    warn_of_noise(values, SIDE_TEST);
+    if (max_sample > 0 && peak > max_sample * (1 + 1e-6))
+        warn(hearing, (struct warning){CAVEAT_MAX_SAMPLE, .figures = {peak}});
     if (left_out)
         warn(hearing, (struct warning){CAVEAT_EDGE_BLOCKS, .figures = {(double)left_out}});
-    if (result->verdict == PARITY_UNDECIDED && 2 * evidence->rounding > result->tolerance)
-        warn(hearing, (struct warning){CAVEAT_HALF, .figures = {evidence->rounding}});
-    else if (result->verdict == PARITY_UNDECIDED && !question->paired &&
-             evidence->ref_share * result->work_factor > 1 && reference_lags(hearing))
-        warn(hearing, (struct warning){CAVEAT_NOISY_REFERENCE, SIDE_REF});
+    if (hearing->result->verdict == PARITY_UNDECIDED && is_too_coarse(values))
+        warn(hearing, (struct warning){CAVEAT_HALF, .figures = {values->whole_rounding}});
 }
 
-void sequential_conclude(const struct hearing *hearing, const struct sequential_evidence *evidence)
+static bool can_grow(const struct plane *plane)
 {
+    return plane && !is_picture(plane->job) && !plane->job->sealed;
+}
+
+static bool is_ahead(const struct weights *a, const struct weights *b)
+{
+    return (double)a->total > (double)b->total * (IN_STEP + 1 / (double)b->count);
+}
+
+/* The reference is taken to stay as it is, unless it has kept step with the test. */
+struct work work_for_pass(const struct survey *survey)
+{
+    const struct hearing *hearing = survey->hearing;
+    const struct plane *ref = hearing->ref, *test = hearing->test;
+    if (survey->excess <= 1)
+        return (struct work){1};
+    if (survey->whole_rounding >= survey->tolerance || is_picture(growing_side(hearing)))
+        return (struct work){NAN, !is_too_coarse(survey) && ref && !side_is(ref, PARITY_NOISE_NONE)};
+    if (!ref || hearing->question->paired || side_is(ref, PARITY_NOISE_PER_SAMPLE) ||
+        side_is(test, PARITY_NOISE_PER_SAMPLE))
+        return (struct work){forecast_work(survey, GROWTH_BOTH)};
+    if (is_picture(test->job))
+        return (struct work){forecast_work(survey, GROWTH_REF)};
+
+    const struct weights *ours = &test->job->weights, *theirs = &ref->job->weights;
+    double alone = forecast_work(survey, GROWTH_TEST);
+    bool noisy = isnan(alone) && !is_too_coarse(survey);
+    if (can_grow(ref) && !is_ahead(theirs, ours) && (noisy || !is_ahead(ours, theirs)))
+        return (struct work){forecast_work(survey, GROWTH_BOTH), noisy};
+    return (struct work){alone, noisy};
+}
+
+/* To two digits, and a little more so that the last bit cannot undo it. NaN if no option could say it. */
+static double round_tolerance_up(double tolerance)
+{
+    double scale = 100, needed = tolerance * (1 + 1e-9);
+    if (!(needed <= 0.99))
+        return NAN;
+    while (needed * scale <= 10)
+        scale *= 10;
+    return ceil(needed * scale) / scale;
+}
+
+static void advise(const struct survey *survey)
+{
+    const struct hearing *hearing = survey->hearing;
     parity_result *result = hearing->result;
-    uint32_t whole = result->scale_count - 1, finest = 0;
-    bool differs = false;
-    for (uint32_t i = 0; i <= whole; i++)
-        differs |= result->scales[i].differ > 0;
-    while (finest < whole && result->scales[finest].cell < hearing->question->finest)
-        finest++;
+    /* With an absolute tolerance, another relative one also moves the floor, and might fail. */
+    if (hearing->question->abs_tolerance == 0)
+        result->passing_tolerance = round_tolerance_up(result->tolerance * survey->excess);
+    for (uint32_t l = result->scale_count; l-- > 0 && result->scales[l].excess <= 1;)
+        result->passing_finest = result->scales[l].cell;
+}
 
-    hearing->findings->clarity = differs ? evidence->clarity : NAN;
-    hearing->findings->excess = evidence->excess;
-    result->visible_image = result->scales[whole].visible;
+static void show_figures(const struct survey *survey)
+{
+    const struct hearing *hearing = survey->hearing;
+    parity_result *result = hearing->result;
+    hearing->findings->excess = survey->excess;
+    result->visible_image = result->scales[result->scale_count - 1].visible;
     result->visible_block = result->scales[0].visible;
-    /* Bounds shrink with the square root of the work. */
-    result->work_factor = MAX(1, evidence->excess * evidence->excess);
-    double batches = (double)(result->paired ? result->pairs : growing_side(hearing)->weights.count);
-    bool too_soon = result->paired && evidence->any_change && result->pairs < PAIRS_FOR_PASS;
-    if (too_soon)
-        result->work_factor = MAX(result->work_factor, PAIRS_FOR_PASS / batches);
-    set_work(hearing, differs ? 0 : ceil((result->work_factor - 1) * batches));
-    if (!differs && (evidence->rounding >= result->tolerance ||
-                     (evidence->excess > 1 && is_picture(growing_side(hearing)))))
-        result->batches_needed = result->seconds_needed = result->work_factor = NAN;
+    survey_map(survey, hearing->z_map);
+}
 
-    const parity_rect *clearest = &result->regions->rect, *judged = &hearing->selection->region;
+void conclude_fail(const struct survey *survey, enum reason reason, double clarity)
+{
+    const struct hearing *hearing = survey->hearing;
+    const parity_rect *clearest = &hearing->result->regions->rect, *judged = &hearing->selection->region;
     bool everywhere = clearest->width == judged->width && clearest->height == judged->height;
-    if (differs)
-        conclude(hearing, PARITY_FAIL, (struct conclusion){REASON_CELLS_DIFFER, .figures = {everywhere}});
-    else if (evidence->excess <= 1 && too_soon)
+    show_figures(survey);
+    hearing->findings->clarity = clarity;
+    hearing->result->work_factor = 1;
+    set_work(hearing, 0);
+    conclude(hearing, PARITY_FAIL, (struct conclusion){reason, .figures = {everywhere}});
+}
+
+void conclude_unfailed(const struct survey *survey, struct work work, enum reason hint, enum reason pass)
+{
+    const struct hearing *hearing = survey->hearing;
+    parity_result *result = hearing->result;
+    double batches = (double)(result->paired ? result->pairs : growing_side(hearing)->weights.count);
+    bool too_soon = result->paired && survey->any_change && result->pairs < PAIRS_FOR_PASS;
+    double least = too_soon ? PAIRS_FOR_PASS / batches : hint && survey->excess <= 1 ? HINT_WORK : 1;
+    show_figures(survey);
+    result->work_factor = work.factor < least ? least : work.factor;
+    set_work(hearing, too_soon && result->work_factor == least ? PAIRS_FOR_PASS - batches
+                                                               : ceil((result->work_factor - 1) * batches));
+    if (isnan(work.factor))
+        result->seconds_needed = NAN;
+    if (work.noisy_reference)
+        warn(hearing, (struct warning){CAVEAT_NOISY_REFERENCE, SIDE_REF});
+
+    if (survey->excess > 1) {
+        conclude(hearing, PARITY_UNDECIDED,
+                 (struct conclusion){REASON_TOO_WIDE, .figures = {survey->excess}});
+        result->blocker = survey->blocker;
+        if (!too_soon && !hint)
+            advise(survey);
+    } else if (too_soon) {
         conclude(hearing, PARITY_UNDECIDED,
                  (struct conclusion){REASON_TOO_SOON, .figures = {PAIRS_FOR_PASS}});
-    else if (evidence->excess <= 1)
-        conclude(hearing, PARITY_PASS, (struct conclusion){REASON_WITHIN, .figures = {finest}});
-    else
-        conclude(hearing, PARITY_UNDECIDED,
-                 (struct conclusion){REASON_TOO_WIDE, .figures = {evidence->excess}});
-    warn_of_method(hearing, evidence);
+    } else if (hint) {
+        conclude(hearing, PARITY_UNDECIDED, (struct conclusion){hint});
+    } else {
+        conclude(hearing, PARITY_PASS, (struct conclusion){pass, .figures = {survey_finest_level(survey)}});
+    }
+}
+
+void show_regions(const struct survey *values)
+{
+    parity_result *result = values->result;
+    survey_measure_regions(values);
+    for (uint32_t i = 0; i < result->region_count; i++)
+        result->regions[i].difference = result->region_overall[i];
+}
+
+void sequential_conclude(const struct survey *values, enum pattern_outcome pattern)
+{
+    parity_result *result = values->result;
+    if (values->differs) {
+        conclude_fail(values, REASON_CELLS_DIFFER, values->clarity);
+    } else if (pattern == PATTERN_FOUND) {
+        result->regions[result->region_count++] = (parity_region){
+            result->pattern.where, .channel = (uint32_t)result_clearest_channel(result), .cell = 1};
+        show_regions(values);
+        conclude_fail(values, REASON_PATTERN, result->pattern.clarity);
+    } else {
+        conclude_unfailed(values, work_for_pass(values), hint_of(pattern), REASON_WITHIN);
+    }
 }

@@ -1,0 +1,204 @@
+/* As its variance falls from v to w, the estimate of a difference of zero goes from d to a normal of mean
+ * d w / v and variance w (1 - w / v). That gives each cell's chance of still blocking a pass after more work.
+ * Their sum is the number of blockers to expect, and the forecast is the work that makes it small. */
+#include "stats/forecast.h"
+
+#include <math.h>
+
+#define RUNS 32          /* of cells on each level; two of each run stand for all of it */
+#define POOLED_DOF 24    /* the weight of what a cell's pixels say of its variance, against its own pushes */
+#define EVEN_ODDS 0.7    /* blockers to expect: e^-0.7 is a half */
+#define HOPELESS 2.5     /* the same, with no end of work */
+#define ENDLESS 1e4      /* times the work that the bounds alone suggest */
+#define LIKELY_BIAS 0.25 /* of the tolerance: the spread of true differences of the whole picture */
+#define LASTING_MOST 0.6 /* of the tolerance; a larger difference fails before this one would pass */
+#define LASTING_Z_SQUARED 0.6 /* of the boundary for failing: a difference past it is taken as partly real   \
+                               */
+#define HALVINGS 11
+
+struct side_noise {
+    double variance, dof, third, step;
+};
+
+/* One channel of a cell, as shares of what a pass allows it. */
+struct prospect {
+    double cells; /* that it stands for */
+    struct side_noise sides[2];
+    double delta, lasting; /* lasting: the part that more samples will leave */
+    double room;           /* that rounding leaves */
+    double z_squared;
+};
+
+struct outlook {
+    const struct survey *survey;
+    enum growth growth;
+    size_t count;
+    struct prospect prospects[2 * RUNS * PARITY_SCALES_MAX];
+};
+
+static const struct estimate *side_of(const struct survey *survey, enum side side)
+{
+    return side == SIDE_REF ? &survey->ref : &survey->test;
+}
+
+static bool grows(enum growth growth, enum side side)
+{
+    return growth != (side == SIDE_REF ? GROWTH_TEST : GROWTH_REF);
+}
+
+/* Of a run of cells, the channel whose noise will be largest against its tolerance. */
+static struct place noisiest(const struct outlook *outlook, uint32_t level, size_t first, size_t end)
+{
+    const struct survey *survey = outlook->survey;
+    const double *pixels = survey->coverage->pixels;
+    double shrunk = 1 / (survey->excess * survey->excess), most = -1, of_pixels = 0, tolerance = 0;
+    double ref_share = grows(outlook->growth, SIDE_REF) ? shrunk : 1,
+           test_share = grows(outlook->growth, SIDE_TEST) ? shrunk : 1;
+    struct place place = {level, first, 0};
+    for (size_t cell = first; cell < end; cell++) {
+        if (pixels[cell] == 0)
+            continue;
+        if (pixels[cell] != of_pixels)
+            tolerance = survey_tolerance(survey, cell);
+        of_pixels = pixels[cell];
+        for (size_t c = 0, i = 3 * cell; c < 3; c++, i++) {
+            double variance = survey->ref.variance[i] * ref_share + survey->test.variance[i] * test_share;
+            double allowed =
+                tolerance * MAX(MAX(fabs(survey->ref.mean[i]), survey->typical[c]), survey->least_size);
+            if (variance > most * allowed * allowed) {
+                most = variance / (allowed * allowed);
+                place = (struct place){level, cell, c};
+            }
+        }
+    }
+    return place;
+}
+
+/* A side's variances over those that independent pixels would give, on average over some cells. */
+static double pooled_ratio(const struct estimate *side, const struct place *places, size_t count)
+{
+    double total = 0, noisy = 0;
+    for (size_t k = 0; k < count; k++) {
+        for (size_t i = 3 * places[k].cell; i < 3 * places[k].cell + 3; i++) {
+            total += ratio_or_zero(side->variance[i], side->independent[i]);
+            noisy += side->independent[i] > 0;
+        }
+    }
+    return ratio_or_zero(total, noisy);
+}
+
+static void add_prospect(struct outlook *outlook, struct place place, double cells, const double pooled[2],
+                         struct boundaries boundaries)
+{
+    const struct survey *survey = outlook->survey;
+    size_t i = 3 * place.cell + place.channel;
+    double unit =
+        1 / (survey_tolerance(survey, place.cell) * survey_brightness(survey, place.cell, place.channel));
+    struct prospect *prospect = &outlook->prospects[outlook->count++];
+    *prospect = (struct prospect){cells, .delta = (survey->test.mean[i] - survey->ref.mean[i]) * unit,
+                                  .room = 1 - (survey->rounded ? survey->rounding[i] * unit : 0),
+                                  .z_squared = boundaries.pass_z_squared};
+    double variance = 0;
+    for (enum side side = SIDE_REF; side <= SIDE_TEST; side++) {
+        /* The largest of many variances from a few pushes is mostly luck, which will not last. */
+        const struct estimate *own = side_of(survey, side);
+        double usual = own->independent[i] * pooled[side];
+        double trust =
+            grows(outlook->growth, side) && usual > 0 ? POOLED_DOF / (POOLED_DOF + own->dof[i]) : 0;
+        prospect->sides[side] =
+            (struct side_noise){(own->variance[i] + trust * (usual - own->variance[i])) * unit * unit,
+                                own->dof[i], own->third[i] * unit * unit * unit, own->step[i] * unit};
+        variance += prospect->sides[side].variance;
+    }
+    double prior = place.level == survey->coverage->top ? LIKELY_BIAS * LIKELY_BIAS : 0;
+    double chance = LASTING_Z_SQUARED * boundaries.fail_z_squared * variance,
+           squared = prospect->delta * prospect->delta;
+    double real = MAX(ratio_or_zero(prior, prior + variance), ratio_or_zero(squared - chance, squared));
+    prospect->lasting =
+        copysign(MIN(fabs(prospect->delta) * real, LASTING_MOST * prospect->room), prospect->delta);
+}
+
+static void add_level(struct outlook *outlook, uint32_t l)
+{
+    const struct coverage *coverage = outlook->survey->coverage;
+    const struct level *level = &coverage->grid->levels[l];
+    size_t run = divide_up(coverage->peers[l], RUNS), runs = 0, cell = level->first;
+    struct place firsts[RUNS], worsts[RUNS];
+    double others[RUNS], pooled[2];
+    for (size_t left = coverage->peers[l]; left > 0; runs++) {
+        while (coverage->pixels[cell] == 0)
+            cell++;
+        size_t first = cell, length = MIN(run, left);
+        for (size_t taken = 0; taken < length; cell++)
+            taken += coverage->pixels[cell] > 0;
+        firsts[runs] = noisiest(outlook, l, first, first + 1);
+        worsts[runs] = noisiest(outlook, l, first, cell);
+        others[runs] = (double)length - 1;
+        left -= length;
+    }
+    for (enum side side = SIDE_REF; side <= SIDE_TEST; side++)
+        pooled[side] = pooled_ratio(side_of(outlook->survey, side), firsts, runs);
+    struct boundaries boundaries = survey_boundaries(outlook->survey, l);
+    for (size_t k = 0; k < runs; k++) {
+        add_prospect(outlook, worsts[k], 1, pooled, boundaries);
+        if (others[k] > 0 && firsts[k].cell != worsts[k].cell)
+            add_prospect(outlook, firsts[k], others[k], pooled, boundaries);
+    }
+}
+
+static double chance_of_blocking(const struct prospect *prospect, enum growth growth, double factor)
+{
+    struct side_noise then[2];
+    double now = 0, left = 0, variance = 0;
+    for (enum side side = SIDE_REF; side <= SIDE_TEST; side++) {
+        struct side_noise noise = prospect->sides[side];
+        double share = grows(growth, side) ? 1 / factor : 1;
+        then[side] = (struct side_noise){noise.variance * share, noise.dof / share,
+                                         noise.third * share * share, noise.step * share};
+        now += noise.variance;
+        left += then[side].variance;
+        variance += MAX(then[side].variance, then[side].step * then[side].step);
+    }
+    const struct side_noise *ref = &then[SIDE_REF], *test = &then[SIDE_TEST];
+    double dof = combined_dof(ref->variance, ref->dof, test->variance, test->dof);
+    double spread = student_squared(prospect->z_squared, dof) * variance, kept = ratio_or_zero(left, now);
+    double jump = ratio_or_zero(test->third - ref->third, variance), step = MAX(ref->step, test->step);
+    double centre = prospect->lasting + (prospect->delta - prospect->lasting) * kept;
+    /* The bounds' own width is uncertain too. */
+    double error = sqrt((left + spread / (2 * dof)) * (1 - kept)) + 1e-9;
+    double above = prospect->room - centre - pass_reach(prospect->z_squared, spread, MAX(step, jump));
+    double below = prospect->room + centre - pass_reach(prospect->z_squared, spread, MAX(step, -jump));
+    return MIN(normal_tail(above / error) + normal_tail(below / error), 0.999);
+}
+
+/* Minus the logarithm of the chance of a pass. */
+static double blockers_after(const struct outlook *outlook, double factor)
+{
+    double blockers = 0;
+    for (size_t k = 0; k < outlook->count; k++) {
+        double chance = chance_of_blocking(&outlook->prospects[k], outlook->growth, factor);
+        blockers += outlook->prospects[k].cells * chance / sqrt(1 - chance);
+    }
+    return blockers;
+}
+
+double forecast_work(const struct survey *survey, enum growth growth)
+{
+    double enough = ENDLESS * survey->excess * survey->excess, too_little = 1;
+    if (!isfinite(enough))
+        return NAN;
+    struct outlook outlook;
+    outlook.survey = survey;
+    outlook.growth = growth;
+    outlook.count = 0;
+    for (uint32_t l = survey_finest_level(survey); l <= survey->coverage->top; l++)
+        add_level(&outlook, l);
+    double lasting = blockers_after(&outlook, enough);
+    if (!(lasting <= HOPELESS))
+        return NAN;
+    for (int i = 0; i < HALVINGS; i++) {
+        double middle = sqrt(enough * too_little);
+        *(blockers_after(&outlook, middle) <= lasting + EVEN_ODDS ? &enough : &too_little) = middle;
+    }
+    return enough;
+}

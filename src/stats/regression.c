@@ -1,0 +1,271 @@
+#include "stats/regression.h"
+
+#include <math.h>
+
+#include "stats/diagnosis.h"
+#include "stats/median.h"
+#include "stats/result.h"
+#include "stats/rounding.h"
+#include "stats/sequential_verdict.h"
+
+#define POWER 4           /* a small change of a root is this many times as large in brightness */
+#define HINT_Z 2          /* of the plain means' difference, from which a pass of the roots waits */
+#define OTHER_SAMPLES 1.1 /* a ratio of the sides' samples in a push that is worth a warning */
+#define SURE_VOTES 4      /* standard errors, of the count of blocks that got noisier */
+#define LEAST_NOISE_RATIO 1.03
+#define FEW_PUSHES_BIAS 0.2 /* how much quieter than many pushes a few can look, having met few fireflies */
+#define RARE_NOISE_RATIO 4  /* of the whole picture's variances: one side has fireflies that the other lacks \
+                             */
+
+size_t regression_workspace_bytes(const struct grid *grid)
+{
+    return survey_workspace_bytes(grid) + sizeof(parity_result);
+}
+
+bool regression_applies(const struct hearing *hearing)
+{
+    for (enum side side = SIDE_REF; side <= SIDE_TEST; side++) {
+        const struct accumulator *job = job_of(plane_on(hearing, side));
+        if (!job || is_picture(job) || (job->weights.count > 0 && job->root_weights.count == 0)) {
+            conclude(hearing, PARITY_UNDECIDED, (struct conclusion){REASON_NO_ROOTS, side});
+            return false;
+        }
+    }
+    return true;
+}
+
+static enum roots_lack lack_of_roots(const struct survey *values)
+{
+    const struct accumulator *ref = values->hearing->ref->job, *test = values->hearing->test->job;
+    if (values->least_size > 0)
+        return ROOTS_SIGNED;
+    if (MIN(ref->root_weights.count, test->root_weights.count) < SEQUENTIAL_MIN_PUSHES)
+        return ROOTS_TOO_FEW;
+    /* A root magnifies what halves do to the darkest pixels. */
+    return ref->half != test->half ? ROOTS_ROUNDED_UNALIKE : ROOTS_USABLE;
+}
+
+static void survey_roots(struct survey *roots, const struct survey *values, char *workspace)
+{
+    const struct hearing *hearing = values->hearing;
+    survey_init(roots, hearing, values->coverage, &workspace);
+    roots->result = memset(workspace, 0, offsetof(parity_result, layers));
+    roots->alpha = hearing->question->alpha * ROOTS_SHARE / hearing->channels;
+    roots->tolerance = values->tolerance / POWER;
+    roots->any_change = values->any_change;
+    estimate_roots(&roots->ref, hearing->ref, roots->coverage);
+    estimate_roots(&roots->test, hearing->test, roots->coverage);
+    survey_find_jumps(roots, true);
+    roots->rounded = values->rounded;
+    roots->whole_rounding = values->whole_rounding / POWER;
+    for (size_t i = 0; roots->rounded && i < 3 * roots->coverage->grid->cells; i++)
+        roots->rounding[i] = HALF_STEP / POWER * (fabs(roots->ref.mean[i]) + fabs(roots->test.mean[i]));
+    survey_run(roots);
+}
+
+/* A relative change of a root, as one of brightness. */
+static double as_brightness(double change)
+{
+    double ratio = 1 + change;
+    return ratio * ratio * ratio * fabs(ratio) - 1;
+}
+
+static void take_regions(parity_result *result, const parity_result *roots)
+{
+    result->region_count = roots->region_count;
+    result->regions_omitted = roots->regions_omitted;
+    memcpy(result->regions, roots->regions, sizeof result->regions);
+}
+
+/* Puts the roots' figures in the result, as changes of brightness. Means and deltas stay the values'. */
+static void show_roots(struct survey *roots, const struct survey *values)
+{
+    parity_result *result = values->result;
+    const parity_result *found = roots->result;
+    take_regions(result, found);
+    survey_measure_regions(values);
+    for (uint32_t i = 0; i < result->region_count; i++) {
+        result->regions[i].difference = as_brightness(found->regions[i].difference);
+        result->region_overall[i] = as_brightness(found->region_overall[i]);
+    }
+    for (uint32_t l = 0; l < result->scale_count; l++) {
+        parity_scale scale = found->scales[l];
+        result->scales[l] = (parity_scale){
+            scale.cell,  scale.differ, POWER * scale.bound, POWER * scale.tolerance, POWER * scale.visible,
+            scale.excess};
+    }
+    roots->blocker.bound *= POWER;
+    roots->blocker.tolerance *= POWER;
+    /* A fail can be of any size. Otherwise the first order is close, and keeps these within the scale's
+     * bound. */
+    for (size_t c = 0; c < 3; c++) {
+        result->difference[c] =
+            roots->differs ? as_brightness(found->difference[c]) : POWER * found->difference[c];
+        result->lower[c] = roots->differs ? as_brightness(found->lower[c]) : POWER * found->lower[c];
+        result->upper[c] = roots->differs ? as_brightness(found->upper[c]) : POWER * found->upper[c];
+    }
+}
+
+/* How the test's noise in one push compares with the reference's. */
+struct noise_change {
+    double ratio;  /* of standard deviations for their brightness, in the median block; NaN if none has any */
+    int direction; /* 1 if it is surely more, -1 if less, or 0 */
+};
+
+/* Of a block's pixels in one push, over their square. */
+static double relative_variance(const struct plane *plane, size_t i)
+{
+    double variance =
+        plane->blocks.m2[i] * pixel_variance_scale(plane->job) * (double)plane->job->weights.count;
+    return ratio_or_zero(variance, plane->blocks.square[i]);
+}
+
+static int direction_beyond(double ratio, double limit)
+{
+    return (ratio > limit) - (ratio * limit < 1);
+}
+
+static struct noise_change compare_noise(const struct survey *values)
+{
+    const struct hearing *hearing = values->hearing;
+    const struct grid *grid = values->coverage->grid;
+    const double flat = DIAGNOSIS_FLAT * DIAGNOSIS_FLAT;
+    double votes = 0, totals[2] = {0};
+    size_t count = 0, stride = diagnosis_stride(hearing->selection, grid->levels);
+    for (size_t block = 0; block < grid->blocks; block += stride) {
+        for (size_t i = 3 * block; values->coverage->pixels[block] > 0 && i < 3 * block + 3; i++) {
+            double ref = relative_variance(hearing->ref, i), test = relative_variance(hearing->test, i);
+            totals[SIDE_REF] += ref;
+            totals[SIDE_TEST] += test;
+            if (MAX(ref, test) > flat) {
+                values->scratch[count++] = MAX(test, flat) / MAX(ref, flat);
+                votes += test > ref ? 1 : -1;
+            }
+        }
+    }
+    if (count == 0)
+        return (struct noise_change){NAN};
+    double ratio = sqrt(median(values->scratch, count));
+    double ref_pushes = (double)hearing->ref->job->weights.count,
+           test_pushes = (double)hearing->test->job->weights.count;
+    double unequal = 1 - MIN(ref_pushes, test_pushes) / MAX(ref_pushes, test_pushes);
+    /* A block's channels vote alike. */
+    bool sure = fabs(votes) > SURE_VOTES * sqrt(3 * (double)count);
+    int usual = sure ? direction_beyond(ratio, LEAST_NOISE_RATIO + FEW_PUSHES_BIAS * unequal * unequal) : 0;
+    return (struct noise_change){
+        ratio, usual ? usual : direction_beyond(totals[SIDE_TEST] / totals[SIDE_REF], RARE_NOISE_RATIO)};
+}
+
+/* What the plain values say of the cell whose roots differ most clearly. */
+struct second_opinion {
+    int direction;  /* of the roots' change */
+    bool rules_out; /* a gain as large as the roots suggest */
+    bool leans;     /* nearer to that gain than to none */
+    bool confirms;  /* some change in that direction, at one look */
+};
+
+static struct second_opinion ask_values(const struct survey *values, const struct survey *roots)
+{
+    struct place place = roots->clearest;
+    size_t c = place.channel, i = 3 * place.cell + c;
+    struct bounds bounds;
+    survey_bounds(values, survey_boundaries(values, place.level), place.cell, 1, &bounds);
+    double ref = roots->ref.mean[i], test = roots->test.mean[i], sign = test > ref ? 1 : -1;
+    double suggested = fabs(as_brightness((test - ref) / difference_unit(ref, test))) *
+                       difference_unit(values->ref.mean[i], values->test.mean[i]);
+    double least = sign > 0 ? bounds.least[c] : -bounds.most[c],
+           most = sign > 0 ? bounds.most[c] : -bounds.least[c];
+    return (struct second_opinion){(int)sign, most<suggested, sign * bounds.delta[c]> suggested / 2,
+                                   least > 0};
+}
+
+/* A root is concave, so more noise lowers its mean just as less light does. */
+static parity_change change_of(struct second_opinion values, struct noise_change noise,
+                               enum pattern_outcome pattern)
+{
+    if (noise.direction == -values.direction)
+        return values.rules_out && !values.confirms && pattern == PATTERN_ABSENT ? PARITY_CHANGE_NOISE
+                                                                                 : PARITY_CHANGE_EITHER;
+    return values.confirms || (values.leans && !values.rules_out) ? PARITY_CHANGE_BRIGHTNESS
+                                                                  : PARITY_CHANGE_EITHER;
+}
+
+static void fail_by_roots(struct survey *roots, const struct survey *values, struct noise_change noise,
+                          enum pattern_outcome pattern)
+{
+    struct second_opinion opinion = ask_values(values, roots);
+    values->result->change = change_of(opinion, noise, pattern);
+    /* The roots' figures are shown only where they could be those of the brightness. */
+    if (opinion.rules_out) {
+        take_regions(values->result, roots->result);
+        show_regions(values);
+    } else {
+        show_roots(roots, values);
+    }
+    conclude_fail(opinion.rules_out ? values : roots, REASON_ROOTS_DIFFER, roots->clarity);
+}
+
+/* Light that comes in rare samples hardly moves a root, but it does move the whole picture's mean. */
+static bool means_look_apart(const struct survey *values)
+{
+    bool apart = false;
+    for (size_t i = 3 * values->coverage->whole; i < 3 * values->coverage->whole + 3; i++) {
+        double delta = values->test.mean[i] - values->ref.mean[i];
+        apart |= delta * delta > HINT_Z * HINT_Z * (values->ref.variance[i] + values->test.variance[i]);
+    }
+    return apart && values->result->scales[values->coverage->top].excess > 1;
+}
+
+/* Either survey may pass. The values' pass claims more, so it comes first. */
+static void conclude_by_nearer(struct survey *roots, const struct survey *values,
+                               enum pattern_outcome pattern)
+{
+    struct work work = work_for_pass(values), by_roots = work_for_pass(roots);
+    enum reason hint = hint_of(pattern);
+    if (by_roots.factor < work.factor || isnan(work.factor))
+        work.factor = by_roots.factor;
+    work.noisy_reference &= by_roots.noisy_reference;
+    if (values->excess <= MAX(1, roots->excess)) {
+        conclude_unfailed(values, work, hint, REASON_WITHIN);
+        return;
+    }
+    double plain_bound = values->result->scales[values->coverage->top].bound;
+    if (!hint && means_look_apart(values))
+        hint = REASON_RARE_HINT;
+    show_roots(roots, values);
+    conclude_unfailed(roots, work, hint, REASON_TYPICAL_WITHIN);
+    if (values->result->verdict == PARITY_PASS)
+        warn(values->hearing, (struct warning){CAVEAT_RARE_SAMPLES, .figures = {plain_bound}});
+}
+
+static double samples_in_push(const struct plane *plane)
+{
+    return (double)plane->job->root_weights.total / (double)plane->job->root_weights.count;
+}
+
+void regression_conclude(const struct survey *values, enum pattern_outcome pattern, char *workspace)
+{
+    const struct hearing *hearing = values->hearing;
+    struct noise_change noise = compare_noise(values);
+    enum roots_lack lack = lack_of_roots(values);
+    hearing->result->noise_ratio = noise.ratio;
+    if (values->differs || pattern == PATTERN_FOUND) {
+        hearing->result->change = PARITY_CHANGE_BRIGHTNESS;
+        sequential_conclude(values, pattern);
+        return;
+    }
+    if (lack) {
+        warn(hearing, (struct warning){CAVEAT_VALUES_ONLY, .figures = {lack}});
+        sequential_conclude(values, pattern);
+        return;
+    }
+    double ref_samples = samples_in_push(hearing->ref), test_samples = samples_in_push(hearing->test);
+    if (direction_beyond(test_samples / ref_samples, OTHER_SAMPLES))
+        warn(hearing, (struct warning){CAVEAT_OTHER_SAMPLES, .figures = {ref_samples, test_samples}});
+    struct survey roots;
+    survey_roots(&roots, values, workspace);
+    if (roots.differs)
+        fail_by_roots(&roots, values, noise, pattern);
+    else
+        conclude_by_nearer(&roots, values, pattern);
+}
