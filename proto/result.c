@@ -122,6 +122,14 @@ static const struct field blocker_fields[] = {
 };
 #undef STRUCT
 
+#define STRUCT parity_line
+static const struct field line_fields[] = {
+    {ONE("label", FIELD_TEXT, label)},
+    {ONE("text", FIELD_TEXT, text)},
+    {NULL},
+};
+#undef STRUCT
+
 #define STRUCT parity_result
 #define BLOCK 1u
 #define SEQUENTIAL 2u
@@ -188,9 +196,15 @@ static const struct field spread_fields[] = {
     {ONE("share", FIELD_REAL, spread_share)},
     {NULL},
 };
+static const struct field sequential_fields[] = {
+    {ONE("verdict", FIELD_NAME, sequential_verdict), .names = verdict_names},
+    {ONE("summary", FIELD_TEXT, sequential_summary)},
+    {NULL},
+};
 static const struct field result_fields[] = {
     {ONE("verdict", FIELD_NAME, verdict), .names = verdict_names},
     {ONE("summary", FIELD_TEXT, summary)},
+    {ARRAY("lines", FIELD_MAP, lines), COUNTED_BY(line_count), .fields = line_fields},
     {ONE("method", FIELD_NAME, method), .names = method_names},
     {ONE("furnace", FIELD_FLAG, furnace)},
     {ONE("width", FIELD_UNSIGNED, width)},
@@ -214,6 +228,7 @@ static const struct field result_fields[] = {
     {ONE("failed", FIELD_UNSIGNED, failed), .variants = BLOCK},
     {ONE("allowed", FIELD_UNSIGNED, allowed), .variants = BLOCK},
     {GROUP("worst", worst_fields), .variants = BLOCK},
+    {GROUP("sequential", sequential_fields), PRESENT_IF(has_sequential)},
     {ONE("tolerance", FIELD_REAL, tolerance), .variants = SEQUENTIAL},
     {ONE("paired", FIELD_FLAG, paired), .variants = SEQUENTIAL},
     {ONE("pairs", FIELD_UNSIGNED, pairs), .variants = SEQUENTIAL},
@@ -228,6 +243,7 @@ static const struct field result_fields[] = {
     {GROUP("spread", spread_fields), PRESENT_IF(spread)},
     {ONE("change", FIELD_NAME, change), PRESENT_IF(change), .names = change_names},
     {ONE("noise_ratio", FIELD_REAL, noise_ratio), .if_known = true, .variants = SEQUENTIAL},
+    {ONE("typical", FIELD_FLAG, typical), .variants = SEQUENTIAL},
     {ONE("blocker", FIELD_MAP, blocker), PRESENT_IF(blocker.cell), .fields = blocker_fields,
      .variants = UNDECIDED},
     {ONE("passing_tolerance", FIELD_REAL, passing_tolerance), .variants = UNDECIDED},

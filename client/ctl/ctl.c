@@ -47,6 +47,12 @@ int ctl_parse(struct ctl *ctl, const struct cli_option *options, const struct cl
     return PARITY_OK;
 }
 
+struct cli_option verbose_option(bool *verbose)
+{
+    return (struct cli_option){"verbose", NULL, option_bool, verbose,
+                               "add a verdict's details: each layer, channel, region and scale"};
+}
+
 int library_error(int code, struct error *err)
 {
     return code ? error_set(err, code, "%s", parity_last_error()) : PARITY_OK;

@@ -19,7 +19,7 @@ struct ctl {
     int argc;
     char **argv;
     const char *socket; /* NULL: the default rule */
-    bool json;
+    bool json, verbose;
     struct cli_operands operands; /* set by ctl_parse */
     parity_client *client;        /* set by ctl_connect; closed for the command */
     json_t *notes;                /* on the files read so far; what a command leaves unshown goes to stderr */
@@ -37,6 +37,8 @@ struct command {
 
 /* Parses the command's options (either table may be NULL) with --socket, --json and --help, which exits. */
 int ctl_parse(struct ctl *ctl, const struct cli_option *options, const struct cli_option *more_options);
+/* For a command that prints verdicts. */
+struct cli_option verbose_option(bool *verbose);
 
 /* Sets ctl->client, unless it is set already. options may be NULL; its socket is the command's. */
 int ctl_connect(struct ctl *ctl, const parity_options *options);

@@ -44,7 +44,7 @@ enum exit_status judge_report(const struct ctl *ctl, const parity_question *ques
     if (ctl->json) {
         ctl_print_json(ctl, result_json(result));
     } else {
-        result_print(stdout, palette_for(stdout), result, question->ref, question->test);
+        result_print(stdout, palette_for(stdout), result, question->ref, question->test, ctl->verbose);
         notes_print(stdout, ctl->notes);
         json_array_clear(ctl->notes);
     }
@@ -119,11 +119,13 @@ enum exit_status judge_command(struct ctl *ctl)
 {
     struct judgement judgement = {0};
     struct side_settings *sides = &judgement.sides;
-    struct cli_option options[2 + BATCH_OPTIONS + REFERENCE_OPTIONS] = {
-        {"map", "OUT.png", option_text, &judgement.map_path, "draw both pictures and a heat map of z"},
+    struct cli_option options[3 + BATCH_OPTIONS + REFERENCE_OPTIONS] = {
+        {"map", "OUT.png", option_text, &judgement.map_path,
+         "draw both pictures, and maps of where they differ"},
+        verbose_option(&ctl->verbose),
         exact_option(&sides->files),
     };
-    reference_options(&sides->ref, batch_options(&sides->files, options + 2));
+    reference_options(&sides->ref, batch_options(&sides->files, options + 3));
     question_settings_init(&judgement.settings);
     question_settings_allow_picture(&judgement.settings, &sides->expected_path);
     if (ctl_parse(ctl, judgement.settings.table, options))

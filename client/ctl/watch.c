@@ -72,12 +72,13 @@ static int prepare(struct watch *watch)
     parity_question *question = &watch->settings.question;
     question_settings_fix_method(&watch->settings, PARITY_SEQUENTIAL);
     question_settings_allow_picture(&watch->settings, &watch->files.expected_path);
-    struct cli_option options[2 + REFERENCE_OPTIONS] = {
+    struct cli_option options[3 + REFERENCE_OPTIONS] = {
         {"timeout", "S", option_positive, &watch->timeout, "give up after this many seconds, with exit 3"},
         {"target-noise", "SHARE", option_share, &watched->target_noise,
          "stop at this noise, such as 0.01 or 1%"},
+        verbose_option(&ctl->verbose),
     };
-    reference_options(&watch->files.ref, options + 2);
+    reference_options(&watch->files.ref, options + 3);
     if (ctl_parse(ctl, options, watch->settings.table))
         return ctl->err.code;
     if (question->method == PARITY_BLOCK)
@@ -92,6 +93,7 @@ static int prepare(struct watch *watch)
          watch->settings.mask_path || question->layer_count || question->all_layers))
         return error_set(&ctl->err, PARITY_EINVAL,
                          "a tolerance, region, mask or layer needs a question: give REF, or --expected");
+    watched->verbose = ctl->verbose;
     watch->view = (struct watch_view){.json = ctl->json, .live = !ctl->json && is_terminal(stdout)};
     if (check_job_name(watched->test, &ctl->err) ||
         question_settings_complete(&watch->settings, watched->ref, watched->test, &ctl->err) ||
@@ -250,8 +252,9 @@ const struct command command_watch = {
     "watch",
     "JOB [--target-noise SHARE]\nREF TEST [OPTION]...\nJOB --expected X|FILE [OPTION]...",
     "follow a render live, until there is a verdict",
-    "Shows one job converging, a pair being compared, or a furnace, by the sequential method. The jobs\n"
-    "need not exist yet, and REF may be a .parity file, a folder or one picture.\n\n"
+    "Shows one job converging, a pair being compared, or a furnace, by the sequential method unless\n"
+    "--method is regression. The jobs need not exist yet, and REF may be a .parity file, a folder or one\n"
+    "picture.\n\n"
     "It exits 0 or 1 with the verdict as soon as there is one, 0 when one job alone reaches the target\n"
     "noise, and 3 at the timeout, when a question is still undecided at the target noise, or when it is\n"
     "running averages that seem to reach it.",

@@ -123,7 +123,7 @@ static void print_screen(FILE *out, const struct palette *palette, const struct 
         fprintf(out, "waiting for %s%s%s (%s)\n", palette->bold, watched->missing, palette->reset,
                 duration(watched->elapsed).text);
     if (watched->has_result)
-        result_print(out, palette, &watched->result, watched->ref, watched->test);
+        result_print(out, palette, &watched->result, watched->ref, watched->test, watched->verbose);
     if (watched->ending && strcmp(watched->ending, "verdict") != 0)
         fprintf(out, "%s after %s\n", ending_words(watched->ending), duration(watched->elapsed).text);
 }

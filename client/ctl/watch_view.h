@@ -9,7 +9,7 @@
 struct watched {
     const char *ref, *test; /* as typed; ref may be NULL */
     const char *missing;    /* a job that does not exist yet, or NULL */
-    bool has_result;
+    bool has_result, verbose;
     parity_status status; /* the test's, unless it is missing */
     char
         main_layer[PARITY_LAYER_NAME_MAX + 1]; /* which its mean and noise are of; "" unless it has several */

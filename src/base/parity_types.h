@@ -243,6 +243,14 @@ typedef struct parity_blocker {
     double bound, tolerance;
 } parity_blocker;
 
+#define PARITY_LINES_MAX 4
+
+/* A part of a verdict's explanation, for people: its wording may change. */
+typedef struct parity_line {
+    char label[16]; /* "how much", "where", "why" or "to do" */
+    char text[640];
+} parity_line;
+
 /* A value that is unknown, or that the method does not give, is NaN; such a count is 0. */
 typedef struct parity_result {
     size_t size;
@@ -297,11 +305,19 @@ typedef struct parity_result {
     double spread_share;                    /* of the difference, that lies there */
     uint32_t change;                        /* regression: a parity_change */
     double noise_ratio; /* regression: the test's noise for each push over the reference's */
+    uint32_t typical;   /* regression: nonzero if differences and bounds are of typical brightness */
 
     /* Of an undecided answer. Either option alone would make it a pass; NaN and 0 if it would not. */
     parity_blocker blocker;
     double passing_tolerance;
     uint32_t passing_finest;
+
+    /* Where the block method warns that it may mislead: what the sequential method says of the same jobs. */
+    uint32_t has_sequential, sequential_verdict;
+    char sequential_summary[512];
+
+    uint32_t line_count;                 /* 0 from release 0.1.0's daemon */
+    parity_line lines[PARITY_LINES_MAX]; /* to show under the summary */
 
     /* The figures above are those of up to three channels of the first of `layers`, from first_channel on.
      * Where there are fewer, the last is repeated. Both counts are 0 for plain pictures. */

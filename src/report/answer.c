@@ -17,9 +17,7 @@ static void add_warning(const struct answer_parts *answer, const struct warning 
 static bool is_of_one_plane_in_many(const struct answer_parts *answer)
 {
     const struct query *query = answer->query;
-    return answer->result->layer_count && !isnan(answer->result->difference[0]) &&
-           answer->findings->conclusion.code != REASON_NONFINITE &&
-           answer->findings->conclusion.code != REASON_TORN &&
+    return answer->result->layer_count && !isnan(answer->result->difference[0]) && !job_is_spoilt(answer) &&
            (query->test->plane_count > 1 || (query->ref && query->ref->plane_count > 1));
 }
 
@@ -51,6 +49,49 @@ static void say_other_layers(struct sentence out, const parity_result *result)
             unsettled == 1 ? "s" : "", unsettled == 1 ? "is" : "are");
 }
 
+static void say_summary(struct sentence out, const struct answer_parts *answer)
+{
+    bool layered = is_of_one_plane_in_many(answer);
+    if (layered)
+        say_layer(out, answer->result->layers);
+    say_reason(out, answer);
+    if (layered)
+        say_other_layers(out, answer->result);
+    /* For those who read nothing else. */
+    if (findings_have(answer->findings, CAVEAT_RUNNING_AVERAGES))
+        say(out, "; but the pushes look like running averages, so do not trust this");
+}
+
+static bool block_method_may_mislead(const struct answer_parts *answer)
+{
+    static const enum caveat doubts[] = {CAVEAT_CORRELATED,  CAVEAT_FIREFLIES, CAVEAT_CHANCE,     CAVEAT_DARK,
+                                         CAVEAT_FEW_SAMPLES, CAVEAT_ALLOWANCE, CAVEAT_NARROW_FAIL};
+    bool doubted = false;
+    for (size_t i = 0; i < COUNT_OF(doubts); i++)
+        doubted |= findings_have(answer->findings, doubts[i]);
+    return doubted && answer->result->method == PARITY_BLOCK && !job_is_spoilt(answer);
+}
+
+/* The sequential method may refuse what the block method judged, such as a mask that covers no whole block.
+ * Then there is no second opinion. */
+static void write_lines_with_second_opinion(struct answer_parts answer)
+{
+    parity_question question = *answer.query->question;
+    question.method = PARITY_SEQUENTIAL;
+    struct query query = {&question, answer.query->ref, answer.query->test, answer.query->workspace};
+    struct findings findings;
+    parity_result result;
+    struct answer_parts second = {&query, &findings, &result};
+    struct error refusal;
+    if (query_judge(&query, &result, &findings, &refusal) == PARITY_OK) {
+        answer.second = &second;
+        answer.result->has_sequential = true;
+        answer.result->sequential_verdict = result.verdict;
+        say_summary(SENTENCE_IN(answer.result->sequential_summary), &second);
+    }
+    write_lines(&answer);
+}
+
 int query_run(const struct query *query, parity_result *result, struct error *err)
 {
     struct findings findings;
@@ -62,22 +103,14 @@ int query_run(const struct query *query, parity_result *result, struct error *er
         return code;
     }
 
-    bool running = false;
     if (question_unused_option(query->question, 0))
         findings_warn(&findings, (struct warning){CAVEAT_UNUSED_OPTION});
-    for (uint32_t i = 0; i < findings.warning_count; i++) {
+    for (uint32_t i = 0; i < findings.warning_count; i++)
         add_warning(&answer, &findings.warnings[i]);
-        running |= findings.warnings[i].code == CAVEAT_RUNNING_AVERAGES;
-    }
-    bool layered = is_of_one_plane_in_many(&answer);
-    if (layered)
-        say_layer(SENTENCE_IN(result->summary), result->layers);
-    say_reason(SENTENCE_IN(result->summary), &answer);
-    if (layered)
-        say_other_layers(SENTENCE_IN(result->summary), result);
-    /* For those who read nothing else. */
-    if (running)
-        say(SENTENCE_IN(result->summary),
-            "; but the pushes look like running averages, so do not trust this");
+    say_summary(SENTENCE_IN(result->summary), &answer);
+    if (block_method_may_mislead(&answer))
+        write_lines_with_second_opinion(answer);
+    else
+        write_lines(&answer);
     return PARITY_OK;
 }

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <math.h>
 
 #include "report/differences.h"
 #include "report/words.h"
@@ -6,29 +7,27 @@
 
 static void say_cells_differ(struct sentence out, const parity_result *result, bool everywhere)
 {
-    size_t c = result_clearest_channel(result);
     const parity_region *region = result->regions;
     const parity_rect *rect = &region->rect;
     const parity_scale *whole = &result->scales[result->scale_count - 1];
-    struct bounded overall = bounded_difference(result, c);
     if (result->region_count == 0 || region->cell == whole->cell || (everywhere && whole->differ)) {
-        say(out, "the whole picture differs by %s", overall.text);
+        say(out, "the whole picture differs by %s",
+            bounded_difference(result, result_clearest_channel(result)).text);
         return;
     }
     if (everywhere) {
         say(out, "%ux%u cells differ across the picture", region->cell, region->cell);
         if (!result->absolute)
             say(out, ", the clearest by %s", signed_percent(region->difference).text);
-        say(out, ", and the whole picture by %s", overall.text);
         return;
     }
-    say(out, "the %ux%u region at (%u, %u) differs by %s", rect->width, rect->height, rect->x, rect->y,
-        region_difference(result, 0).text);
-    if (region->channel == c || !whole->differ)
-        say(out, ", and the whole picture by %s", bounded_difference(result, region->channel).text);
+    say(out, "the %ux%u region at (%u, %u) differs", rect->width, rect->height, rect->x, rect->y);
+    /* Its cells can cancel, as when the picture is shifted. */
+    if (!result->absolute && 2 * fabs(result->region_overall[0]) < fabs(region->difference))
+        say(out, ", its clearest %ux%u cell by %s", region->cell, region->cell,
+            signed_percent(region->difference).text);
     else
-        say(out, " in %s, and the whole picture by %s in %s", channel_name(result, region->channel),
-            overall.text, channel_name(result, c));
+        say(out, " by %s", region_difference(result, 0).text);
 }
 
 static void say_blocks(struct sentence out, const parity_result *result)
@@ -132,7 +131,7 @@ void say_reason(struct sentence out, const struct answer_parts *answer)
         break;
     }
     case REASON_PATTERN:
-        say(out, "the pictures differ in fine detail");
+        say(out, "the cells agree, but the fine detail differs");
         break;
     case REASON_PATTERN_HINT:
         say(out, "it is within the tolerance, but the fine detail may differ");

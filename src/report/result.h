@@ -11,14 +11,17 @@
 json_t *result_json(const parity_result *result);
 json_t *status_json(const parity_status *status);
 
-/* ref and test name the sides; ref is ignored for a furnace. */
+/* The verdict in five lines, then its warnings. The details come between them if `verbose`: there ref and
+ * test name the sides, and ref is ignored for a furnace. */
 void result_print(FILE *out, const struct palette *palette, const parity_result *result, const char *ref,
-                  const char *test);
+                  const char *test, bool verbose);
 
 void status_print(FILE *out, const struct palette *palette, const parity_status *status);
 /* A table of jobs. */
 void status_print_heading(FILE *out, const struct palette *palette, int name_width);
 void status_print_row(FILE *out, const parity_status *status, int name_width);
+
+#define LABEL_WIDTH 10
 
 /* A labelled line of those views. Its text is wrapped. */
 void print_row(FILE *out, const char *colour, const struct palette *palette, const char *label,

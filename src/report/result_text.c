@@ -75,7 +75,7 @@ static void print_region(FILE *out, const struct palette *palette, const parity_
     if (MAX(region->rect.width, region->rect.height) > region->cell && !result->absolute)
         snprintf(clearest, sizeof clearest, "; its clearest %ux%u, %s", region->cell, region->cell,
                  signed_percent(region->difference).text);
-    print_row(out, palette->dim, palette, i == 0 ? "where" : "", "%ux%u at (%u, %u): %s in %s%s",
+    print_row(out, palette->dim, palette, i == 0 ? "regions" : "", "%ux%u at (%u, %u): %s in %s%s",
               region->rect.width, region->rect.height, region->rect.x, region->rect.y,
               region_difference(result, i).text, channel_name(result, region->channel), clearest);
 }
@@ -134,16 +134,9 @@ static void print_limits(FILE *out, const struct palette *palette, const parity_
                   isnan(result->seconds_needed) ? "" : duration(result->seconds_needed).text);
 }
 
-void result_print(FILE *out, const struct palette *palette, const parity_result *result, const char *ref,
-                  const char *test)
+static void print_details(FILE *out, const struct palette *palette, const parity_result *result,
+                          const char *ref, const char *test)
 {
-    if (result->verdict == PARITY_PASS)
-        fprintf(out, "%sPASS", palette->good);
-    else if (result->verdict == PARITY_FAIL)
-        fprintf(out, "%sFAIL", palette->bad);
-    else
-        fprintf(out, "%sUNDECIDED", palette->caution);
-    fprintf(out, "%s  %s%s%s\n", palette->reset, palette->bold, result->summary, palette->reset);
     if (!result->furnace)
         print_side(out, palette, "ref", ref, result->ref_noise, result->ref_batches, result->ref_samples);
     print_side(out, palette, "test", test, result->test_noise, result->test_batches, result->test_samples);
@@ -160,6 +153,26 @@ void result_print(FILE *out, const struct palette *palette, const parity_result 
     print_places(out, palette, result);
     print_scales(out, palette, result);
     print_limits(out, palette, result);
+    if (result->has_sequential)
+        print_row(out, palette->dim, palette, "sequential", "%s: %s",
+                  verdict_name(result->sequential_verdict), result->sequential_summary);
+}
+
+void result_print(FILE *out, const struct palette *palette, const parity_result *result, const char *ref,
+                  const char *test, bool verbose)
+{
+    if (result->verdict == PARITY_PASS)
+        fprintf(out, "%sPASS", palette->good);
+    else if (result->verdict == PARITY_FAIL)
+        fprintf(out, "%sFAIL", palette->bad);
+    else
+        fprintf(out, "%sUNDECIDED", palette->caution);
+    fprintf(out, "%s  %s%s%s\n", palette->reset, palette->bold, result->summary, palette->reset);
+    for (const parity_line *line = result->lines; line < result->lines + result->line_count; line++)
+        fprintf(out, "  %s%-*s%s %s\n", palette->dim, LABEL_WIDTH, line->label, palette->reset, line->text);
+    /* The first release's daemon sends no lines. */
+    if (verbose || result->line_count == 0)
+        print_details(out, palette, result, ref, test);
     for (uint32_t i = 0; i < result->warning_count; i++)
         print_row(out, palette->caution, palette, "warning", "%s", result->warnings[i]);
 }

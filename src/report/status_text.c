@@ -7,7 +7,6 @@
 #include "report/words.h"
 #include "stats/running.h"
 
-#define LABEL_WIDTH 10
 #define TEXT_WIDTH 66 /* so that a row fits 80 columns */
 #define SLOW_CONVERGENCE (-0.25)
 #define PUSHES_TO_TELL 16

@@ -42,8 +42,9 @@ static void say_unused(struct sentence out, const parity_question *question)
                                                           : " and ",
             flag);
     say(out, " ha%s no effect on the %s", count == 1 ? "s" : "ve",
-        question->method == PARITY_BLOCK ? "block method's verdict; add --method sequential"
-                                         : "sequential method");
+        question->method == PARITY_BLOCK        ? "block method's verdict; add --method sequential"
+        : question->method == PARITY_REGRESSION ? "regression method"
+                                                : "sequential method");
 }
 
 const char *say_warning(struct sentence out, const struct answer_parts *answer, const struct warning *warning)
@@ -179,10 +180,16 @@ const char *say_warning(struct sentence out, const struct answer_parts *answer, 
             "--method sequential stays undecided until it can tell",
             visible_overall(result).text);
         return "few_samples";
+    case CAVEAT_NARROW_FAIL:
+        say(out,
+            "this fail rests on %" PRIu64 " block%s, with z up to %s; bright samples that one side has yet "
+                                          "to draw can do as much, and " USE_SEQUENTIAL,
+            result->failed, result->failed == 1 ? "" : "s", number(result->worst_z, 3).text);
+        return "narrow_fail";
     case CAVEAT_ALLOWANCE:
         say(out,
             "this pass rests on the allowance for failed blocks: the one at (%.0f, %.0f) has z = %s, "
-            "far beyond chance; --max-fail 0 or --method sequential would fail it",
+            "far beyond chance; --max-fail 0 would fail it",
             figures[0], figures[1], number(figures[2], 3).text);
         return "allowance";
     case CAVEAT_MAX_SAMPLE:

@@ -20,6 +20,7 @@ struct answer_parts {
     const struct query *query;
     const struct findings *findings;
     parity_result *result;
+    const struct answer_parts *second; /* the sequential method's, beside the block method's; may be NULL */
 };
 
 static inline const struct accumulator *job_on(const struct query *query, enum side side)
@@ -33,6 +34,23 @@ static inline const char *name_on(const struct query *query, enum side side)
     return side == SIDE_TEST ? question->test : question->ref ? question->ref : "the expected picture";
 }
 
+static inline bool findings_have(const struct findings *findings, enum caveat code)
+{
+    for (uint32_t i = 0; i < findings->warning_count; i++)
+        if (findings->warnings[i].code == code)
+            return true;
+    return false;
+}
+
+/* Whether it fails whatever its figures say. */
+static inline bool job_is_spoilt(const struct answer_parts *answer)
+{
+    return answer->findings->conclusion.code == REASON_NONFINITE ||
+           answer->findings->conclusion.code == REASON_TORN;
+}
+
+/* Needs the result's warnings. */
+void write_lines(const struct answer_parts *answer);
 /* A verdict's summary, or an error's message. */
 void say_reason(struct sentence out, const struct answer_parts *answer);
 /* Returns its stable code. */

@@ -8,6 +8,8 @@
 #define NOTABLE_CHANCE 0.05 /* expected failures of a correct furnace */
 #define UNEQUAL_NOISE 2     /* ratio of variances */
 #define BEYOND_CHANCE 1e-6  /* the chance that any block is as far out */
+#define FEW_BLOCKS 3
+#define FAR_OUT 2 /* times the limit of z */
 
 static double two_sided_tail(double z)
 {
@@ -54,6 +56,16 @@ static void warn_of_weak_pass(const struct hearing *hearing, const struct block_
                                                             result->worst_z}});
 }
 
+/* A block that lacks its rare bright samples is too dark and seems too sure of it. Nothing in the job shows
+ * what it lacks, so any fail that a few such blocks could explain is in doubt. */
+static bool is_narrow_fail(const struct hearing *hearing)
+{
+    const parity_result *result = hearing->result;
+    double limit = hearing->question->z;
+    return result->failed > result->allowed && result->failed <= 2 * result->allowed + FEW_BLOCKS &&
+           result->worst_z < FAR_OUT * limit && !(result->image_z > limit);
+}
+
 void warn_of_block_method(const struct hearing *hearing, const struct block_evidence *evidence)
 {
     const parity_result *result = hearing->result;
@@ -68,5 +80,7 @@ void warn_of_block_method(const struct hearing *hearing, const struct block_evid
                    MAX(samples[0], samples[1]) > UNEQUAL_NOISE * MIN(samples[0], samples[1]);
     warn_of_noise(hearing, SIDE_REF, variances[SIDE_REF], unequal);
     warn_of_noise(hearing, SIDE_TEST, variances[SIDE_TEST], unequal);
+    if (hearing->findings->warning_count == 0 && is_narrow_fail(hearing))
+        warn(hearing, (struct warning){CAVEAT_NARROW_FAIL});
     warn_of_weak_pass(hearing, evidence);
 }

@@ -70,6 +70,7 @@ enum caveat {
     CAVEAT_CHANCE, /* blocks expected to fail */
     CAVEAT_DARK,   /* the mean */
     CAVEAT_FEW_SAMPLES,
+    CAVEAT_NARROW_FAIL,
     CAVEAT_ALLOWANCE, /* the worst block's x, y and z */
     /* Of the sequential method. */
     CAVEAT_MAX_SAMPLE,  /* what pixels average */

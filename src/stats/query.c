@@ -13,9 +13,11 @@ struct level query_blocks(const parity_question *question, uint32_t width, uint3
 
 size_t query_workspace_bytes(const parity_question *question, uint32_t width, uint32_t height)
 {
+    size_t sequential = sequential_workspace_bytes(question, width, height);
     if (question->method != PARITY_BLOCK)
-        return sequential_workspace_bytes(question, width, height);
-    return block_workspace_bytes(query_blocks(question, width, height), width);
+        return sequential;
+    /* A block question touches the rest only if it gets the sequential method's verdict too. */
+    return MAX(block_workspace_bytes(query_blocks(question, width, height), width), sequential);
 }
 
 /* A picture without noise of its own needs a side that has some, and knows from how many samples. */

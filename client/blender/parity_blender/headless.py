@@ -15,7 +15,7 @@ from .session import Plan
 
 DEFAULT_SPP = 8
 MOST_FRAME = 2**20 - 2  # Blender would silently render that one for any later
-QUESTION_OPTIONS = ("tolerance", "abs_tolerance", "finest", "max_sample")
+QUESTION_OPTIONS = ("method", "tolerance", "abs_tolerance", "finest", "max_sample")
 EXIT_ERROR = 2
 EXIT_BY_VERDICT = {parity.Verdict.PASS: 0, parity.Verdict.FAIL: 1, parity.Verdict.UNDECIDED: 3}
 
@@ -71,6 +71,7 @@ def _parser() -> argparse.ArgumentParser:
     either("--ref", metavar="JOB|FILE", help="compare with this job or .parity file")
     either("--expected", metavar="X|R,G,B", type=colour, help="test a furnace of this value")
     add = question.add_argument
+    add("--method", choices=("sequential", "regression"), help="regression: one renderer, before and after")
     add("--tolerance", metavar="SHARE", type=share, help="overall (default 1%%; furnace 0.1%%)")
     add("--abs-tolerance", metavar="X", type=float, help="the difference allowed however dark the picture is")
     add("--finest", metavar="N", type=int, help="the smallest cell that a pass covers (default 8)")
@@ -89,7 +90,9 @@ def parse_plan(words: list[str]) -> Plan:
     if args["ref"] == "":
         parser.error("--ref is empty")
     if args["options"] and not (args["ref"] or args["expected"]):
-        parser.error("--tolerance, --abs-tolerance, --finest and --max-sample need --ref or --expected")
+        parser.error(
+            "--method, --tolerance, --abs-tolerance, --finest and --max-sample need --ref or --expected"
+        )
     args["layers"] = tuple(args["layers"] or ())
     if args["spp"] is None:
         args["spp"] = settings.own_samples(bpy.context.scene) if args["as_shipped"] else DEFAULT_SPP

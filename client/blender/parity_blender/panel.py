@@ -17,6 +17,10 @@ QUESTIONS = (
     ("COMPARE", "Reference", "Stop when it is known whether both converge to the same picture"),
     ("FURNACE", "Furnace", "Stop when it is known whether every pixel converges to one value"),
 )
+METHODS = (
+    ("sequential", "Sequential", "Whether both converge to the same picture, however each is sampled"),
+    ("regression", "Regression", "Whether anything changed, noise included. Fireflies do not slow it"),
+)
 
 
 def _tolerance(percent: float) -> Any:
@@ -46,6 +50,7 @@ class ParitySettings(bpy.types.PropertyGroup):  # type: ignore[misc]
         "question": EnumProperty(name="Check Against", items=QUESTIONS),
         "ref": StringProperty(name="Reference", description="Another job, or the path of a .parity file"),
         "expected": FloatProperty(name="Expected", default=1, precision=4, description="Every pixel's value"),
+        "method": EnumProperty(name="Method", items=METHODS),
         "tolerance": _tolerance(1),
         "furnace_tolerance": _tolerance(0.1),
         "replace": BoolProperty(name="Replace Job", description="Drop the job's earlier batches first"),
@@ -73,7 +78,10 @@ def plan_from(chosen: Any) -> Plan:
         socket=chosen.socket.strip() or None,
         ref=bpy.path.abspath(chosen.ref.strip()) if compare else None,
         expected=(chosen.expected,) if chosen.question == "FURNACE" else None,
-        options={"tolerance": (chosen.tolerance if compare else chosen.furnace_tolerance) / 100},
+        options={
+            "method": chosen.method if compare else "sequential",
+            "tolerance": (chosen.tolerance if compare else chosen.furnace_tolerance) / 100,
+        },
         paired=chosen.paired,
         unbiased=chosen.unbiased,
         replace=chosen.replace,
@@ -161,7 +169,11 @@ class PARITY_PT_panel(bpy.types.Panel):  # type: ignore[misc]
         layout.use_property_split, layout.use_property_decorate = True, False
         form = layout.column()
         form.enabled = not RUNNER.running
-        asked = {"NONE": (), "COMPARE": ("ref", "tolerance"), "FURNACE": ("expected", "furnace_tolerance")}
+        asked = {
+            "NONE": (),
+            "COMPARE": ("ref", "method", "tolerance"),
+            "FURNACE": ("expected", "furnace_tolerance"),
+        }
         names = (
             "job",
             "batches",

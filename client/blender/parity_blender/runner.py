@@ -12,7 +12,6 @@ from .session import Plan, Session
 from .settings import Scene
 
 VERDICT_ICONS = {"pass": "CHECKMARK", "fail": "CANCEL", "undecided": "QUESTION"}
-REGIONS_SHOWN = 3
 # Each would store this run's settings as the user's, or free the scene that it holds.
 INTERRUPTIONS = ("save_pre", "load_pre", "undo_pre", "redo_pre")
 
@@ -109,10 +108,7 @@ class Runner:
         lines.append((f"{plan.job}: {session.pushed} of {plan.batches} batches", "RENDER_STILL"))
         if result is not None:
             lines.append((f"{result.verdict.upper()}: {result.summary}", VERDICT_ICONS[result.verdict.value]))
-            for region in result.regions[:REGIONS_SHOWN]:
-                place = f"{region.width}x{region.height} at ({region.x}, {region.y})"
-                change = f"{region.delta:+.3g}" if result.absolute else f"{region.overall:+.2%}"
-                lines.append((f"{place}: {change}", "SELECT_SET"))
+            lines += [(f"{line.label.capitalize()}: {line.text}", "DOT") for line in result.lines]
             lines += [(warning, "ERROR") for warning in result.warnings]
         return lines + [(note, "INFO") for note in session.notes]
 

@@ -55,6 +55,10 @@ def _check(scene: settings.Scene, plan: Plan) -> None:
         raise parity.InvalidError(
             f"the reference must be a job or a state file; `parityctl save` makes one of '{plan.ref}'"
         )
+    if plan.options.get("method") == "block":
+        raise parity.InvalidError("the block method raises false alarms when asked after every batch")
+    if plan.options.get("method") == "regression" and not plan.ref:
+        raise parity.InvalidError("the regression method needs a reference: the render before the change")
     if plan.unbiased and plan.as_shipped:
         raise parity.InvalidError("a run is either unbiased or as shipped")
     if not scene.camera:
@@ -143,7 +147,7 @@ class Session:
 
     def _ask(self) -> parity.Result | None:
         options = self.plan.options.copy()
-        options["method"] = "sequential"
+        options.setdefault("method", "sequential")
         if self.plan.layers:
             options["layers"] = self.plan.layers
         if self._ref:

@@ -14,6 +14,7 @@ struct case_run {
     bool updating;      /* the run has --update */
     bool blesses;       /* it is to write its stored file, not to check against it */
     bool strict;        /* a missing stored file fails it */
+    bool verbose;       /* its verdict comes with its details */
     const char *socket; /* the private daemon's; NULL if no case needs one */
     const char *folder; /* new, and its own */
     double started;

@@ -44,6 +44,7 @@ static int parse(struct ctl *ctl, struct request *request, struct arena *arena)
         {"gate", "GATE", option_gate, &request->selection.gate, "only cases with this gate"},
         {"exclude", "CASE", option_exclude, &request->selection, "leave these out; may be repeated"},
         {"list", NULL, option_bool, &request->list, "list the cases, and run nothing"},
+        verbose_option(&request->run.verbose),
         {"jobs", "N", option_count, &request->run.jobs, "cases to run at once (default: 1)"},
         {"timeout", "S", option_positive, &request->timeout,
          "seconds for each case, whatever the suite says"},

@@ -284,7 +284,8 @@ static void record_result(struct trial *trial)
     struct error err;
     bool lacks_map =
         (trial->result.verdict != PARITY_PASS || case_was_cut_short(trial->run)) && draw_map(trial, &err);
-    result_print(out, palette_for(out), &trial->result, reference_name(trial), "command");
+    result_print(out, palette_for(out), &trial->result, reference_name(trial), "command",
+                 trial->run->verbose);
     notes_print(out, report->notes);
     if (lacks_map)
         fprintf(out, "There is no heat map: %s\n", err.message);
@@ -305,6 +306,7 @@ static void judge(struct trial *trial)
         return;
     }
     name_roles(trial, result->summary, sizeof result->summary);
+    name_roles(trial, result->sequential_summary, sizeof result->sequential_summary);
     for (uint32_t i = 0; i < result->warning_count; i++)
         name_roles(trial, result->warnings[i], sizeof *result->warnings);
     record_result(trial);

@@ -96,6 +96,7 @@ static void run_cases(const struct suite *suite, const struct run_options *optio
                                           i,
                                           .updating = options->update,
                                           .strict = options->strict,
+                                          .verbose = options->verbose,
                                           .socket = socket,
                                           .progress = &progress,
                                           .folder = folder_for(folder, i, item->name, &run->arena),

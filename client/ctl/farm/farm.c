@@ -54,6 +54,7 @@ static int parse(struct ctl *ctl, struct farm *farm)
         {"dry-run", NULL, option_bool, &farm->dry_run, "print what would be submitted, and change nothing"},
         {"ref", "REF", option_text, &farm->ref,
          "compare the result with this state file, folder, picture or job"},
+        verbose_option(&ctl->verbose),
         {NULL},
     };
     struct cli_option of_verdict[1 + REFERENCE_OPTIONS] = {

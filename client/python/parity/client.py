@@ -235,11 +235,13 @@ class Client(Handle):
     def attach(
         self, job: str, *, ref: str | None = None, expected: Colour | None = None, **options: Unpack[Options]
     ) -> None:
-        """Early stop: has each push to `job` answer a sequential question, which decision() then gives."""
+        """Early stop: has each push to `job` answer a question, which decision() then gives."""
         if (ref is None) == (expected is None):
             raise InvalidError("give either ref, to compare, or expected, for a furnace test")
         if options.get("method") == "block":
-            raise InvalidError("an attached question is asked again and again, so it must be sequential")
+            raise InvalidError(
+                "an attached question is asked again and again, so it must be sequential or regression"
+            )
         question = build_question(optional_text(ref), job, 1.0 if expected is None else expected, options)
         library().parity_attach(self._handle, question)
 

@@ -11,7 +11,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._describe import describe
 from .options import Method
 
 RGB = tuple[float, float, float]
@@ -244,6 +243,20 @@ class Blocker:
     tolerance: float
 
 
+@dataclass(frozen=True)
+class Line:
+    """A part of a verdict's explanation, for people: its wording may change."""
+
+    label: str  # "how much", "where", "why" or "to do"
+    text: str
+
+
+@dataclass(frozen=True)
+class SecondOpinion:
+    verdict: Verdict
+    summary: str
+
+
 @dataclass(frozen=True, repr=False)
 class Result:
     """True only for a pass. str() explains it."""
@@ -292,16 +305,23 @@ class Result:
     spread: Spread | None = None
     change: Literal["brightness", "noise", "either"] | None = None  # by the regression method
     noise_ratio: float | None = None  # regression: the test's noise for each push over the reference's
+    typical: bool | None = None  # regression: differences and bounds are of a typical pixel's brightness
     # An undecided answer. Either option alone would make it a pass; NaN and 0 if it would not.
     blocker: Blocker | None = None
     passing_tolerance: float | None = None
     passing_finest: int | None = None
+    sequential: SecondOpinion | None = None  # where the block method warns that it may mislead
+    lines: tuple[Line, ...] = ()  # none from release 0.1.0's daemon
 
     def __bool__(self) -> bool:
         return self.verdict is Verdict.PASS
 
     def __str__(self) -> str:
-        return describe(self)
+        rows = [(line.label, line.text) for line in self.lines] + [
+            ("warning", text) for text in self.warnings
+        ]
+        head = f"{self.verdict.upper()}  {self.summary}"
+        return "\n".join([head, *(f"  {label:10} {text}" for label, text in rows)])
 
     def __repr__(self) -> str:
         return f"<Result {self.verdict}: {self.summary}>"

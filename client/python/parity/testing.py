@@ -40,7 +40,7 @@ class VerdictError(AssertionError):
 
 def assert_pass(result: Result) -> Result:
     if not result:
-        advice = "Undecided is not a pass: render more batches or samples, or widen the tolerance."
+        advice = "Undecided is not a pass."
         raise VerdictError(result, advice if result.verdict is Verdict.UNDECIDED else "")
     if "progressive" in result.warning_codes:
         # Nobody reads the result of a test that passes.

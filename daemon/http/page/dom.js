@@ -31,3 +31,13 @@ export function warningList() {
   };
   return { node, show };
 }
+
+/** The same for a verdict's labelled lines. */
+export function lineList() {
+  const node = el("dl.lines");
+  const show = (lines) => {
+    const nodes = lines.flatMap(({ label, text }) => [el("dt", label), el("dd", text)]);
+    if (node.textContent !== nodes.map((part) => part.textContent).join("")) node.replaceChildren(...nodes);
+  };
+  return { node, show };
+}

@@ -2,7 +2,7 @@
 import { follow, linkTo } from "./api.js";
 import { boundsChart, histogramChart } from "./charts.js";
 import { zScale } from "./colours.js";
-import { card, el, setText, table, warningList } from "./dom.js";
+import { card, el, lineList, setText, table, warningList } from "./dom.js";
 import * as format from "./format.js";
 import { cellAt, colourBar, exposureControl, frame, paint, paintJob, pixelOf } from "./pictures.js";
 
@@ -12,9 +12,8 @@ const percentOf = (part, whole) => `${(100 * part) / whole}%`;
 
 /** A change goes into the URL, and so makes a new view. */
 function questionForm(question) {
-  const methods = ["sequential", "block"].map((name) =>
-    el("option", { selected: name === question.method }, name),
-  );
+  const names = ["sequential", ...(question.ref ? ["regression"] : []), "block"];
+  const methods = names.map((name) => el("option", { selected: name === question.method }, name));
   const text = (name, placeholder) =>
     el("input", { name, placeholder, value: question[name] ?? "", size: 6 });
   const form = el("form.question", el("label", "Method", el("select", { name: "method" }, ...methods)));
@@ -203,12 +202,14 @@ export function verdictView(question) {
   const [heat, details, warnings] = [heatPanel(), detailTables(), warningList()];
   const [bounds, histogram] = [boundsChart(), histogramChart()];
   const [badge, summary, progress] = [el("strong.badge", "…"), el("p.summary"), el("p.progress")];
+  const lines = lineList();
 
   const showVerdict = (verdict) => {
     const { result, past, floats } = verdict;
     badge.className = `badge ${result.verdict}`;
     setText(badge, result.verdict);
     setText(summary, result.summary);
+    lines.show(result.lines);
     setText(progress, progressText(result));
     warnings.show(result.warnings);
     heat.show(verdict);
@@ -227,13 +228,13 @@ export function verdictView(question) {
       // An old verdict must not stand for jobs that have since gone or changed.
       badge.className = "badge";
       setText(badge, "no verdict");
-      [summary, progress].forEach((node) => setText(node, ""));
+      [summary, lines.node, progress].forEach((node) => setText(node, ""));
       fetchVerdict = follow("verdict", question);
       throw error;
     }
   };
   const nodes = [
-    el("section.card.verdict", badge, el("div", summary, progress), questionForm(question)),
+    el("section.card.verdict", badge, el("div", summary, lines.node, progress), questionForm(question)),
     warnings.node,
     el("div.row", wipe.node, heat.node),
     el("div.row", bounds.node, histogram.node),

@@ -1,0 +1,367 @@
+/* What follows a verdict's summary: how much, where, why, and what to do. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "report/cause_words.h"
+#include "report/differences.h"
+#include "report/words.h"
+#include "stats/result.h"
+
+#define REGIONS_NAMED 2
+
+static enum reason reason_of(const struct answer_parts *answer)
+{
+    return answer->findings->conclusion.code;
+}
+
+static bool has_warning(const struct answer_parts *answer, enum caveat code)
+{
+    return findings_have(answer->findings, code);
+}
+
+/* Whether the block method's verdict is not borne out. */
+static bool is_disputed(const parity_result *result)
+{
+    return result->has_sequential && result->sequential_verdict != result->verdict;
+}
+
+static bool whole_differs(const parity_result *result, size_t c)
+{
+    return result->lower[c] > 0 || result->upper[c] < 0;
+}
+
+static bool differs_everywhere(const struct answer_parts *answer)
+{
+    const parity_result *result = answer->result;
+    const parity_rect *clearest = &result->regions->rect;
+    return (uint64_t)clearest->width * clearest->height == (uint64_t)result->width * result->height;
+}
+
+/* The one that sets "within X overall". */
+static size_t widest_channel(const parity_result *result)
+{
+    size_t widest = 0;
+    double most = 0;
+    for (size_t c = 0; c < channel_count(result); c++) {
+        double reach = MAX(result->upper[c], -result->lower[c]) *
+                       (result->absolute ? difference_unit(result->ref_mean[c], result->test_mean[c]) : 1);
+        if (reach > most) {
+            most = reach;
+            widest = c;
+        }
+    }
+    return widest;
+}
+
+static void say_channel(struct sentence out, const parity_result *result, size_t channel)
+{
+    if (channel_count(result) > 1 || result->first_channel)
+        say(out, " in %s", channel_name(result, channel));
+}
+
+static void say_rect(struct sentence out, const parity_rect *rect)
+{
+    say(out, "the %ux%u at (%u, %u)", rect->width, rect->height, rect->x, rect->y);
+}
+
+static void say_samples(struct sentence out, const parity_result *result)
+{
+    if (result->test_noise == PARITY_NOISE_NONE || !result->test_samples)
+        return;
+    say(out, ", from %" PRIu64 " spp", result->test_samples);
+    if (result->ref_samples && result->ref_noise != PARITY_NOISE_NONE &&
+        result->ref_noise != PARITY_NOISE_PER_SAMPLE)
+        say(out, " against %" PRIu64, result->ref_samples);
+}
+
+static void say_how_much(struct sentence out, const struct answer_parts *answer)
+{
+    const parity_result *result = answer->result;
+    bool failed = result->verdict == PARITY_FAIL;
+    size_t c = failed ? result_clearest_channel(result) : widest_channel(result);
+    if (job_is_spoilt(answer))
+        return;
+    if (isnan(result->difference[c])) {
+        say(out, "not known yet");
+        say_samples(out, result);
+        return;
+    }
+    /* A difference in one part need not show in the whole. */
+    if (reason_of(answer) == REASON_PATTERN) {
+        say(out, "about %s in a typical pixel there; ", percent(result->pattern.size).text);
+    } else if (failed && result->region_count && !whole_differs(result, c)) {
+        c = result->regions->channel;
+        say(out, "%s at its clearest; ",
+            (result->absolute ? region_difference(result, 0) : signed_percent(result->regions->difference))
+                .text);
+    }
+    say(out, "%s overall", bounded_difference(result, c).text);
+    say_channel(out, result, c);
+    say_samples(out, result);
+}
+
+static void say_worst_block(struct sentence out, const parity_result *result)
+{
+    say(out, "at (%u, %u), with z = %s", (uint32_t)result->worst_bx * result->block,
+        (uint32_t)result->worst_by * result->block, number(result->worst_z, 3).text);
+}
+
+static void say_where_it_differs(struct sentence out, const struct answer_parts *answer)
+{
+    const parity_result *result = answer->result;
+    uint32_t named = MIN(result->region_count, REGIONS_NAMED),
+             more = result->region_count - named + result->regions_omitted;
+    if (reason_of(answer) == REASON_PATTERN) {
+        say(out, "mostly in ");
+        say_rect(out, &result->pattern.where);
+    } else if (named == 0) {
+        say(out, "over the whole picture, too thinly to show in any one part");
+    } else if (differs_everywhere(answer)) {
+        say(out, "across the picture");
+        if (result->method == PARITY_BLOCK) {
+            say(out, "; the worst block is ");
+            say_worst_block(out, result);
+        }
+    } else {
+        for (uint32_t i = 0; i < named; i++) {
+            say(out, "%s", i == 0 ? "" : more ? ", " : " and ");
+            say_rect(out, &result->regions[i].rect);
+        }
+        if (more)
+            say(out, " and %u more region%s", more, more == 1 ? "" : "s");
+    }
+}
+
+static void say_blocker(struct sentence out, const parity_result *result)
+{
+    const parity_blocker *blocker = &result->blocker;
+    if (blocker->cell == result->scales[result->scale_count - 1].cell)
+        say(out, "the whole picture");
+    else
+        say_rect(out, &blocker->rect);
+    say(out, " blocks a pass");
+    if (result->absolute) {
+        say_channel(out, result, blocker->channel);
+        return;
+    }
+    say(out, ": it may be %s off", percent(blocker->bound).text);
+    say_channel(out, result, blocker->channel);
+    say(out, ", and %s is allowed", percent(blocker->tolerance).text);
+}
+
+static void say_layers(struct sentence out, const parity_result *result)
+{
+    struct name_run awaited = {0};
+    uint32_t alike = 0;
+    for (uint32_t i = 1; i < result->layer_count; i++) {
+        alike += result->layers[i].verdict != PARITY_FAIL;
+        if (result->layers[i].required && result->layers[i].verdict == PARITY_UNDECIDED)
+            name_run_add(&awaited, result->layers[i].name);
+    }
+    if (result->verdict == PARITY_FAIL && alike)
+        say(out, "; %u other layer%s no difference", alike, alike == 1 ? " shows" : "s show");
+    if (result->verdict == PARITY_UNDECIDED && awaited.count)
+        say(out, "; also awaited: %s", awaited.text);
+}
+
+static void say_where(struct sentence out, const struct answer_parts *answer)
+{
+    const parity_result *result = answer->result;
+    if (job_is_spoilt(answer))
+        return;
+    if (result->verdict == PARITY_FAIL) {
+        say_where_it_differs(out, answer);
+    } else if (result->method == PARITY_BLOCK) {
+        say(out, "%s", result->failed ? "in too few blocks to fail it" : "in no block");
+        if (result->worst_bx >= 0) {
+            say(out, "; the worst is ");
+            say_worst_block(out, result);
+        }
+    } else if (result->verdict == PARITY_PASS) {
+        say(out, "nowhere: no cell of any size differs%s",
+            result->pattern.kind ? ", nor does the fine detail" : "");
+    } else if (reason_of(answer) == REASON_PATTERN_HINT) {
+        say(out, "the fine detail blocks a pass, mostly in ");
+        say_rect(out, &result->pattern.where);
+    } else if (result->blocker.cell && result->scale_count) {
+        say_blocker(out, result);
+    }
+    if (out.text[0])
+        say_layers(out, result);
+    if (out.text[0] && result->pixels < (uint64_t)result->width * result->height)
+        say(out, "; %s of the picture was judged",
+            percent((double)result->pixels / result->width / result->height).text);
+}
+
+static void say_why_it_fails(struct sentence out, const parity_result *result)
+{
+    if (result->change == PARITY_CHANGE_NOISE) {
+        say(out, "the noise changed, to %s times the reference's; no change of brightness shows",
+            number(result->noise_ratio, 3).text);
+        return;
+    }
+    if (result->change)
+        say(out, "%s; ",
+            result->change == PARITY_CHANGE_BRIGHTNESS ? "the brightness changed"
+                                                       : "the brightness or the noise changed");
+    size_t length = strlen(out.text);
+    say_causes(out, result);
+    if (!out.text[length])
+        say(out, "no simple cause fits");
+}
+
+static void say_why_it_passes(struct sentence out, const struct answer_parts *answer)
+{
+    const parity_result *result = answer->result;
+    if (result->method == PARITY_BLOCK && result->furnace)
+        say(out, "each block is within its own noise of the expected value; the mean is not judged");
+    else if (result->method == PARITY_BLOCK)
+        say(out, "%s differ by no more than their noise explains",
+            result->failed ? "the mean and nearly all blocks" : "the mean and the blocks");
+    else if (answer->query->question->abs_tolerance > 0)
+        say(out, "every bound is inside the tolerance: %s or %s overall, and more for smaller cells",
+            percent(result->tolerance).text, number(answer->query->question->abs_tolerance, 3).text);
+    else
+        say(out, "every bound is inside the tolerance: %s%s overall, and more for smaller cells",
+            percent(result->tolerance).text, result->absolute ? " of the values' size" : "");
+}
+
+static const char *why_undecided(const struct answer_parts *answer)
+{
+    switch (reason_of(answer)) {
+    case REASON_TOO_FEW_PUSHES:
+    case REASON_TOO_FEW_PAIRS:
+        return "the noise is measured from how pushes vary, and so few do not show it";
+    case REASON_TOO_SOON:
+        return "a change that touches few paths can be missing from so few pairs";
+    case REASON_BACKGROUND:
+        return "the background's huge values swamp the cells that touch it";
+    case REASON_PATTERN_HINT:
+        return "it differs more than noise usually does, but not yet beyond doubt";
+    default:
+        return has_warning(answer, CAVEAT_HALF) ? "rounding to 16-bit floats hides a difference of this size"
+               : has_warning(answer, CAVEAT_NOISY_REFERENCE)
+                   ? "the reference is too noisy for a pass at this tolerance, whatever the test adds"
+                   : "there is still too much noise to rule out a difference of that size";
+    }
+}
+
+static void say_why(struct sentence out, const struct answer_parts *answer)
+{
+    const parity_result *result = answer->result;
+    if (reason_of(answer) == REASON_NONFINITE)
+        say(out, "pushes with NaN or Inf are refused, and leaving them out can bias the rest");
+    else if (reason_of(answer) == REASON_TORN)
+        say(out, "that push may hold parts of two frames");
+    else if (is_disputed(result) && result->sequential_verdict == PARITY_FAIL)
+        say(out, "the block method misses it, but %s", result->sequential_summary);
+    else if (is_disputed(result) && result->verdict == PARITY_FAIL &&
+             (!result->cause_count || result->sequential_verdict == PARITY_PASS))
+        say(out, "%s a false alarm, for the reason in the warning",
+            result->sequential_verdict == PARITY_PASS ? "probably" : "perhaps");
+    else if (result->verdict == PARITY_FAIL)
+        say_why_it_fails(out, result);
+    else if (result->verdict == PARITY_PASS)
+        say_why_it_passes(out, answer);
+    else
+        say(out, "%s", why_undecided(answer));
+}
+
+static void say_check(struct sentence out, const parity_result *result)
+{
+    size_t length = strlen(out.text);
+    if (result->change == PARITY_CHANGE_NOISE)
+        say(out, "if the sampling was meant to change, judge the brightness with --method sequential");
+    else
+        say_what_to_check(out, result);
+    if (!out.text[length])
+        say(out, "look at where it differs, with --map OUT.png");
+}
+
+static void say_work(struct sentence out, const struct answer_parts *answer)
+{
+    const parity_result *result = answer->result;
+    if (reason_of(answer) == REASON_BACKGROUND) {
+        say(out, "leave the background out with --mask or --region");
+    } else if (has_warning(answer, CAVEAT_HALF)) {
+        say(out, "save 32-bit floats");
+    } else if (has_warning(answer, CAVEAT_NOISY_REFERENCE)) {
+        say(out, "give the reference more samples");
+    } else if (result->batches_needed > 0 && isfinite(result->batches_needed)) {
+        say(out, "render %s %s more %s", result->scale_count ? "about" : "at least",
+            number(result->batches_needed, 2).text, result->batches_needed == 1 ? "batch" : "batches");
+        if (result->seconds_needed >= 1)
+            say(out, " (%s)", duration(result->seconds_needed).text);
+    } else {
+        say(out, "render more samples");
+    }
+}
+
+static void say_passing_options(struct sentence out, const parity_result *result)
+{
+    bool by_tolerance = result->passing_tolerance <= 0.99; /* as typed, it must be under 100% */
+    if (by_tolerance)
+        say(out, "; --tolerance %s", percent_at_least(result->passing_tolerance).text);
+    if (result->passing_finest)
+        say(out, "%s--finest %u", by_tolerance ? " or " : "; ", result->passing_finest);
+    if (by_tolerance || result->passing_finest)
+        say(out, " would pass now");
+}
+
+/* `second` is the sequential method's answer to a block question. */
+static void say_second_opinion(struct sentence out, const parity_result *result,
+                               const struct answer_parts *second)
+{
+    parity_verdict verdict = second->result->verdict;
+    if (verdict == PARITY_UNDECIDED) {
+        say(out, "--method sequential says undecided: go by that, and ");
+        say_work(out, second);
+    } else if (verdict == PARITY_PASS) {
+        say(out, "%s",
+            is_disputed(result) ? "--method sequential says pass: go by that"
+                                : "nothing: --method sequential says pass too");
+    } else {
+        say(out, "--method sequential says fail%s ", is_disputed(result) ? ": go by that, and" : " too;");
+        say_check(out, is_disputed(result) ? second->result : result);
+    }
+}
+
+static void say_what_to_do(struct sentence out, const struct answer_parts *answer)
+{
+    const parity_result *result = answer->result;
+    if (reason_of(answer) == REASON_NONFINITE) {
+        say(out, "find what makes them in the renderer; --allow-nonfinite judges the rest");
+    } else if (reason_of(answer) == REASON_TORN) {
+        say(out, "leave a frame alone until its push returns, then render the job again");
+    } else if (has_warning(answer, CAVEAT_RUNNING_AVERAGES) && !answer->second) {
+        say(out, "mend the pushes as the warning says, and ask again");
+    } else if (answer->second) {
+        say_second_opinion(out, result, answer->second);
+    } else if (result->verdict == PARITY_FAIL) {
+        say_check(out, result);
+    } else if (result->verdict == PARITY_UNDECIDED) {
+        say_work(out, answer);
+        say_passing_options(out, result);
+    } else if (result->method == PARITY_REGRESSION) {
+        say(out, "nothing; to bound the mean itself, rare bright samples too, use --method sequential");
+    } else {
+        say(out, "nothing%s", result->warning_count ? ", but read the warning" : "");
+        say(out, "%s", result->warning_count > 1 ? "s" : "");
+    }
+}
+
+void write_lines(const struct answer_parts *answer)
+{
+    static const struct {
+        const char *label;
+        void (*say)(struct sentence, const struct answer_parts *);
+    } kinds[] = {
+        {"how much", say_how_much}, {"where", say_where}, {"why", say_why}, {"to do", say_what_to_do}};
+    parity_result *result = answer->result;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        parity_line *line = &result->lines[result->line_count];
+        copy_text(line->label, sizeof line->label, kinds[i].label);
+        kinds[i].say(SENTENCE_IN(line->text), answer);
+        result->line_count += line->text[0] != '\0';
+    }
+}
