@@ -2,10 +2,9 @@
 
 #include "stats/estimate.h"
 
-#define SATURATION 100  /* the squared z at which a point's say stops growing */
-#define STILL_SIGMAS 3  /* of a still side's noise, which never counts */
-#define LANES 4         /* no more than the margin, into which a row's last may reach */
-#define STANDS_OUT 0.25 /* a gain that noise alone seldom gives */
+#define SATURATION 100 /* the squared z at which a point's say stops growing */
+#define STILL_SIGMAS 3 /* of a still side's noise, which never counts */
+#define LANES 4        /* no more than the margin, into which a row's last may reach */
 
 /* A filter takes a window as one long row. What it makes of the margin's outer part is never used. */
 struct scoring {
@@ -138,8 +137,7 @@ static void hold_out(struct scoring *at, size_t group)
         at->variance[i] += floor[i] * floor[i] + at->step[i] * at->step[i];
 }
 
-/* Keeps the difference in `shape` where its surroundings stand above their noise, and leaves the gain in
- * `far`. */
+/* Keeps the difference in `shape` where its surroundings stand above their noise. */
 static void learn(struct scoring *at, float noise_share)
 {
     for (size_t i = 0; i < at->count; i++) {
@@ -215,20 +213,19 @@ static void project(const struct scoring *at, size_t group, struct template_sums
 static void add_footprint(const struct scoring *at, struct footprint *footprint)
 {
     const parity_rect rect = at->window->rect;
-    for (size_t y = 0; y < rect.height; y++) {
-        for (size_t x = 0, i = (y + WINDOW_MARGIN) * at->pitch + WINDOW_MARGIN; x < rect.width; x++, i++) {
-            double gain = at->far[i] * at->window->selected[i], column = (double)(rect.x + x),
-                   row = (double)(rect.y + y);
-            if (gain < STANDS_OUT)
-                continue;
-            double size = fabsf(at->middle[i]) + fabsf(at->difference[i]) / 2;
-            footprint->total += gain;
-            footprint->x += gain * column;
-            footprint->y += gain * row;
-            footprint->xx += gain * column * column;
-            footprint->yy += gain * row * row;
-            footprint->difference += gain * at->difference[i] * at->held[i] / at->variance[i];
-            footprint->brightness += gain * size * size / at->variance[i];
+    for (uint32_t y = 0; y < rect.height; y++) {
+        for (uint32_t x = 0; x < rect.width;) {
+            struct spot *spot = footprint_at(footprint, rect.x + x, rect.y + y);
+            uint32_t end = MIN(rect.width, ((rect.x + x) | ((1u << footprint->shift) - 1)) + 1 - rect.x);
+            float score = 0, squares = 0, brightness = 0;
+            for (size_t i = (y + WINDOW_MARGIN) * at->pitch + WINDOW_MARGIN + x; x < end; x++, i++) {
+                float part = at->weight[i] * at->held[i];
+                score += part;
+                squares += part * part;
+                brightness += fabsf(at->weight[i]) * (fabsf(at->middle[i]) + fabsf(at->difference[i]) / 2);
+            }
+            *spot =
+                (struct spot){spot->score + score, spot->squares + squares, spot->brightness + brightness};
         }
     }
 }
@@ -247,8 +244,7 @@ static void score_learned(struct scoring *at, size_t group, struct pattern_sums 
     learn(at, 1);
     mind_borrowed(at);
     project(at, group, &sums->templates[TEMPLATE_FINE][group]);
-    if (group == 0)
-        add_footprint(at, &sums->footprint);
+    add_footprint(at, &sums->footprint);
 
     box(at, at->near, at->difference, 1);
     memcpy(at->shape, at->near, at->count * sizeof *at->shape);

@@ -2,6 +2,7 @@
 #ifndef PARITY_STATS_PATTERN_SCORES_H
 #define PARITY_STATS_PATTERN_SCORES_H
 
+#include "stats/pattern_place.h"
 #include "stats/pattern_window.h"
 
 enum template {
@@ -25,12 +26,6 @@ struct template_sums {
     double steps;                  /* (w x what one sample can move a point)^2 */
     double largest;                /* |w|, at its largest */
     double floor;                  /* |w| x floor */
-};
-
-/* Where the difference stands above the noise: sums over points, by how far. */
-struct footprint {
-    double total, x, y, xx, yy;
-    double difference, brightness; /* squared, over the variance */
 };
 
 struct pattern_sums {

@@ -114,30 +114,6 @@ static double looks_worth(const struct hearing *hearing)
     return steps * steps;
 }
 
-/* Two standard deviations each way, within what was selected. */
-static void span_of(double total, double sum, double squares, uint32_t stride, uint32_t *first,
-                    uint32_t *extent)
-{
-    double centre = sum / total, reach = 2 * sqrt(MAX(squares / total - centre * centre, 0));
-    double from = MAX(floor((centre - reach) * stride), *first),
-           to = MIN(ceil((centre + reach + 1) * stride), (double)*first + *extent);
-    if (to > from) {
-        *first = (uint32_t)from;
-        *extent = (uint32_t)(to - from);
-    }
-}
-
-static void locate(parity_pattern *pattern, const struct footprint *footprint, const struct hearing *hearing)
-{
-    uint32_t stride = hearing->test->job->grid.lattice.stride;
-    pattern->where = hearing->selection->region;
-    if (!(footprint->difference > 0))
-        return;
-    pattern->size = sqrt(footprint->difference / footprint->brightness);
-    span_of(footprint->total, footprint->x, footprint->xx, stride, &pattern->where.x, &pattern->where.width);
-    span_of(footprint->total, footprint->y, footprint->yy, stride, &pattern->where.y, &pattern->where.height);
-}
-
 static void score_selection(const struct pattern_sides *sides, struct workspace *workspace,
                             struct pattern_sums *sums)
 {
@@ -158,6 +134,7 @@ enum pattern_outcome patterns_judge(const struct hearing *hearing, double alpha,
     struct pattern_sums sums = {0};
     if (!pattern_sides_init(&sides, hearing))
         return PATTERN_ABSENT;
+    footprint_init(&sums.footprint, &hearing->test->job->grid.lattice);
     score_selection(&sides, workspace, &sums);
 
     double normal = tail_squared(alpha / TAILS / looks_worth(hearing));
@@ -168,6 +145,6 @@ enum pattern_outcome patterns_judge(const struct hearing *hearing, double alpha,
     parity_pattern hint = clearest_pattern(&sides, &sums, (struct limits){normal, normal});
     if (pattern->clarity <= 1 && hint.clarity <= 1)
         return PATTERN_ABSENT;
-    locate(pattern, &sums.footprint, hearing);
+    footprint_locate(&sums.footprint, hearing, pattern);
     return pattern->clarity > 1 ? PATTERN_FOUND : PATTERN_HINTED;
 }
