@@ -179,6 +179,7 @@ static const struct field work_fields[] = {
     {ONE("factor", FIELD_REAL, work_factor)},
     {ONE("batches", FIELD_REAL, batches_needed)},
     {ONE("seconds", FIELD_REAL, seconds_needed)},
+    {ONE("both_sides", FIELD_FLAG, work_on_both)},
     {NULL},
 };
 static const struct field batch_fields[] = {

@@ -67,16 +67,6 @@ struct figure signed_percent(double share)
     return format_percent(share, share < 0 ? "-" : "+");
 }
 
-struct figure percent_at_least(double share)
-{
-    struct figure shown;
-    double size = 100 * share * (1 + 1e-9), step = 1; /* the margin outweighs any rounding on reading it */
-    while (size < 10 * step && step > 1e-300)
-        step /= 10;
-    snprintf(shown.text, sizeof shown.text, "%.24s%%", number(ceil(size / step) * step, 2).text);
-    return shown;
-}
-
 struct duration duration(double seconds)
 {
     static const struct {

@@ -13,8 +13,6 @@ struct figure number(double value, int digits);
 /* A share as a percentage with about three digits, such as "1.02%" or "+0.031%". */
 struct figure percent(double share);
 struct figure signed_percent(double share);
-/* Rounded up to two digits, for a limit that is to be typed. The share is above 0. */
-struct figure percent_at_least(double share);
 
 /* Such as "0.4 s", "3 min" or "2.5 h". */
 struct duration {

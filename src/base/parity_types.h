@@ -311,6 +311,7 @@ typedef struct parity_result {
     parity_blocker blocker;
     double passing_tolerance;
     uint32_t passing_finest;
+    uint32_t work_on_both; /* nonzero: the work is for each side, not for the test alone */
 
     /* Where the block method warns that it may mislead: what the sequential method says of the same jobs. */
     uint32_t has_sequential, sequential_verdict;

@@ -6,6 +6,9 @@
 #include "stats/result.h"
 
 #define RELATIVE 0 /* as a unit */
+/* How lopsided bounds may be, and still be given as a ±. */
+#define NEARLY_EVEN 1.25
+#define EVEN 1.001
 
 uint32_t channel_count(const parity_result *result)
 {
@@ -39,13 +42,13 @@ static struct figure change_of(double share, double unit)
     return shown;
 }
 
-static struct bounded bounded(double difference, double lower, double upper, double unit)
+static struct bounded bounded(double difference, double lower, double upper, double unit, double lopsidedness)
 {
     struct bounded shown;
     double wider = MAX(upper - difference, difference - lower),
            narrower = MIN(upper - difference, difference - lower);
     bool hides_difference = fabs(difference) <= wider && (lower > 0 || upper < 0);
-    if (wider <= 1.25 * narrower && !hides_difference)
+    if (wider <= lopsidedness * narrower && !hides_difference)
         snprintf(shown.text, sizeof shown.text, "%s ± %s", change_of(difference, unit).text,
                  size_of(wider, unit).text);
     else
@@ -61,14 +64,15 @@ static double channel_unit(const parity_result *result, size_t channel)
 
 struct bounded bounded_difference(const parity_result *result, size_t channel)
 {
+    /* A ± must not reach past the bound that the summary gives. */
     return bounded(result->difference[channel], result->lower[channel], result->upper[channel],
-                   channel_unit(result, channel));
+                   channel_unit(result, channel), result->verdict == PARITY_FAIL ? NEARLY_EVEN : EVEN);
 }
 
 struct bounded layer_difference(const parity_layer_result *layer)
 {
     return bounded(layer->difference, layer->lower, layer->upper,
-                   unit_of(layer->absolute, layer->ref_mean, layer->test_mean));
+                   unit_of(layer->absolute, layer->ref_mean, layer->test_mean), NEARLY_EVEN);
 }
 
 struct figure whole_difference(const parity_result *result, size_t channel)

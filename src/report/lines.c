@@ -87,15 +87,17 @@ static void say_how_much(struct sentence out, const struct answer_parts *answer)
         return;
     }
     /* A difference in one part need not show in the whole. */
-    if (reason_of(answer) == REASON_PATTERN) {
-        say(out, "about %s in a typical pixel there; ", percent(result->pattern.size).text);
+    if (result->change == PARITY_CHANGE_NOISE) {
+        say(out, "%s times the noise; ", number(result->noise_ratio, 3).text);
+    } else if (reason_of(answer) == REASON_PATTERN) {
+        say(out, "about %s a pixel; ", percent(result->pattern.size).text);
     } else if (failed && result->region_count && !whole_differs(result, c)) {
         c = result->regions->channel;
         say(out, "%s at its clearest; ",
             (result->absolute ? region_difference(result, 0) : signed_percent(result->regions->difference))
                 .text);
     }
-    say(out, "%s overall", bounded_difference(result, c).text);
+    say(out, "%s %s", bounded_difference(result, c).text, result->typical ? "for typical pixels" : "overall");
     say_channel(out, result, c);
     say_samples(out, result);
 }
@@ -183,6 +185,8 @@ static void say_where(struct sentence out, const struct answer_parts *answer)
     } else if (reason_of(answer) == REASON_PATTERN_HINT) {
         say(out, "the fine detail blocks a pass, mostly in ");
         say_rect(out, &result->pattern.where);
+    } else if (reason_of(answer) == REASON_RARE_HINT) {
+        say(out, "the whole picture's plain mean blocks a pass");
     } else if (result->blocker.cell && result->scale_count) {
         say_blocker(out, result);
     }
@@ -196,14 +200,15 @@ static void say_where(struct sentence out, const struct answer_parts *answer)
 static void say_why_it_fails(struct sentence out, const parity_result *result)
 {
     if (result->change == PARITY_CHANGE_NOISE) {
-        say(out, "the noise changed, to %s times the reference's; no change of brightness shows",
-            number(result->noise_ratio, 3).text);
+        say(out, "pixels vary otherwise from batch to batch, as with another sampler or batch size");
         return;
     }
-    if (result->change)
-        say(out, "%s; ",
-            result->change == PARITY_CHANGE_BRIGHTNESS ? "the brightness changed"
-                                                       : "the brightness or the noise changed");
+    if (result->change == PARITY_CHANGE_EITHER) {
+        say(out, "a change of noise moves typical pixels too, and the plain means are still too noisy");
+        return;
+    }
+    if (result->change == PARITY_CHANGE_BRIGHTNESS)
+        say(out, "the brightness changed: ");
     size_t length = strlen(out.text);
     say_causes(out, result);
     if (!out.text[length])
@@ -236,12 +241,14 @@ static const char *why_undecided(const struct answer_parts *answer)
         return "a change that touches few paths can be missing from so few pairs";
     case REASON_BACKGROUND:
         return "the background's huge values swamp the cells that touch it";
+    case REASON_RARE_HINT:
+        return "the plain means are further apart than noise usually puts them, but not beyond doubt";
     case REASON_PATTERN_HINT:
         return "it differs more than noise usually does, but not yet beyond doubt";
     default:
         return has_warning(answer, CAVEAT_HALF) ? "rounding to 16-bit floats hides a difference of this size"
                : has_warning(answer, CAVEAT_NOISY_REFERENCE)
-                   ? "the reference is too noisy for a pass at this tolerance, whatever the test adds"
+                   ? "the reference is too noisy: no number of the test's samples alone can pass"
                    : "there is still too much noise to rule out a difference of that size";
     }
 }
@@ -272,6 +279,8 @@ static void say_check(struct sentence out, const parity_result *result)
     size_t length = strlen(out.text);
     if (result->change == PARITY_CHANGE_NOISE)
         say(out, "if the sampling was meant to change, judge the brightness with --method sequential");
+    else if (result->change == PARITY_CHANGE_EITHER)
+        say(out, "render more batches to tell which, or judge the brightness with --method sequential");
     else
         say_what_to_check(out, result);
     if (!out.text[length])
@@ -285,13 +294,15 @@ static void say_work(struct sentence out, const struct answer_parts *answer)
         say(out, "leave the background out with --mask or --region");
     } else if (has_warning(answer, CAVEAT_HALF)) {
         say(out, "save 32-bit floats");
-    } else if (has_warning(answer, CAVEAT_NOISY_REFERENCE)) {
-        say(out, "give the reference more samples");
     } else if (result->batches_needed > 0 && isfinite(result->batches_needed)) {
         say(out, "render %s %s more %s", result->scale_count ? "about" : "at least",
             number(result->batches_needed, 2).text, result->batches_needed == 1 ? "batch" : "batches");
+        if (result->work_on_both || result->paired)
+            say(out, " a side");
         if (result->seconds_needed >= 1)
             say(out, " (%s)", duration(result->seconds_needed).text);
+    } else if (has_warning(answer, CAVEAT_NOISY_REFERENCE)) {
+        say(out, "give the reference more samples");
     } else {
         say(out, "render more samples");
     }
@@ -299,9 +310,9 @@ static void say_work(struct sentence out, const struct answer_parts *answer)
 
 static void say_passing_options(struct sentence out, const parity_result *result)
 {
-    bool by_tolerance = result->passing_tolerance <= 0.99; /* as typed, it must be under 100% */
+    bool by_tolerance = !isnan(result->passing_tolerance);
     if (by_tolerance)
-        say(out, "; --tolerance %s", percent_at_least(result->passing_tolerance).text);
+        say(out, "; --tolerance %s%%", number(100 * result->passing_tolerance, 6).text);
     if (result->passing_finest)
         say(out, "%s--finest %u", by_tolerance ? " or " : "; ", result->passing_finest);
     if (by_tolerance || result->passing_finest)
@@ -342,8 +353,8 @@ static void say_what_to_do(struct sentence out, const struct answer_parts *answe
     } else if (result->verdict == PARITY_UNDECIDED) {
         say_work(out, answer);
         say_passing_options(out, result);
-    } else if (result->method == PARITY_REGRESSION) {
-        say(out, "nothing; to bound the mean itself, rare bright samples too, use --method sequential");
+    } else if (result->typical) {
+        say(out, "nothing, unless rare bright samples matter: --method sequential bounds those too");
     } else {
         say(out, "nothing%s", result->warning_count ? ", but read the warning" : "");
         say(out, "%s", result->warning_count > 1 ? "s" : "");

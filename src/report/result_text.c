@@ -101,16 +101,16 @@ static void print_scales(FILE *out, const struct palette *palette, const parity_
         char label[32] = "overall", note[48] = "";
         if (i + 1 < result->scale_count)
             snprintf(label, sizeof label, "%ux%u", scale->cell, scale->cell);
-        if (scale->excess > 1)
+        if (scale->excess > 1 && result->verdict == PARITY_PASS)
+            snprintf(note, sizeof note, "  (under --finest, so not required)");
+        else if (scale->excess > 1)
             snprintf(note, sizeof note, "  %stoo wide%s", palette->caution, palette->reset);
-        else if (scale->bound > scale->tolerance)
-            snprintf(note, sizeof note, "  (smaller edge cells get more)");
         if (scale->differ)
             print_row(out, palette->dim, palette, label, "%s%u cell%s%s", palette->bad, scale->differ,
                       scale->differ == 1 ? " differs" : "s differ", palette->reset);
         else if (result->verdict != PARITY_FAIL && result->absolute)
-            print_row(out, palette->dim, palette, label, "within %s, which is %s times what is allowed",
-                      scale_bound(result, i).text, number(scale->excess, 2).text);
+            print_row(out, palette->dim, palette, label, "within %s, %s times what is allowed%s",
+                      scale_bound(result, i).text, number(scale->excess, 2).text, note);
         else if (result->verdict != PARITY_FAIL)
             print_row(out, palette->dim, palette, label, "within %-7s of %6s allowed%s",
                       percent(scale->bound).text, percent(scale->tolerance).text, note);
@@ -121,17 +121,16 @@ static void print_limits(FILE *out, const struct palette *palette, const parity_
 {
     uint32_t side = result->method == PARITY_BLOCK ? result->block : BLOCK_SIDE;
     if (!isnan(result->visible_block) && result->absolute)
-        print_row(out, palette->dim, palette, "unseen", "anything under %s overall",
+        print_row(out, palette->dim, palette, "to fail", "takes about %s overall",
                   visible_overall(result).text);
     else if (!isnan(result->visible_block))
-        print_row(out, palette->dim, palette, "unseen",
-                  "anything under %s overall, or %s in a typical %ux%u block", visible_overall(result).text,
+        print_row(out, palette->dim, palette, "to fail",
+                  "takes about %s overall, or %s in a typical %ux%u block", visible_overall(result).text,
                   percent(result->visible_block).text, side, side);
-    if (result->verdict == PARITY_UNDECIDED && result->batches_needed > 0)
-        print_row(out, palette->dim, palette, "needed", "%s %s more push%s%s%s",
-                  result->scale_count ? "about" : "at least", number(result->batches_needed, 2).text,
-                  result->batches_needed == 1 ? "" : "es", isnan(result->seconds_needed) ? "" : ", or ",
-                  isnan(result->seconds_needed) ? "" : duration(result->seconds_needed).text);
+    if (!isnan(result->noise_ratio))
+        print_row(out, palette->dim, palette, "noise",
+                  "%s times the reference's, in a typical pixel of one batch",
+                  number(result->noise_ratio, 3).text);
 }
 
 static void print_details(FILE *out, const struct palette *palette, const parity_result *result,

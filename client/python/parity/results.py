@@ -144,6 +144,7 @@ class Work:
     factor: float
     batches: float
     seconds: float
+    both_sides: bool = False  # the reference needs as much
 
 
 @dataclass(frozen=True)
