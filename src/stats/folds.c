@@ -7,9 +7,8 @@
 struct lattice lattice_of(uint32_t width, uint32_t height)
 {
     struct lattice lattice = {1, width, height};
-    while (lattice_points(&lattice) > MOST_POINTS && lattice.stride < BLOCK_SIDE) {
-        struct level squares = level_of_side(width, height, 2 * lattice.stride);
-        lattice = (struct lattice){squares.side, squares.columns, squares.rows};
-    }
+    for (uint32_t stride = 2; lattice_points(&lattice) > MOST_POINTS && stride <= BLOCK_SIDE; stride *= 2)
+        lattice =
+            (struct lattice){stride, (uint32_t)divide_up(width, stride), (uint32_t)divide_up(height, stride)};
     return lattice;
 }

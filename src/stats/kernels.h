@@ -38,14 +38,29 @@ struct strip {
     double samples; /* in the sums */
 };
 
+#define POINTS_IN_RUN 256 /* at most */
+
+/* Part of a row of the lattice, in a push's plane. */
+struct point_run {
+    const struct grid *grid;
+    const void *values;
+    uint32_t channels;
+    parity_precision precision;
+    double samples; /* in a value: 1 for a batch */
+    uint32_t row, first, count;
+};
+
 struct kernels {
     const char *name;
     /* Writes the sum of each block's pixel means: not finite if any input is out of range. Returns how many
      * values have less variance than is possible, which shows cancellation. */
     size_t (*scan)(const struct strip *strip, double *sums);
-    /* Folds the strip in. False if it no longer has the scanned sums; what is not finite is left out. */
+    /* Folds the strip in, and writes each block's sum of roots. False if it no longer has the scanned sums;
+     * what is not finite is left out. */
     bool (*fold)(const struct strip *strip, const double *scanned, struct blend blend, struct tile *tiles,
-                 struct block_sums out);
+                 struct block_sums out, double *roots);
+    /* Blends the points into a fold, leaving out what is not finite. */
+    void (*blend_points)(const struct point_run *run, double share, float *fold);
     /* The sums that fold would have left. */
     void (*summarise)(const struct tile *tiles, size_t blocks, struct block_sums out);
 };

@@ -12,6 +12,9 @@
 #else
 #define WIDTH 2
 #endif
+/* Roots are taken as floats, of which a tile's row has no whole number of vectors wider than this. */
+#define ROOT_WIDTH (WIDTH == 2 ? 4 : 8)
+#define PARTS (ROOT_WIDTH / WIDTH)
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 24")
@@ -29,6 +32,8 @@
 
 typedef double doubles __attribute__((vector_size(8 * WIDTH), aligned(8), may_alias));
 typedef int64_t flags __attribute__((vector_size(8 * WIDTH)));
+typedef float floats __attribute__((vector_size(4 * ROOT_WIDTH), aligned(4), may_alias));
+typedef int32_t float_bits __attribute__((vector_size(4 * ROOT_WIDTH)));
 
 INLINE doubles load(const double *from)
 {
@@ -90,7 +95,7 @@ struct column {
 };
 
 struct lanes {
-    double pushed[TILE_LANES], m2[TILE_LANES], square[TILE_LANES], magnitude[TILE_LANES];
+    double pushed[TILE_LANES], roots[TILE_LANES], m2[TILE_LANES], square[TILE_LANES], magnitude[TILE_LANES];
 };
 
 INLINE void column_add(struct column *column, doubles mean, doubles m2)
@@ -185,60 +190,96 @@ INLINE size_t scan_as(struct strip strip, struct form form, double *restrict sum
     return count;
 }
 
-INLINE void fold_column(const struct strip *strip, struct form form, size_t block, size_t lane,
-                        struct blend blend, struct tile *tile, struct lanes *lanes)
+INLINE floats signed_fourth_root(floats values)
 {
-    struct column column = {0};
-    doubles sum = {0};
+    floats magnitudes = (floats)((float_bits)values & INT32_MAX), roots;
     UNROLLED
-    for (size_t at = 0; at < sizeof *tile * WIDTH / TILE_LANES; at += CACHE_LINE)
-        __builtin_prefetch((const char *)(tile + TILES_AHEAD) + lane * (sizeof *tile / TILE_LANES) + at, 1);
-    UNROLLED
+    for (size_t lane = 0; lane < ROOT_WIDTH; lane++)
+        roots[lane] = sqrtf(sqrtf(magnitudes[lane]));
+    return (floats)((float_bits)roots | ((float_bits)values & INT32_MIN));
+}
+
+INLINE void fold_values(struct pushed pushed, struct form form, struct blend blend, struct tile *tile,
+                        size_t i, struct column *column)
+{
+    doubles mean = load(tile->mean + i), delta = pushed.mean - mean;
+    /* A sender can write to a shared buffer after the scan. */
+    delta = only_where(magnitude_of(delta) <= DBL_MAX, delta);
+    doubles gained = delta * delta * blend.gain;
+    if (form.sums)
+        gained += pushed.m2;
+    doubles m2 = load(tile->m2 + i) + gained;
+    mean += delta * blend.share;
+    store(tile->mean + i, mean);
+    store(tile->m2 + i, m2);
+    column_add(column, mean, m2);
+}
+
+/* One vector of roots wide. They are taken row by row, since a processor then does so beside the rest. */
+INLINE void fold_columns(const struct strip *strip, struct form form, size_t block, size_t lane,
+                         struct blend blend, struct tile *tile, struct lanes *lanes)
+{
+    struct column columns[PARTS] = {0};
+    doubles sums[PARTS] = {0};
+    floats roots = {0};
+#pragma GCC unroll 1 /* unrolled, it runs out of registers */
     for (size_t row = 0; row < BLOCK_SIDE; row++) {
-        size_t i = row * TILE_LANES + lane;
-        struct pushed pushed = read_pushed(strip, form, row * strip->stride + block * TILE_LANES + lane);
-        doubles mean = load(tile->mean + i), delta = pushed.mean - mean;
-        /* A sender can write to a shared buffer after the scan. */
-        delta = only_where(magnitude_of(delta) <= DBL_MAX, delta);
-        doubles gained = delta * delta * blend.gain;
-        if (form.sums)
-            gained += pushed.m2;
-        doubles m2 = load(tile->m2 + i) + gained;
-        mean += delta * blend.share;
-        store(tile->mean + i, mean);
-        store(tile->m2 + i, m2);
-        column_add(&column, mean, m2);
-        sum += pushed.mean;
+        UNROLLED
+        for (size_t at = 0; at < 2 * sizeof(double) * ROOT_WIDTH; at += CACHE_LINE)
+            __builtin_prefetch((const char *)(tile + TILES_AHEAD) +
+                                   2 * sizeof(double) * (lane * BLOCK_SIDE + row * ROOT_WIDTH) + at,
+                               1);
+        size_t i = row * strip->stride + block * TILE_LANES + lane;
+        floats means = form.sums ? (floats){0} : *(const floats *)((const float *)strip->values + i);
+        UNROLLED
+        for (size_t part = 0; part < PARTS; part++) {
+            struct pushed pushed = read_pushed(strip, form, i + part * WIDTH);
+            fold_values(pushed, form, blend, tile, row * TILE_LANES + lane + part * WIDTH, &columns[part]);
+            sums[part] += pushed.mean;
+            UNROLLED
+            for (size_t k = 0; k < WIDTH; k++)
+                if (form.sums)
+                    means[part * WIDTH + k] = (float)pushed.mean[k];
+        }
+        roots += signed_fourth_root(means);
     }
-    column_store(&column, lanes, lane);
-    store(lanes->pushed + lane, sum);
+    UNROLLED
+    for (size_t part = 0; part < PARTS; part++) {
+        column_store(&columns[part], lanes, lane + part * WIDTH);
+        store(lanes->pushed + lane + part * WIDTH, sums[part]);
+    }
+    roots = (floats)((float_bits)roots & (roots >= -FLT_MAX) & (roots <= FLT_MAX));
+    UNROLLED
+    for (size_t k = 0; k < ROOT_WIDTH; k++)
+        lanes->roots[lane + k] = roots[k];
 }
 
 /* False if the block's pushed values were not those that were scanned. */
 INLINE bool finish_block(const struct lanes lanes[2], const double *scanned, struct block_sums out,
-                         size_t block)
+                         double *roots, size_t block)
 {
     double sums[3];
     reduce_lanes(&lanes[block % 2], out, block);
+    reduce(lanes[block % 2].roots, roots + 3 * block);
     reduce(lanes[block % 2].pushed, sums);
     return (sums[0] == scanned[3 * block]) & (sums[1] == scanned[3 * block + 1]) &
            (sums[2] == scanned[3 * block + 2]);
 }
 
 INLINE bool fold_as(struct strip strip, struct form form, const double *scanned, struct blend blend,
-                    struct tile *tiles, struct block_sums out)
+                    struct tile *tiles, struct block_sums out, double *roots)
 {
     bool intact = true;
     _Alignas(CACHE_LINE) struct lanes lanes[2];
     for (size_t block = 0; block < strip.blocks; block++) {
         prefetch_pushed(&strip, form, block);
-        for (size_t lane = 0; lane < TILE_LANES; lane += WIDTH)
-            fold_column(&strip, form, block, lane, blend, &tiles[block], &lanes[block % 2]);
+        for (size_t lane = 0; lane < TILE_LANES; lane += ROOT_WIDTH)
+            fold_columns(&strip, form, block, lane, blend, &tiles[block], &lanes[block % 2]);
         /* One block behind: reading lanes that were only just stored, at other widths, stalls. */
         if (block > 0)
-            intact &= finish_block(lanes, scanned, out, block - 1);
+            intact &= finish_block(lanes, scanned, out, roots, block - 1);
     }
-    return strip.blocks == 0 || (finish_block(lanes, scanned, out, strip.blocks - 1) && intact);
+    return strip.blocks == 0 || (finish_block(lanes, scanned, out, roots, strip.blocks - 1) && intact);
 }
 
 static const struct form batch = {false, PARITY_FLOAT32}, narrow_sums = {true, PARITY_FLOAT32},
@@ -253,14 +294,68 @@ static size_t scan(const struct strip *strip, double *sums)
 }
 
 static bool fold(const struct strip *strip, const double *scanned, struct blend blend, struct tile *tiles,
-                 struct block_sums out)
+                 struct block_sums out, double *roots)
 {
     if (!strip->squares)
-        return fold_as(*strip, batch, scanned, blend, tiles, out);
-    return strip->precision == PARITY_FLOAT32 ? fold_as(*strip, narrow_sums, scanned, blend, tiles, out)
-                                              : fold_as(*strip, wide_sums, scanned, blend, tiles, out);
+        return fold_as(*strip, batch, scanned, blend, tiles, out, roots);
+    return strip->precision == PARITY_FLOAT32
+               ? fold_as(*strip, narrow_sums, scanned, blend, tiles, out, roots)
+               : fold_as(*strip, wide_sums, scanned, blend, tiles, out, roots);
 }
 
-#define DEFINE_NAMED(name) const struct kernels kernels_##name = {#name, scan, fold, summarise}
+INLINE double value_at(const void *values, size_t i, parity_precision precision)
+{
+    return precision == PARITY_FLOAT64 ? ((const double *)values)[i] : ((const float *)values)[i];
+}
+
+INLINE double grey_at(const struct point_run *run, parity_precision precision, uint32_t channels,
+                      size_t pixel)
+{
+    double values[3];
+    UNROLLED
+    for (size_t c = 0; c < 3; c++)
+        values[c] = value_at(run->values, channels * pixel + MIN(c, channels - 1), precision);
+    return grey_of(values);
+}
+
+INLINE void take_greys_as(const struct point_run *run, parity_precision precision, uint32_t channels,
+                          double *restrict greys)
+{
+    const struct grid *grid = run->grid;
+    uint32_t pixels[POINTS_IN_RUN];
+    if (grid->lattice.stride == 1) {
+        for (size_t i = 0; i < run->count; i++)
+            greys[i] = grey_at(run, precision, channels, (size_t)run->row * grid->width + run->first + i);
+        return;
+    }
+    for (uint32_t i = 0; i < run->count; i++) {
+        struct lattice_place place =
+            lattice_pixel(&grid->lattice, grid->width, grid->height, run->first + i, run->row);
+        pixels[i] = place.y * grid->width + place.x;
+    }
+    for (size_t i = 0; i < run->count; i++)
+        greys[i] = grey_at(run, precision, channels, pixels[i]);
+}
+
+static void blend_points(const struct point_run *run, double share, float *fold)
+{
+    double greys[POINTS_IN_RUN];
+    if (run->precision == PARITY_FLOAT64)
+        take_greys_as(run, PARITY_FLOAT64, run->channels, greys);
+    else if (run->channels == 3)
+        take_greys_as(run, PARITY_FLOAT32, 3, greys);
+    else if (run->channels == 1)
+        take_greys_as(run, PARITY_FLOAT32, 1, greys);
+    else
+        take_greys_as(run, PARITY_FLOAT32, 2, greys);
+    fold += (size_t)run->row * run->grid->lattice.columns + run->first;
+    double per_sample = 1 / run->samples;
+    for (size_t i = 0; i < run->count; i++) {
+        float held = fold[i], blended = fold_blended(held, greys[i] * per_sample, share);
+        fold[i] = fabsf(blended) <= FLT_MAX ? blended : held;
+    }
+}
+
+#define DEFINE_NAMED(name) const struct kernels kernels_##name = {#name, scan, fold, blend_points, summarise}
 #define DEFINE_KERNELS(name) DEFINE_NAMED(name)
 DEFINE_KERNELS(KERNELS);

@@ -1,11 +1,15 @@
 #include "stats/pass.h"
 
+#include <assert.h>
 #include <float.h>
 #include <math.h>
 #include <xxhash.h>
 
 #define PARALLEL_BLOCKS 4096 /* below this, waking a thread costs more than it saves */
 #define CACHED_BLOCKS 32     /* tiles that stay in cache while each push is folded into them */
+
+static_assert(MAX(CACHED_BLOCKS, 3 * STRIP_TILES) * BLOCK_SIDE <= POINTS_IN_RUN,
+              "a strip is one run of points");
 
 /* A push's pixels for one plane. */
 struct pushed_plane {
@@ -126,6 +130,32 @@ static void scan_band(void *context, size_t band)
     plane->bands[pass->count][y] = report;
 }
 
+/* The lattice's points in a run of blocks, whose pixels are still in cache. */
+static void fold_points(const struct scanned_push *scanned, const struct pushed_plane *pushed,
+                        const struct plane *plane, uint32_t x, uint32_t y, uint32_t blocks)
+{
+    const struct grid *grid = &plane->job->grid;
+    uint32_t to_a_block = BLOCK_SIDE / grid->lattice.stride;
+    struct point_run run = {.grid = grid,
+                            .values = pushed->values,
+                            .channels = pushed->width,
+                            .precision = pushed->push->precision,
+                            .samples = pushed->squares ? (double)pushed->push->samples : 1,
+                            .first = x * to_a_block,
+                            .count = MIN(blocks * to_a_block, grid->lattice.columns - x * to_a_block)};
+    for (run.row = y * to_a_block; run.row < MIN((y + 1) * to_a_block, grid->lattice.rows); run.row++)
+        plane->job->kernels->blend_points(&run, scanned->fold_share, plane->folds[scanned->fold]);
+}
+
+static void fold_cells(const struct pass *pass, size_t slot, const struct plane *plane,
+                       const struct level *level, uint32_t y)
+{
+    const struct grid *grid = &plane->job->grid;
+    moments_add_row(&plane->cells, grid, level, y, plane->scanned[slot], NULL, pass->pushes[slot].blend);
+    moments_add_row(&plane->roots, grid, level, y, plane->pushed_roots[slot], NULL,
+                    pass->pushes[slot].root_blend);
+}
+
 static void fold_band(void *context, size_t band)
 {
     const struct pass *pass = context;
@@ -143,11 +173,11 @@ static void fold_band(void *context, size_t band)
             covered = plane_blocks_in(plane, strip.blocks, x);
             reports[i].torn |= !plane_fold(plane, &strip, x, y, i, pass->pushes[i].blend);
             band_report_add(&reports[i], sums, covered);
+            fold_points(&pass->pushes[i], &pushed, plane, x, y, covered);
         }
     }
     for (size_t i = 0; i < pass->count; i++) {
-        moments_add_row(&plane->cells, &accumulator->grid, blocks, y, plane->scanned[i], NULL,
-                        pass->pushes[i].blend);
+        fold_cells(pass, i, plane, blocks, y);
         plane->bands[i][y] = reports[i];
     }
 }
@@ -297,6 +327,11 @@ void pass_admit(struct pass *pass)
     struct scanned_push *scanned = &pass->pushes[pass->count];
     uint64_t samples = scanned->push->samples;
     scanned->blend = blend_of((double)accumulator->weights.total, (double)samples);
+    scanned->root_blend = blend_of((double)accumulator->root_weights.total, (double)samples);
+    scanned->fold = fold_of_push(accumulator, scanned->push->pair_index);
+    scanned->fold_share = blend_of((double)accumulator->fold_samples[scanned->fold], (double)samples).share;
+    accumulator->fold_samples[scanned->fold] += samples;
+    weights_add(&accumulator->root_weights, samples);
     weights_add(&accumulator->weights, samples);
     scanned->weights = accumulator->weights;
     /* One sample has no variance to lose. */
@@ -304,68 +339,13 @@ void pass_admit(struct pass *pass)
     pass->count++;
 }
 
-static void fold_above_blocks(const struct plane *plane, size_t slot, struct blend blend)
+static void fold_above_blocks(const struct pass *pass, size_t slot, const struct plane *plane)
 {
     const struct grid *grid = &plane->job->grid;
+    grid_sum_up(grid, plane->pushed_roots[slot]);
     for (const struct level *level = grid->levels + 1; level < grid->levels + grid->level_count; level++)
         for (uint32_t y = 0; y < level->rows; y++)
-            moments_add_row(&plane->cells, grid, level, y, plane->scanned[slot], NULL, blend);
-}
-
-static void pushed_pixel(const struct pushed_plane *pushed, uint32_t x, uint32_t y, double channels[3])
-{
-    const struct push *push = pushed->push;
-    for (size_t c = 0; c < 3; c++)
-        channels[c] = value_at(push, pushed->values,
-                               ((size_t)y * push->width + x) * pushed->width + MIN(c, pushed->width - 1)) /
-                      (pushed->squares ? (double)push->samples : 1);
-}
-
-static void add_roots(const struct plane *plane, const struct pushed_plane *pushed, struct blend blend)
-{
-    const struct grid *grid = &plane->job->grid;
-    memset(plane->scanned_roots, 0, 3 * grid->blocks * sizeof(double));
-    for (uint32_t y = 0; y < grid->height; y++) {
-        for (uint32_t x = 0; x < grid->width; x++) {
-            double channels[3],
-                *sums = plane->scanned_roots + 3 * cell_at(grid->levels, x / BLOCK_SIDE, y / BLOCK_SIDE);
-            pushed_pixel(pushed, x, y, channels);
-            for (size_t c = 0; c < 3; c++)
-                sums[c] += copysignf(sqrtf(sqrtf((float)fabs(channels[c]))), (float)channels[c]);
-        }
-    }
-    grid_sum_up(grid, plane->scanned_roots);
-    for (const struct level *level = grid->levels; level < grid->levels + grid->level_count; level++)
-        for (uint32_t y = 0; y < level->rows; y++)
-            moments_add_row(&plane->roots, grid, level, y, plane->scanned_roots, NULL, blend);
-}
-
-static void add_to_fold(float *fold, const struct grid *grid, const struct pushed_plane *pushed, double share)
-{
-    for (uint32_t row = 0; row < grid->lattice.rows; row++) {
-        for (uint32_t column = 0; column < grid->lattice.columns; column++, fold++) {
-            struct lattice_place place =
-                lattice_pixel(&grid->lattice, grid->width, grid->height, column, row);
-            double channels[3];
-            pushed_pixel(pushed, place.x, place.y, channels);
-            *fold = fold_blended(*fold, grey_of(channels), share);
-        }
-    }
-}
-
-static void add_roots_and_fold(const struct pass *pass, size_t slot)
-{
-    struct accumulator *job = pass->accumulator;
-    const struct push *push = pass->pushes[slot].push;
-    size_t fold = fold_of_push(job, push->pair_index);
-    for (const struct plane *plane = job->planes; plane < job->planes + job->plane_count; plane++) {
-        struct pushed_plane pushed = pushed_plane(pass, slot, plane);
-        add_roots(plane, &pushed, blend_of((double)job->root_weights.total, (double)push->samples));
-        add_to_fold(plane->folds[fold], &job->grid, &pushed,
-                    blend_of((double)job->fold_samples[fold], (double)push->samples).share);
-    }
-    weights_add(&job->root_weights, push->samples);
-    job->fold_samples[fold] += push->samples;
+            fold_cells(pass, slot, plane, level, y);
 }
 
 void pass_fold(struct pass *pass)
@@ -376,8 +356,7 @@ void pass_fold(struct pass *pass)
     for (size_t slot = 0; slot < pass->count; slot++) {
         const struct scanned_push *scanned = &pass->pushes[slot];
         for (uint32_t i = 0; i < accumulator->plane_count; i++)
-            fold_above_blocks(&accumulator->planes[i], slot, scanned->blend);
-        add_roots_and_fold(pass, slot);
+            fold_above_blocks(pass, slot, &accumulator->planes[i]);
         struct band_report totals = total_of_bands(accumulator, slot);
         accumulator->incidents.torn += totals.torn;
         accumulator_add_milestone(accumulator, &scanned->weights, &totals, scanned->push->time);

@@ -6,7 +6,9 @@
 
 struct scanned_push {
     const struct push *push;
-    struct blend blend;
+    struct blend blend, root_blend;
+    size_t fold;
+    double fold_share;
     struct weights weights;                     /* the job's, with it */
     uint8_t first_channel[PARITY_CHANNELS_MAX]; /* where each of the job's layers starts in it */
 };

@@ -30,7 +30,7 @@ size_t plane_bytes(const struct grid *grid, uint32_t width)
 {
     size_t bytes = tiles_in_row(grid, width) * grid->levels[0].rows * sizeof(struct tile) +
                    3 * (3 * sizeof(double)) * grid->blocks +
-                   (PLANE_ARRAYS + FOLD_TOGETHER + 1) * (3 * sizeof(double)) * grid->cells +
+                   (PLANE_ARRAYS + 2 * FOLD_TOGETHER) * (3 * sizeof(double)) * grid->cells +
                    FOLDS * sizeof(float) * lattice_points(&grid->lattice) +
                    FOLD_TOGETHER * sizeof(struct band_report) * grid->levels[0].rows;
     return divide_up(bytes, CACHE_LINE) * CACHE_LINE;
@@ -45,8 +45,8 @@ void plane_lay_out(struct plane *plane, const struct grid *grid, void *memory)
         *(double **)((char *)plane + plane_arrays[i].offset) = next;
     plane->blocks = (struct block_sums){next, next + block_values, next + 2 * block_values};
     next += 3 * block_values;
-    plane->scanned_roots = next;
-    next += cell_values;
+    for (size_t i = 0; i < FOLD_TOGETHER; i++, next += cell_values)
+        plane->pushed_roots[i] = next;
     for (size_t i = 0; i < FOLDS; i++)
         plane->folds[i] = (float *)next + i * lattice_points(&grid->lattice);
     next += FOLDS / 2 * lattice_points(&grid->lattice);
@@ -126,15 +126,18 @@ bool plane_fold(const struct plane *plane, const struct strip *strip, uint32_t x
 {
     size_t block = cell_at(plane->job->grid.levels, x, y);
     const double *scanned = plane->scanned[slot] + 3 * block;
+    double *roots = plane->pushed_roots[slot] + 3 * block;
     struct block_sums out = block_sums_from(&plane->blocks, block);
     if (plane->width > 1)
-        return plane->job->kernels->fold(strip, scanned, blend, plane->tiles + block, out);
+        return plane->job->kernels->fold(strip, scanned, blend, plane->tiles + block, out, roots);
     size_t blocks = plane_blocks_in(plane, strip->blocks, x);
-    double single[3 * STRIP_TILES] = {0};
+    double single[3 * STRIP_TILES] = {0}, single_roots[3 * STRIP_TILES];
     struct single_sums sums;
     take_first_channel(single, 1, scanned, blocks);
-    bool intact = plane->job->kernels->fold(strip, single, blend, tile_at(plane, x, y), sums_in(&sums));
+    bool intact =
+        plane->job->kernels->fold(strip, single, blend, tile_at(plane, x, y), sums_in(&sums), single_roots);
     repeat_sums(out, &sums, blocks);
+    repeat(roots, single_roots, blocks, 1);
     return intact;
 }
 

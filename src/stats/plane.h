@@ -28,7 +28,7 @@ struct plane {
     struct block_sums blocks; /* derived from the tiles */
 
     /* Room for pushes between their check and their fold. */
-    double *scanned[FOLD_TOGETHER], *scanned_roots;
+    double *scanned[FOLD_TOGETHER], *pushed_roots[FOLD_TOGETHER];
     struct band_report *bands[FOLD_TOGETHER];
 };
 
@@ -72,7 +72,7 @@ size_t plane_tile_count(const struct plane *plane);
 const struct tile *plane_block(const struct plane *plane, size_t block, struct tile *room);
 
 /* The kernels, for a strip of at most STRIP_TILES if they hold three blocks each. It starts at the block
- * (x, y), and the scanned sums are those in `slot`. */
+ * (x, y), and the scanned sums and the roots are those in `slot`. */
 #define STRIP_TILES 8
 size_t plane_scan(const struct plane *plane, const struct strip *strip, uint32_t x, uint32_t y, size_t slot);
 bool plane_fold(const struct plane *plane, const struct strip *strip, uint32_t x, uint32_t y, size_t slot,

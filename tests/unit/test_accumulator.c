@@ -104,8 +104,8 @@ END_TEST
 
 START_TEST(kernels_threads_and_grouping_give_the_same_bits)
 {
-    /* The first three are large enough to be split over threads. */
-    struct push_list list = random_pushes(&(struct rng){200 + _i}, _i < 3 ? 540 : 90, _i);
+    /* The first three are large enough to be split over threads, and to have a sparse lattice. */
+    struct push_list list = random_pushes(&(struct rng){200 + _i}, _i < 3 ? 750 : 90, _i);
     const struct kernels *kernels[4];
     kernels_supported(kernels);
     struct accumulator *plain = accumulate(&list, 0, list.count, 1, kernels[0], NULL);
@@ -165,15 +165,22 @@ START_TEST(a_buffer_that_changes_after_its_scan_is_noticed_and_cannot_poison)
 {
     const struct kernels *kernels = kernels_default();
     float values[TILE_VALUES] = {1, 2, 3};
-    double scanned[3], m2[3], square[3], magnitude[3];
+    double scanned[3], m2[3], square[3], magnitude[3], roots[3];
     struct tile tile = {0};
     struct strip strip = {.values = values, .stride = TILE_LANES, .blocks = 1};
     kernels->scan(&strip, scanned);
     values[1] = NAN;
-    ck_assert(
-        !kernels->fold(&strip, scanned, blend_of(0, 1), &tile, (struct block_sums){m2, square, magnitude}));
+    ck_assert(!kernels->fold(&strip, scanned, blend_of(0, 1), &tile,
+                             (struct block_sums){m2, square, magnitude}, roots));
     ck_assert_double_eq(tile.mean[1], 0);
     ck_assert_double_eq(tile.m2[1], 0);
+    ck_assert(roots[0] == 1 && roots[1] == 0);
+
+    struct grid grid;
+    float fold[2] = {7, 7};
+    grid_init(&grid, 2, 1);
+    kernels->blend_points(&(struct point_run){&grid, values, 3, .samples = 1, .count = 2}, 0.5, fold);
+    ck_assert(fold[0] == 7 && fold[1] == 3.5);
 }
 END_TEST
 
