@@ -155,22 +155,6 @@ static void add_side(struct window *window, const struct pattern_sides *sides, e
     }
 }
 
-struct pixel {
-    double mean[3], m2[3];
-};
-
-static struct pixel plane_pixel(const struct plane *plane, uint32_t x, uint32_t y)
-{
-    struct tile room;
-    struct pixel pixel;
-    const struct tile *tile =
-        plane_block(plane, cell_at(plane->job->grid.levels, x / BLOCK_SIDE, y / BLOCK_SIDE), &room);
-    size_t i = y % BLOCK_SIDE * TILE_LANES + x % BLOCK_SIDE * (size_t)3;
-    memcpy(pixel.mean, tile->mean + i, sizeof pixel.mean);
-    memcpy(pixel.m2, tile->m2 + i, sizeof pixel.m2);
-    return pixel;
-}
-
 static void read_still(struct window *window, const struct pattern_sides *sides, enum side side, size_t i,
                        struct lattice_place place)
 {

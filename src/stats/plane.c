@@ -93,6 +93,23 @@ const struct tile *plane_block(const struct plane *plane, size_t block, struct t
     return room;
 }
 
+struct pixel plane_pixel(const struct plane *plane, uint32_t x, uint32_t y)
+{
+    uint32_t column = x / BLOCK_SIDE;
+    size_t i = y % BLOCK_SIDE * TILE_LANES + x % BLOCK_SIDE * (size_t)3;
+    struct pixel pixel;
+    if (plane->width > 1) {
+        const struct tile *tile = &plane->tiles[cell_at(plane->job->grid.levels, column, y / BLOCK_SIDE)];
+        memcpy(pixel.mean, tile->mean + i, sizeof pixel.mean);
+        memcpy(pixel.m2, tile->m2 + i, sizeof pixel.m2);
+    } else {
+        const struct tile *tile = tile_at(plane, column, y / BLOCK_SIDE);
+        repeat(pixel.mean, tile->mean + i + column % 3, 1, 0);
+        repeat(pixel.m2, tile->m2 + i + column % 3, 1, 0);
+    }
+    return pixel;
+}
+
 /* A strip's sums as the kernels leave them for a plane of one channel: one to a block. */
 struct single_sums {
     double m2[3 * STRIP_TILES], square[3 * STRIP_TILES], magnitude[3 * STRIP_TILES];

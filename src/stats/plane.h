@@ -71,6 +71,12 @@ size_t plane_tile_count(const struct plane *plane);
 /* A block's own three channels: in place, or else copied into `room`. */
 const struct tile *plane_block(const struct plane *plane, size_t block, struct tile *room);
 
+struct pixel {
+    double mean[3], m2[3];
+};
+
+struct pixel plane_pixel(const struct plane *plane, uint32_t x, uint32_t y);
+
 /* The kernels, for a strip of at most STRIP_TILES if they hold three blocks each. It starts at the block
  * (x, y), and the scanned sums and the roots are those in `slot`. */
 #define STRIP_TILES 8

@@ -29,7 +29,7 @@ from support.product import wait_until
 from support.wire import Client, head, refusal, sealed_memfd
 
 PIXEL = np.ones((1, 1, 3), "<f4")
-LARGE = np.ones((256, 256, 3), "<f4")  # 0.75 MiB; its job takes 3.4, and its picture 3
+LARGE = np.ones((256, 256, 3), "<f4")  # 0.75 MiB; its job takes 7.5, and its picture 3
 
 
 @pytest.fixture
@@ -114,7 +114,7 @@ def test_memory_is_flat_over_100000_pushes(capped):
 
 def test_idle_jobs_leave_memory_and_come_back_with_the_same_bits(capped, client):
     frames = noisy_frames(1, 3, shape=LARGE.shape)
-    daemon = capped(12)
+    daemon = capped(20)
     with Client(daemon.socket) as tight:
         for frame in frames:
             client.push("roomy", frame)
@@ -123,11 +123,11 @@ def test_idle_jobs_leave_memory_and_come_back_with_the_same_bits(capped, client)
         for number in range(16):
             assert tight.picture(f"job{number}").tobytes() == client.picture("roomy").tobytes()
         assert tight.ask("job0", ref="job1")["verdict"] == "pass"
-    assert SANITIZED or memory_of(daemon, "VmHWM") < 32 * MIB
+    assert SANITIZED or memory_of(daemon, "VmHWM") < 40 * MIB
 
 
 def test_busy_clients_take_turns_in_a_tight_budget(capped):
-    daemon = capped(12, "--checkpoint-interval", 0.05, "--stall-timeout", 30)
+    daemon = capped(20, "--checkpoint-interval", 0.05, "--stall-timeout", 30)
     with Client(daemon.socket) as client:
         push_ahead(client, [("ref", LARGE)] * 2)
 
@@ -144,7 +144,7 @@ def test_busy_clients_take_turns_in_a_tight_budget(capped):
 
 
 def test_past_the_budget_is_a_refusal_until_a_job_is_dropped(capped):
-    with Client(capped(8, "--no-state").socket, timeout=10) as client:
+    with Client(capped(17, "--no-state").socket, timeout=10) as client:
         for job in "ab":
             client.push(job, LARGE)
         for refused in (refusal(client.push, "c", LARGE), refusal(client.picture, "a")):
@@ -155,7 +155,7 @@ def test_past_the_budget_is_a_refusal_until_a_job_is_dropped(capped):
 
 
 def test_a_non_reader_holds_one_reply_and_only_until_its_deadline(capped):
-    daemon = capped(11, "--no-state", "--stall-timeout", 4)
+    daemon = capped(19, "--no-state", "--stall-timeout", 4)
     with Client(daemon.socket) as deaf, Client(daemon.socket) as client:
         deaf.push("a", LARGE)
         for _ in range(4):
@@ -183,7 +183,7 @@ def test_stalled_peers_are_dropped_and_idle_ones_are_not(capped):
 
 
 def test_a_push_waits_for_the_memory_that_a_staller_holds(capped):
-    daemon = capped(5, "--stall-timeout", 1)
+    daemon = capped(8.5, "--stall-timeout", 1)
     with Client(daemon.socket) as staller, Client(daemon.socket) as client:
         stall_mid_frame(staller)
         assert client.push("job", LARGE)["batches"] == 1

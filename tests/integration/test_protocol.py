@@ -6,6 +6,7 @@ import os
 import numpy as np
 import pytest
 from support.pictures import noisy_frames
+from support.state_file import sections_of
 from support.wire import Client, refusal, sealed_memfd
 
 
@@ -44,6 +45,10 @@ def test_a_shared_buffer_gives_the_same_bits_as_the_socket(client):
             client.request("push", **client.push_keys("shared", frame.shape, buffer=2))
             client.push("inline", frame)
     assert client.picture("shared").tobytes() == client.picture("inline").tobytes()
+    shared, inline = (
+        sections_of(client.request("save", job=job, format=2).payload) for job in ("shared", "inline")
+    )
+    assert [name for name, _, _ in shared[-3:]] == ["roots", "pixels", "folds"] and shared[-3:] == inline[-3:]
 
 
 def test_questions(client):

@@ -11,7 +11,7 @@ from support.product import wait_until
 from support.wire import Client, head
 
 SMALL = np.ones((16, 16, 3), "<f4")
-LARGE = np.ones((256, 256, 3), "<f4")  # 0.75 MiB; its job takes 3.4
+LARGE = np.ones((256, 256, 3), "<f4")  # 0.75 MiB; its job takes 7.5
 
 
 def begin_upload(client, size, read=True):
