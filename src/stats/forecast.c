@@ -5,15 +5,16 @@
 
 #include <math.h>
 
-#define RUNS 32          /* of cells on each level; two of each run stand for all of it */
+#define HANDS 37         /* a level's cells are dealt into these, and two cells stand for each */
 #define POOLED_DOF 24    /* the weight of what a cell's pixels say of its variance, against its own pushes */
 #define EVEN_ODDS 0.7    /* blockers to expect: e^-0.7 is a half */
 #define HOPELESS 2.5     /* the same, with no end of work */
 #define ENDLESS 1e4      /* times the work that the bounds alone suggest */
-#define LIKELY_BIAS 0.25 /* of the tolerance: the spread of true differences of the whole picture */
+#define LIKELY_BIAS 0.4  /* of the tolerance: the spread of true differences of the whole picture */
 #define LASTING_MOST 0.6 /* of the tolerance; a larger difference fails before this one would pass */
-#define LASTING_Z_SQUARED 0.6 /* of the boundary for failing: a difference past it is taken as partly real   \
-                               */
+#define LASTING_Z_SQUARED                                                                                    \
+    0.6 /* of the boundary for failing: a difference past it is taken as partly real                         \
+         */
 #define HALVINGS 11
 
 struct side_noise {
@@ -32,8 +33,10 @@ struct prospect {
 struct outlook {
     const struct survey *survey;
     enum growth growth;
+    bool borrowed;    /* one side's noise is known from the other's pushes */
+    double shares[2]; /* of each side's variance, that a first guess at the work would leave */
     size_t count;
-    struct prospect prospects[2 * RUNS * PARITY_SCALES_MAX];
+    struct prospect prospects[2 * HANDS * PARITY_SCALES_MAX];
 };
 
 static const struct estimate *side_of(const struct survey *survey, enum side side)
@@ -46,32 +49,32 @@ static bool grows(enum growth growth, enum side side)
     return growth != (side == SIDE_REF ? GROWTH_TEST : GROWTH_REF);
 }
 
-/* Of a run of cells, the channel whose noise will be largest against its tolerance. */
-static struct place noisiest(const struct outlook *outlook, uint32_t level, size_t first, size_t end)
+/* Whether its variance will be better known. */
+static bool learns(const struct outlook *outlook, enum side side)
+{
+    return outlook->borrowed || grows(outlook->growth, side);
+}
+
+/* A cell's channel, and the variance that it will have against what a pass allows. */
+struct candidate {
+    struct place place;
+    double noise;
+};
+
+static struct candidate noisiest_channel(const struct outlook *outlook, struct place place, double tolerance)
 {
     const struct survey *survey = outlook->survey;
-    const double *pixels = survey->coverage->pixels;
-    double shrunk = 1 / (survey->excess * survey->excess), most = -1, of_pixels = 0, tolerance = 0;
-    double ref_share = grows(outlook->growth, SIDE_REF) ? shrunk : 1,
-           test_share = grows(outlook->growth, SIDE_TEST) ? shrunk : 1;
-    struct place place = {level, first, 0};
-    for (size_t cell = first; cell < end; cell++) {
-        if (pixels[cell] == 0)
-            continue;
-        if (pixels[cell] != of_pixels)
-            tolerance = survey_tolerance(survey, cell);
-        of_pixels = pixels[cell];
-        for (size_t c = 0, i = 3 * cell; c < 3; c++, i++) {
-            double variance = survey->ref.variance[i] * ref_share + survey->test.variance[i] * test_share;
-            double allowed =
-                tolerance * MAX(MAX(fabs(survey->ref.mean[i]), survey->typical[c]), survey->least_size);
-            if (variance > most * allowed * allowed) {
-                most = variance / (allowed * allowed);
-                place = (struct place){level, cell, c};
-            }
-        }
+    struct candidate noisiest = {place, 0};
+    for (size_t c = 0, i = 3 * place.cell; c < 3; c++, i++) {
+        double variance = survey->ref.variance[i] * outlook->shares[SIDE_REF] +
+                          survey->test.variance[i] * outlook->shares[SIDE_TEST];
+        double allowed =
+            tolerance * MAX(MAX(fabs(survey->ref.mean[i]), survey->typical[c]), survey->least_size);
+        double noise = variance / (allowed * allowed);
+        noisiest.place.channel = noise > noisiest.noise ? c : noisiest.place.channel;
+        noisiest.noise = MAX(noise, noisiest.noise);
     }
-    return place;
+    return noisiest;
 }
 
 /* A side's variances over those that independent pixels would give, on average over some cells. */
@@ -103,8 +106,8 @@ static void add_prospect(struct outlook *outlook, struct place place, double cel
         /* The largest of many variances from a few pushes is mostly luck, which will not last. */
         const struct estimate *own = side_of(survey, side);
         double usual = own->independent[i] * pooled[side];
-        double trust =
-            grows(outlook->growth, side) && usual > 0 ? POOLED_DOF / (POOLED_DOF + own->dof[i]) : 0;
+        double dof = outlook->borrowed ? survey->ref.dof[i] + survey->test.dof[i] : own->dof[i];
+        double trust = learns(outlook, side) && usual > 0 ? POOLED_DOF / (POOLED_DOF + dof) : 0;
         prospect->sides[side] =
             (struct side_noise){(own->variance[i] + trust * (usual - own->variance[i])) * unit * unit,
                                 own->dof[i], own->third[i] * unit * unit * unit, own->step[i] * unit};
@@ -118,41 +121,49 @@ static void add_prospect(struct outlook *outlook, struct place place, double cel
         copysign(MIN(fabs(prospect->delta) * real, LASTING_MOST * prospect->room), prospect->delta);
 }
 
+/* The noisiest of each hand stands for itself, so that a caustic's few cells all count. Evenly spaced cells
+ * stand for the rest. */
 static void add_level(struct outlook *outlook, uint32_t l)
 {
-    const struct coverage *coverage = outlook->survey->coverage;
-    const struct level *level = &coverage->grid->levels[l];
-    size_t run = divide_up(coverage->peers[l], RUNS), runs = 0, cell = level->first;
-    struct place firsts[RUNS], worsts[RUNS];
-    double others[RUNS], pooled[2];
-    for (size_t left = coverage->peers[l]; left > 0; runs++) {
-        while (coverage->pixels[cell] == 0)
-            cell++;
-        size_t first = cell, length = MIN(run, left);
-        for (size_t taken = 0; taken < length; cell++)
-            taken += coverage->pixels[cell] > 0;
-        firsts[runs] = noisiest(outlook, l, first, first + 1);
-        worsts[runs] = noisiest(outlook, l, first, cell);
-        others[runs] = (double)length - 1;
-        left -= length;
+    const struct survey *survey = outlook->survey;
+    const struct coverage *coverage = survey->coverage;
+    size_t peers = coverage->peers[l], hands = MIN(peers, HANDS), spaced = 0;
+    struct candidate worsts[HANDS];
+    struct place usual[HANDS];
+    double pixels = 0, tolerance = 0, pooled[2];
+    for (size_t cell = coverage->grid->levels[l].first, dealt = 0; dealt < peers; cell++) {
+        if (coverage->pixels[cell] == 0)
+            continue;
+        if (coverage->pixels[cell] != pixels)
+            tolerance = survey_tolerance(survey, cell);
+        pixels = coverage->pixels[cell];
+        struct candidate candidate = noisiest_channel(outlook, (struct place){l, cell}, tolerance);
+        if (dealt < HANDS || candidate.noise > worsts[dealt % HANDS].noise)
+            worsts[dealt % HANDS] = candidate;
+        if (dealt++ * hands >= spaced * peers)
+            usual[spaced++] = candidate.place;
     }
     for (enum side side = SIDE_REF; side <= SIDE_TEST; side++)
-        pooled[side] = pooled_ratio(side_of(outlook->survey, side), firsts, runs);
-    struct boundaries boundaries = survey_boundaries(outlook->survey, l);
-    for (size_t k = 0; k < runs; k++) {
-        add_prospect(outlook, worsts[k], 1, pooled, boundaries);
-        if (others[k] > 0 && firsts[k].cell != worsts[k].cell)
-            add_prospect(outlook, firsts[k], others[k], pooled, boundaries);
+        pooled[side] = pooled_ratio(side_of(survey, side), usual, spaced);
+    struct boundaries boundaries = survey_boundaries(survey, l);
+    for (size_t k = 0; k < spaced; k++) {
+        bool counted = false;
+        for (size_t hand = 0; hand < spaced; hand++)
+            counted |= worsts[hand].place.cell == usual[k].cell;
+        add_prospect(outlook, worsts[k].place, 1, pooled, boundaries);
+        if (!counted)
+            add_prospect(outlook, usual[k], (double)peers / (double)hands - 1, pooled, boundaries);
     }
 }
 
-static double chance_of_blocking(const struct prospect *prospect, enum growth growth, double factor)
+static double chance_of_blocking(const struct outlook *outlook, const struct prospect *prospect,
+                                 double factor)
 {
     struct side_noise then[2];
     double now = 0, left = 0, variance = 0;
     for (enum side side = SIDE_REF; side <= SIDE_TEST; side++) {
         struct side_noise noise = prospect->sides[side];
-        double share = grows(growth, side) ? 1 / factor : 1;
+        double share = grows(outlook->growth, side) ? 1 / factor : 1;
         then[side] = (struct side_noise){noise.variance * share, noise.dof / share,
                                          noise.third * share * share, noise.step * share};
         now += noise.variance;
@@ -160,7 +171,8 @@ static double chance_of_blocking(const struct prospect *prospect, enum growth gr
         variance += MAX(then[side].variance, then[side].step * then[side].step);
     }
     const struct side_noise *ref = &then[SIDE_REF], *test = &then[SIDE_TEST];
-    double dof = combined_dof(ref->variance, ref->dof, test->variance, test->dof);
+    double dof = outlook->borrowed ? (prospect->sides[SIDE_REF].dof + prospect->sides[SIDE_TEST].dof) * factor
+                                   : combined_dof(ref->variance, ref->dof, test->variance, test->dof);
     double spread = student_squared(prospect->z_squared, dof) * variance, kept = ratio_or_zero(left, now);
     double jump = ratio_or_zero(test->third - ref->third, variance), step = MAX(ref->step, test->step);
     double centre = prospect->lasting + (prospect->delta - prospect->lasting) * kept;
@@ -176,7 +188,7 @@ static double blockers_after(const struct outlook *outlook, double factor)
 {
     double blockers = 0;
     for (size_t k = 0; k < outlook->count; k++) {
-        double chance = chance_of_blocking(&outlook->prospects[k], outlook->growth, factor);
+        double chance = chance_of_blocking(outlook, &outlook->prospects[k], factor);
         blockers += outlook->prospects[k].cells * chance / sqrt(1 - chance);
     }
     return blockers;
@@ -187,10 +199,11 @@ double forecast_work(const struct survey *survey, enum growth growth)
     double enough = ENDLESS * survey->excess * survey->excess, too_little = 1;
     if (!isfinite(enough))
         return NAN;
-    struct outlook outlook;
-    outlook.survey = survey;
-    outlook.growth = growth;
-    outlook.count = 0;
+    struct outlook outlook = {survey, growth,
+                              side_is(survey->hearing->ref, PARITY_NOISE_BORROWED) ||
+                                  side_is(survey->hearing->test, PARITY_NOISE_BORROWED)};
+    for (enum side side = SIDE_REF; side <= SIDE_TEST; side++)
+        outlook.shares[side] = grows(growth, side) ? 1 / (survey->excess * survey->excess) : 1;
     for (uint32_t l = survey_finest_level(survey); l <= survey->coverage->top; l++)
         add_level(&outlook, l);
     double lasting = blockers_after(&outlook, enough);

@@ -99,7 +99,7 @@ void regions_measure(parity_result *result, region_adder *add, const void *conte
             for (uint32_t x = rect.x - rect.x % BLOCK_SIDE; x < rect.x + rect.width; x += BLOCK_SIDE)
                 add(context, overlap(rect, (parity_rect){x, y, BLOCK_SIDE, BLOCK_SIDE}),
                     result->regions[i].channel, &sums);
-        double ref = sums.ref / sums.pixels, test = sums.test / sums.pixels;
+        double pixels = MAX(sums.pixels, 1), ref = sums.ref / pixels, test = sums.test / pixels;
         result->region_delta[i] = test - ref;
         result->region_overall[i] = (test - ref) / difference_unit(ref, test);
     }

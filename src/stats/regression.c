@@ -8,14 +8,18 @@
 #include "stats/rounding.h"
 #include "stats/sequential_verdict.h"
 
-#define POWER 4           /* a small change of a root is this many times as large in brightness */
-#define HINT_Z 2          /* of the plain means' difference, from which a pass of the roots waits */
+#define POWER 4 /* a small change of a root is this many times as large in brightness */
+#define CONVEXITY                                                                                            \
+    1.5          /* a brightness that falls by 4 t takes its root down by t + 1.5 t^2, and a little more */
+#define HINT_Z 2 /* of the plain means' difference, from which a pass of the roots waits */
+#define SETTLED 0.75      /* of the tolerance: unless their bound is within this */
 #define OTHER_SAMPLES 1.1 /* a ratio of the sides' samples in a push that is worth a warning */
 #define SURE_VOTES 4      /* standard errors, of the count of blocks that got noisier */
 #define LEAST_NOISE_RATIO 1.03
 #define FEW_PUSHES_BIAS 0.2 /* how much quieter than many pushes a few can look, having met few fireflies */
-#define RARE_NOISE_RATIO 4  /* of the whole picture's variances: one side has fireflies that the other lacks \
-                             */
+#define RARE_NOISE_RATIO                                                                                     \
+    4 /* of the whole picture's variances: one side has fireflies that the other lacks                       \
+       */
 
 size_t regression_workspace_bytes(const struct grid *grid)
 {
@@ -52,6 +56,7 @@ static void survey_roots(struct survey *roots, const struct survey *values, char
     roots->result = memset(workspace, 0, offsetof(parity_result, layers));
     roots->alpha = hearing->question->alpha * ROOTS_SHARE / hearing->channels;
     roots->tolerance = values->tolerance / POWER;
+    roots->convexity = CONVEXITY;
     roots->any_change = values->any_change;
     estimate_roots(&roots->ref, hearing->ref, roots->coverage);
     estimate_roots(&roots->test, hearing->test, roots->coverage);
@@ -70,6 +75,12 @@ static double as_brightness(double change)
     return ratio * ratio * ratio * fabs(ratio) - 1;
 }
 
+/* The same of a bound or a tolerance. It undoes survey_tolerance's convexity. */
+static double as_share_of_brightness(double share, bool whole)
+{
+    return POWER * (whole ? share : 2 * share / (1 + sqrt(1 + 4 * CONVEXITY * MIN(share, 1))));
+}
+
 static void take_regions(parity_result *result, const parity_result *roots)
 {
     result->region_count = roots->region_count;
@@ -82,6 +93,7 @@ static void show_roots(struct survey *roots, const struct survey *values)
 {
     parity_result *result = values->result;
     const parity_result *found = roots->result;
+    result->typical = 1;
     take_regions(result, found);
     survey_measure_regions(values);
     for (uint32_t i = 0; i < result->region_count; i++) {
@@ -89,13 +101,17 @@ static void show_roots(struct survey *roots, const struct survey *values)
         result->region_overall[i] = as_brightness(found->region_overall[i]);
     }
     for (uint32_t l = 0; l < result->scale_count; l++) {
-        parity_scale scale = found->scales[l];
-        result->scales[l] = (parity_scale){
-            scale.cell,  scale.differ, POWER * scale.bound, POWER * scale.tolerance, POWER * scale.visible,
-            scale.excess};
+        parity_scale *scale = &result->scales[l];
+        bool whole = l + 1 == result->scale_count;
+        *scale = found->scales[l];
+        scale->bound = as_share_of_brightness(scale->bound, whole);
+        scale->tolerance = as_share_of_brightness(scale->tolerance, whole);
+        scale->visible = as_share_of_brightness(scale->visible, whole);
+        if (scale->cell == roots->blocker.cell) {
+            roots->blocker.bound = as_share_of_brightness(roots->blocker.bound, whole);
+            roots->blocker.tolerance = as_share_of_brightness(roots->blocker.tolerance, whole);
+        }
     }
-    roots->blocker.bound *= POWER;
-    roots->blocker.tolerance *= POWER;
     /* A fail can be of any size. Otherwise the first order is close, and keeps these within the scale's
      * bound. */
     for (size_t c = 0; c < 3; c++) {
@@ -205,15 +221,18 @@ static void fail_by_roots(struct survey *roots, const struct survey *values, str
     conclude_fail(opinion.rules_out ? values : roots, REASON_ROOTS_DIFFER, roots->clarity);
 }
 
-/* Light that comes in rare samples hardly moves a root, but it does move the whole picture's mean. */
-static bool means_look_apart(const struct survey *values)
+/* Light that comes in rare samples hardly moves a root, but it does move the whole picture's mean, and its
+ * variance. */
+static bool rare_light_may_differ(const struct survey *values)
 {
     bool apart = false;
     for (size_t i = 3 * values->coverage->whole; i < 3 * values->coverage->whole + 3; i++) {
-        double delta = values->test.mean[i] - values->ref.mean[i];
-        apart |= delta * delta > HINT_Z * HINT_Z * (values->ref.variance[i] + values->test.variance[i]);
+        double delta = values->test.mean[i] - values->ref.mean[i], ref = values->ref.variance[i],
+               test = values->test.variance[i];
+        apart |=
+            delta * delta > HINT_Z * HINT_Z * (ref + test) || direction_beyond(test / ref, RARE_NOISE_RATIO);
     }
-    return apart && values->result->scales[values->coverage->top].excess > 1;
+    return apart && values->result->scales[values->coverage->top].excess > SETTLED;
 }
 
 /* Either survey may pass. The values' pass claims more, so it comes first. */
@@ -222,15 +241,14 @@ static void conclude_by_nearer(struct survey *roots, const struct survey *values
 {
     struct work work = work_for_pass(values), by_roots = work_for_pass(roots);
     enum reason hint = hint_of(pattern);
-    if (by_roots.factor < work.factor || isnan(work.factor))
-        work.factor = by_roots.factor;
-    work.noisy_reference &= by_roots.noisy_reference;
+    if (isnan(work.factor) || by_roots.factor < work.factor)
+        work = by_roots;
     if (values->excess <= MAX(1, roots->excess)) {
         conclude_unfailed(values, work, hint, REASON_WITHIN);
         return;
     }
     double plain_bound = values->result->scales[values->coverage->top].bound;
-    if (!hint && means_look_apart(values))
+    if (!hint && rare_light_may_differ(values))
         hint = REASON_RARE_HINT;
     show_roots(roots, values);
     conclude_unfailed(roots, work, hint, REASON_TYPICAL_WITHIN);

@@ -104,7 +104,7 @@ void sequential_warn(const struct survey *values)
 
 static bool can_grow(const struct plane *plane)
 {
-    return plane && !is_picture(plane->job) && !plane->job->sealed;
+    return !is_picture(plane->job) && !plane->job->sealed;
 }
 
 static bool is_ahead(const struct weights *a, const struct weights *b)
@@ -119,20 +119,21 @@ struct work work_for_pass(const struct survey *survey)
     const struct plane *ref = hearing->ref, *test = hearing->test;
     if (survey->excess <= 1)
         return (struct work){1};
-    if (survey->whole_rounding >= survey->tolerance || is_picture(growing_side(hearing)))
-        return (struct work){NAN, !is_too_coarse(survey) && ref && !side_is(ref, PARITY_NOISE_NONE)};
-    if (!ref || hearing->question->paired || side_is(ref, PARITY_NOISE_PER_SAMPLE) ||
-        side_is(test, PARITY_NOISE_PER_SAMPLE))
-        return (struct work){forecast_work(survey, GROWTH_BOTH)};
-    if (is_picture(test->job))
-        return (struct work){forecast_work(survey, GROWTH_REF)};
+    if (survey->whole_rounding >= survey->tolerance)
+        return (struct work){NAN};
+    if (!ref || hearing->question->paired)
+        return (struct work){is_picture(test->job) ? NAN : forecast_work(survey, GROWTH_BOTH)};
 
+    bool by_ref = is_picture(test->job) && !is_picture(ref->job);
+    bool follows = side_is(by_ref ? test : ref, PARITY_NOISE_PER_SAMPLE);
+    double alone = forecast_work(survey, follows ? GROWTH_BOTH : by_ref ? GROWTH_REF : GROWTH_TEST);
+    if (by_ref)
+        return (struct work){alone};
+    bool noisy = isnan(alone) && !is_too_coarse(survey) && !follows && !side_is(ref, PARITY_NOISE_NONE);
     const struct weights *ours = &test->job->weights, *theirs = &ref->job->weights;
-    double alone = forecast_work(survey, GROWTH_TEST);
-    bool noisy = isnan(alone) && !is_too_coarse(survey);
     if (can_grow(ref) && !is_ahead(theirs, ours) && (noisy || !is_ahead(ours, theirs)))
-        return (struct work){forecast_work(survey, GROWTH_BOTH), noisy};
-    return (struct work){alone, noisy};
+        return (struct work){forecast_work(survey, GROWTH_BOTH), noisy, true};
+    return (struct work){is_picture(test->job) ? NAN : alone, noisy};
 }
 
 /* To two digits, and a little more so that the last bit cannot undo it. NaN if no option could say it. */
@@ -192,6 +193,7 @@ void conclude_unfailed(const struct survey *survey, struct work work, enum reaso
                                                                : ceil((result->work_factor - 1) * batches));
     if (isnan(work.factor))
         result->seconds_needed = NAN;
+    result->work_on_both = work.on_both || result->paired;
     if (work.noisy_reference)
         warn(hearing, (struct warning){CAVEAT_NOISY_REFERENCE, SIDE_REF});
 

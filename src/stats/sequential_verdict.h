@@ -16,7 +16,8 @@ void sequential_warn(const struct survey *values);
 
 struct work {
     double factor;        /* the samples that a pass takes over those so far; NaN if none would do */
-    bool noisy_reference; /* it must grow too */
+    bool noisy_reference; /* no number of the test's pushes alone would do */
+    bool on_both;         /* the factor is for both sides */
 };
 
 struct work work_for_pass(const struct survey *survey);

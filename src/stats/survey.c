@@ -10,9 +10,9 @@
 
 #define MAX_WIDENING 20 /* of the tolerance, for small cells */
 /* For a pass, at each look. A difference at the tolerance soon fails, so it has few looks in which to pass.
- * These have tails of 0.3% and 0.19%: small cells also wait for each other, and the whole picture does not.
+ * These have tails of 0.4% and 0.19%: small cells also wait for each other, and the whole picture does not.
  */
-#define PASS_Z 2.75
+#define PASS_Z 2.65
 #define WHOLE_PASS_Z 2.9
 
 size_t survey_workspace_bytes(const struct grid *grid)
@@ -69,7 +69,9 @@ double survey_brightness(const struct survey *survey, size_t cell, size_t c)
 double survey_tolerance(const struct survey *survey, size_t cell)
 {
     const double *pixels = survey->coverage->pixels;
-    return survey->tolerance * MIN(sqrt(pixels[survey->coverage->whole] / pixels[cell]), MAX_WIDENING);
+    size_t whole = survey->coverage->whole;
+    double tolerance = survey->tolerance * MIN(sqrt(pixels[whole] / pixels[cell]), MAX_WIDENING);
+    return cell == whole ? tolerance : tolerance * (1 + survey->convexity * tolerance);
 }
 
 struct boundaries survey_boundaries(const struct survey *survey, uint32_t l)

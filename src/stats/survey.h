@@ -22,6 +22,7 @@ struct survey {
     double typical[3]; /* the median block's brightness */
     double alpha;      /* for each channel */
     double tolerance;
+    double convexity;  /* a small cell's tolerance t becomes t (1 + convexity t) */
     double least_size; /* that a cell's tolerance and floor are shares of */
     bool rounded;
     double *rounding;      /* if so, the most that 16-bit floats can have moved each cell's difference */

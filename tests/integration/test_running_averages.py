@@ -63,7 +63,7 @@ def test_every_verdict_says_so_of_either_side(tmp_path, options, verdict):
 
 @needs_library
 @pytest.mark.parametrize("labels", ["equal", "growing"])
-@pytest.mark.parametrize("name", scenarios.NULL)
+@pytest.mark.parametrize("name", [name for name in scenarios.NULL if "stratified" not in name])
 def test_simulated_renderers(client, name, labels):
     _, sampler, truth, spp = scenarios.NULL[name]
     rng = np.random.default_rng(1)

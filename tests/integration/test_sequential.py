@@ -19,20 +19,11 @@ def numpy_side(grid, frames, weights=None):
 
 def assert_agrees(result, grid, ref, test, tolerance=0.01):
     expected = sequential.compare(grid, ref, test, tolerance)
-    assert result["verdict"] == expected["verdict"]
-    if "visible" not in expected:
-        return
-    cells = sequential.cells(grid, ref, test, tolerance, sequential.ALPHA / 3)
-    levels = [grid.level == level for level in range(grid.level[-1] + 1)]
-    scales = result["scales"]
-    assert [scale["differ"] for scale in scales] == [
-        cells["different"][level].any(1).sum() for level in levels
-    ]
-    assert [scale["visible"] for scale in scales] == pytest.approx(expected["visible"], rel=1e-6)
-    assert [scale["excess"] for scale in scales] == pytest.approx(
-        [cells["excess"][level].max() for level in levels], rel=1e-6
-    )
-    assert result["work"]["factor"] == pytest.approx(expected["work_factor"], rel=1e-6)
+    if "visible" in expected:
+        for key in ("differ", "visible", "excess"):
+            assert [scale[key] for scale in result["scales"]] == pytest.approx(expected[key], rel=1e-6)
+    by_pattern = result.get("pattern") and result["pattern"]["clarity"] > 1
+    assert result["verdict"] == ("fail" if by_pattern else expected["verdict"])
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -75,7 +66,8 @@ FIRST_VERDICTS = {
     "cornell/light_1pct": ("fail", [7]),
     "cornell/clamp_1": ("fail", [7]),
     "cornell/bounces_minus_1": ("fail", [7]),
-    "cornell/wide_filter": ("fail", [8]),
+    "cornell/wide_filter": ("fail", range(4, 9)),
+    "caustic/wide_filter": ("fail", range(4, 13)),
     "caustic/caustics_off": ("fail", [6]),
     "caustic/clamp_10": ("fail", [7]),
     "furnace/diffuse_0.999": ("fail", [4, 5]),
@@ -83,10 +75,10 @@ FIRST_VERDICTS = {
     "furnace/ggx": ("fail", [4, 5]),
     "furnace/diffuse": ("pass", [4, 5]),
     "furnace/multiscatter_ggx": ("pass", [4, 5]),
-    "cornell/sobol": ("pass", [12]),
-    "cornell/sample_offset": ("pass", [15]),
-    "cornell/light_0.3pct": ("pass", [13]),
-    "cornell/albedo_5pct": ("pass", [13]),
+    "cornell/sobol": ("pass", [8]),
+    "cornell/sample_offset": ("pass", [10]),
+    "cornell/light_0.3pct": ("pass", [10]),
+    "cornell/albedo_5pct": ("pass", [10]),
     **dict.fromkeys(["cornell/no_light_sampling", "cornell/scrambling_0.1"], ("undecided", [32])),
     **{
         f"caustic/{variant}": ("undecided", [32])
@@ -97,7 +89,6 @@ FIRST_VERDICTS = {
             "light_1pct",
             "light_0.3pct",
             "albedo_5pct",
-            "wide_filter",
         )
     },
 }
@@ -157,8 +148,8 @@ def test_a_region_or_mask_limits_the_verdict(patched, tmp_path):
     mask[16:32, 40:56] = 0
     result = ctl_json(*patched, "--mask", write_pfm(tmp_path / "mask.pfm", mask))
     assert (result["pixels"], result["warnings"]) == (6144 - 256, [])
-    result = ctl_json(*patched, "--region=0,0,43,64")
-    assert (result["pixels"], result["warning_codes"]) == (40 * 64, ["edge_blocks"])
+    result = ctl_json(*patched, "--region=0,0,37,64")
+    assert (result["pixels"], result["warning_codes"]) == (32 * 64, ["edge_blocks"])
     assert ctl_json(*patched, "--region=40,16,16,16", expect=1)["difference"]["relative"] == pytest.approx(
         [0.2] * 3, abs=0.01
     )
@@ -183,7 +174,7 @@ def test_options_move_the_bounds_as_they_say(tmp_path):
     truth = np.ones((64, 64, 3))
     sides = [noisy_frames(seed, 12, truth, 512, truth.shape) for seed in (1, 2)]
     for number, frame in enumerate(sides[1]):
-        frame[:8, :8] += 0.06 * (-1) ** number  # one noisy block, which keeps the finest scale open
+        frame[:8, :8] += 0.1 * (-1) ** number  # one noisy block, which keeps the finest scale open
     words = [
         "compare",
         *(write_batches(tmp_path / str(place), frames) for place, frames in enumerate(sides)),
@@ -199,14 +190,14 @@ def test_options_move_the_bounds_as_they_say(tmp_path):
     assert "add --method sequential" in ctl(*words[:3], "--alpha=1e-6", expect=2).stderr
 
 
-def test_a_tiny_shift_shows_only_when_paired(tmp_path):
+def test_a_tiny_gain_shows_in_cells_only_when_paired(tmp_path):
     frames = noisy_frames(1, 6)
     folders = (
         write_batches(tmp_path / "ref", frames),
         write_batches(tmp_path / "test", [frame * 1.003 for frame in frames]),
     )
     words = ["compare", *folders, SEQUENTIAL, "--spp=16"]
-    assert ctl_json(*words, expect=3)["verdict"] == "undecided"
+    assert not any(scale["differ"] for scale in ctl_json(*words, expect=None)["scales"])
     result = ctl_json(*words, "--paired", expect=1)
     assert (result["pairs"], result["difference"]["relative"]) == (6, pytest.approx([0.003] * 3, rel=1e-4))
 

@@ -7,6 +7,8 @@ import numpy as np
 from scipy import sparse
 
 ALPHA, WHOLE_SHARE = 0.01, 0.4  # false-alarm budget; the share the whole-image cell gets
+PATTERN_SHARE, ROOTS_SHARE = 0.25, 0.5  # of the budget, for patterns.py and the regression method's roots
+PASS_Z, WHOLE_PASS_Z = 2.65, 2.9  # at each look
 FLOOR = 1e-4  # relative difference that never counts
 MIN_BATCHES = 4
 MAX_WIDENING = 20  # no cell's tolerance exceeds this many whole-image tolerances
@@ -111,6 +113,17 @@ class Side:
         return dict(e, v=v, nu=k - 1.0, u=u)
 
 
+def roots_estimate(roots, values):
+    """Of a side's fourth roots. Both are Sides: one was given fourth_root() of the other's frames."""
+    g, e = roots.g, roots.estimate()
+    lit = div(g.sum(values.pm**2), g.sum(abs(values.pm))) ** 0.25
+    return dict(e, vi=0 * e["vi"], step=(lit / roots.W + abs(lit - abs(e["m"])) / roots.k) / g.n)
+
+
+def fourth_root(frame):
+    return np.sign(frame) * abs(frame) ** 0.25
+
+
 def constant(grid, value, channels):
     """The reference of a furnace test."""
     z = np.zeros((len(grid.n), channels))
@@ -130,9 +143,13 @@ def jump(g, e, bright):
     )
 
 
-def cells(g, ref, test, tol, alpha):
+def half_width(z2, spread2, jump):
+    return z2 * jump / 2 + np.sqrt((z2 * jump / 2) ** 2 + spread2)
+
+
+def cells(g, ref, test, tol, alpha, convexity=0.0):
     """Per cell and channel. alpha is the budget of one channel."""
-    d = test["m"] - ref["m"]
+    d, whole = test["m"] - ref["m"], g.peers == 1
     size = np.maximum(abs(ref["m"]), abs(test["m"]))
     typical = middle(size[: g.fine])
     bright = np.maximum(1, np.minimum(abs(ref["m"]), abs(test["m"])) / typical)
@@ -141,42 +158,55 @@ def cells(g, ref, test, tol, alpha):
     def welch(a, b):
         return np.maximum(least, div((a + b) ** 2, a * a / ref["nu"] + b * b / test["nu"]))
 
+    def student(z2):  # the same tail for Student's t
+        return nu * np.expm1(z2 / (nu - 0.5))
+
     nu = np.minimum(welch(ref["v"], test["v"]), welch(ref["vi"], test["vi"]))
+
+    # For a fail: a normal-mixture boundary, with the jumps of the neighbours and the whole picture.
     (ru, rd), (tu, td) = jump(g, ref, bright), jump(g, test, bright)
     v = np.maximum(ref["v"], np.maximum(ru, rd) ** 2) + np.maximum(test["v"], np.maximum(tu, td) ** 2)
     t = 2 * max(ref["t"], test["t"])
+    z2 = (1 + 1 / t) * (np.log1p(t) - 2 * np.log(alpha * g.share))
+    lowers, raises = np.maximum(ru, td), np.maximum(tu, rd)
+    down, up = (
+        half_width(z2, student(z2) * v, own + whole * np.maximum(own - other, 0)) + FLOOR * size
+        for own, other in ((lowers, raises), (raises, lowers))
+    )
 
-    def bounds(a):
-        z2 = (1 + 1 / t) * (np.log1p(t) - 2 * np.log(a))  # normal-mixture boundary
-        t2 = nu * np.expm1(z2 / (nu - 0.5))  # the same tail for Student's t
+    # For a pass: one look's bounds, with the cell's own skew.
+    v = np.maximum(ref["v"], ref["step"] ** 2) + np.maximum(test["v"], test["step"] ** 2)
+    z2 = np.where(whole, WHOLE_PASS_Z, PASS_Z) ** 2
+    skew, step = div(test["u"] - ref["u"], v), np.maximum(ref["step"], test["step"])
+    lo, hi = (half_width(z2, student(z2) * v, np.maximum(step, J) * 2 / 3) for J in (-skew, skew))
 
-        def half(J):
-            return z2 * J / 2 + np.sqrt((z2 * J / 2) ** 2 + t2 * v)
-
-        return half(np.maximum(ru, td)), half(np.maximum(tu, rd))
-
-    down, up = bounds(alpha * g.share)
-    down, up = down + FLOOR * size, up + FLOOR * size
-    lo, hi = bounds(ALPHA)  # a pass needs every cell, so it needs no split of alpha
-    scale = np.maximum(size, typical)
-    allowed = tol * np.minimum(np.sqrt(g.n[-1] / g.n), MAX_WIDENING) * scale
+    scale = np.where(whole & (ref["m"] != 0), abs(ref["m"]), np.maximum(size, typical))
+    widened = tol * np.minimum(np.sqrt(g.n[-1] / g.n), MAX_WIDENING)
     return {
         "d": div(d, size),
         "different": (d > down) | (-d > up),
         "visible": np.maximum(down, up) / scale,
-        "excess": np.maximum(lo - d, hi + d) / allowed,
+        "excess": np.maximum(lo - d, hi + d) / (widened * (1 + convexity * widened * ~whole) * scale),
     }
 
 
-def compare(g, ref, test, tol=0.01):
-    """ref and test come from Side.estimate() or constant(). A furnace test uses tol=0.001."""
+def summarise(g, c):
+    levels = [g.level == level for level in range(g.level[-1] + 1)]
+    return {
+        "verdict": "fail" if c["different"].any() else "pass" if c["excess"].max() <= 1 else "undecided",
+        "differ": [c["different"][level].any(1).sum() for level in levels],
+        "excess": [c["excess"][level].max() for level in levels],
+        "visible": [np.median(c["visible"][level]) for level in levels],
+    }
+
+
+def compare(g, ref, test, tol=0.01, share=1 - PATTERN_SHARE):
+    """What the cells say. ref and test come from Side.estimate() or constant(). A furnace uses tol=0.001."""
     if ref is None or test is None:
         return {"verdict": "undecided"}
-    c = cells(g, ref, test, tol, ALPHA / test["m"].shape[1])
-    worst = c["excess"].max()
-    return {
-        "verdict": "fail" if c["different"].any() else "pass" if worst <= 1 else "undecided",
-        "where": np.argwhere(c["different"]),
-        "work_factor": max(1, worst**2),
-        "visible": [np.median(c["visible"][g.level == level]) for level in range(g.level[-1] + 1)],
-    }
+    return summarise(g, cells(g, ref, test, tol, ALPHA * share / test["m"].shape[1]))
+
+
+def compare_roots(g, ref, test, tol=0.01):
+    """The same of two roots_estimate()s."""
+    return summarise(g, cells(g, ref, test, tol / 4, ALPHA * ROOTS_SHARE / test["m"].shape[1], convexity=1.5))
