@@ -253,10 +253,12 @@ static void score_learned(struct scoring *at, size_t group, struct pattern_sums 
     project(at, group, &sums->templates[TEMPLATE_WIDE][group]);
 }
 
-/* It needs the smoothed difference that score_learned leaves in `near`. */
+/* It needs the difference, smoothed once, that score_learned leaves in `near`. */
 static void score_blur(struct scoring *at, size_t group, struct pattern_sums *sums)
 {
     box(at, at->shape, at->middle, 1);
+    box(at, at->shape, at->shape, 1);
+    box(at, at->near, at->near, 1);
     for (size_t i = 0; i < at->count; i++)
         at->shape[i] -= at->middle[i];
     weigh_shape(at);

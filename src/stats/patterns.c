@@ -4,7 +4,18 @@
 #include "stats/pattern_scores.h"
 #include "stats/result.h"
 
-#define TAILS 8 /* one of each learned template, and two of each other */
+#define FEW_FOLDS 7
+
+/* Each tail's share of the budget. A learned template has one, since only a positive score is evidence, and
+ * the others two. A shift shows strongly, so it needs little. */
+static const struct {
+    parity_pattern_kind kind;
+    double share;
+} tested[] = {
+    [TEMPLATE_FINE] = {PARITY_PATTERN_FINE, 0.15},     [TEMPLATE_WIDE] = {PARITY_PATTERN_WIDE, 0.15},
+    [TEMPLATE_BLUR] = {PARITY_PATTERN_BLUR, 0.25},     [TEMPLATE_SHIFT_X] = {PARITY_PATTERN_SHIFT, 0.05},
+    [TEMPLATE_SHIFT_Y] = {PARITY_PATTERN_SHIFT, 0.05},
+};
 
 struct workspace {
     struct window window;
@@ -24,6 +35,7 @@ struct score {
     double third;     /* cumulant */
     double step;      /* what the largest possible sample adds to it */
     double floor, norm;
+    double noise_share; /* of the template. That part counts each pair of groups twice */
 };
 
 /* Each group's template is scaled by `scaled_as`'s norm, so that all have an equal say. */
@@ -58,60 +70,42 @@ static struct score score_of(const struct pattern_sides *sides, const struct tem
     return score;
 }
 
-/* The squared multiples of the two standard errors that chance may reach. */
-struct limits {
-    double normal, student;
-};
+static struct score judged_score(const struct pattern_sides *sides, const struct pattern_sums *sums,
+                                 enum template shape)
+{
+    struct score score = score_of(sides, sums->templates[shape], sums->templates[shape]);
+    if (shape == TEMPLATE_FINE || shape == TEMPLATE_WIDE) {
+        score.mean = MAX(score.mean, 0);
+        score.noise_share = 1;
+    } else if (shape == TEMPLATE_BLUR) {
+        struct score echo = score_of(sides, sums->templates[TEMPLATE_ECHO], sums->templates[shape]);
+        /* Slices of one stratified sequence bias the score by the echo, which is itself noisy. */
+        score.floor += 2 * MAX(echo.mean, 0);
+        score.noise_share = MIN(echo.norm, 1);
+    }
+    return score;
+}
 
-/* noise_share is how much of the template is noise. That part counts each pair of groups twice. */
-static double clarity_of(const struct score *score, double noise_share, struct limits limits)
+/* The limits are the squared multiples of by_points' and by_folds' standard errors that chance may reach. */
+static double clarity_of(const struct score *score, double normal, double student)
 {
     double against = ratio_or_zero(score->mean > 0 ? -score->third : score->third, score->by_points);
-    double linear = limits.normal * MAX(score->step, against) / 2;
-    double spread =
-        (1 + noise_share) * MAX(limits.student * score->by_folds, limits.normal * score->by_points);
+    double linear = normal * MAX(score->step, against) / 2;
+    double spread = (1 + score->noise_share) * MAX(student * score->by_folds, normal * score->by_points);
     return ratio_or_zero(fabs(score->mean), linear + sqrt(linear * linear + spread) + score->floor);
 }
 
-static parity_pattern clearest_pattern(const struct pattern_sides *sides, const struct pattern_sums *sums,
-                                       struct limits limits)
+/* Looks after each of 32 pushes are worth ten independent ones, and each later doubling gets less of the
+ * budget. So do the first few looks, where noise of a bounded range has heavier tails than Student's t. */
+static double looks_worth(const struct pattern_sides *sides)
 {
-    static const parity_pattern_kind kinds[] = {[TEMPLATE_FINE] = PARITY_PATTERN_FINE,
-                                                [TEMPLATE_WIDE] = PARITY_PATTERN_WIDE,
-                                                [TEMPLATE_BLUR] = PARITY_PATTERN_BLUR,
-                                                [TEMPLATE_SHIFT_X] = PARITY_PATTERN_SHIFT,
-                                                [TEMPLATE_SHIFT_Y] = PARITY_PATTERN_SHIFT};
-    parity_pattern clearest = {PARITY_PATTERN_FINE, .size = NAN};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        struct score score = score_of(sides, sums->templates[i], sums->templates[i]);
-        double noise_share = 0;
-        if (i == TEMPLATE_FINE || i == TEMPLATE_WIDE) {
-            score.mean = MAX(score.mean, 0);
-            noise_share = 1;
-        } else if (i == TEMPLATE_BLUR) {
-            struct score echo = score_of(sides, sums->templates[TEMPLATE_ECHO], sums->templates[i]);
-            /* Slices of one stratified sequence bias the score by the echo, which is itself noisy. */
-            score.floor += 2 * MAX(echo.mean, 0);
-            noise_share = MIN(echo.norm, 1);
-        }
-        double clarity = clarity_of(&score, noise_share, limits);
-        if (clarity > clearest.clarity) {
-            clearest.kind = kinds[i];
-            clearest.clarity = clarity;
-        }
-    }
-    return clearest;
-}
-
-/* Looks are worth about four independent ones up to 32 pushes. Each doubling after that gets less. */
-static double looks_worth(const struct hearing *hearing)
-{
+    const struct hearing *hearing = sides->hearing;
     uint64_t pushes =
         MAX(hearing->test->job->weights.count, hearing->ref ? hearing->ref->job->weights.count : 0);
-    double steps = 2;
+    double steps = sides->folds < FEW_FOLDS ? 2 : 1;
     for (; pushes > 32; pushes = divide_up(pushes, 2))
         steps++;
-    return steps * steps;
+    return 10 * steps * steps;
 }
 
 static void score_selection(const struct pattern_sides *sides, struct workspace *workspace,
@@ -137,13 +131,21 @@ enum pattern_outcome patterns_judge(const struct hearing *hearing, double alpha,
     footprint_init(&sums.footprint, &hearing->test->job->grid.lattice);
     score_selection(&sides, workspace, &sums);
 
-    double normal = tail_squared(alpha / TAILS / looks_worth(hearing));
     parity_pattern *pattern = &hearing->result->pattern;
-    *pattern = clearest_pattern(&sides, &sums,
-                                (struct limits){normal, student_squared(normal, (double)sides.folds - 1)});
-    /* With few folds Student's t is wide, and a quiet picture would pass before it narrowed. */
-    parity_pattern hint = clearest_pattern(&sides, &sums, (struct limits){normal, normal});
-    if (pattern->clarity <= 1 && hint.clarity <= 1)
+    *pattern = (parity_pattern){PARITY_PATTERN_FINE, .size = NAN};
+    bool hinted = false;
+    for (enum template shape = 0; shape < COUNT_OF(tested); shape++) {
+        struct score score = judged_score(&sides, &sums, shape);
+        double normal = tail_squared(alpha * tested[shape].share / looks_worth(&sides));
+        double clarity = clarity_of(&score, normal, student_squared(normal, (double)sides.folds - 1));
+        /* With few folds Student's t is wide, and a quiet picture would pass before it narrowed. */
+        hinted |= clarity_of(&score, normal, normal) > 1;
+        if (clarity > pattern->clarity) {
+            pattern->kind = tested[shape].kind;
+            pattern->clarity = clarity;
+        }
+    }
+    if (!hinted)
         return PATTERN_ABSENT;
     footprint_locate(&sums.footprint, hearing, pattern);
     return pattern->clarity > 1 ? PATTERN_FOUND : PATTERN_HINTED;

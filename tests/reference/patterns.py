@@ -8,7 +8,8 @@ from scipy import ndimage, stats
 
 FOLDS, GROUPS, MARGIN = 16, 4, 6
 GREY = np.array([0.3125, 0.5, 0.1875])
-TAILS, SATURATION, FLOOR = 8, 100, 1e-4
+SATURATION, FLOOR = 100, 1e-4
+SHARES = {"fine": 0.15, "wide": 0.15, "blur": 0.25, "shift_x": 0.05, "shift_y": 0.05}
 LEARNED = ("fine", "wide")
 
 
@@ -18,6 +19,10 @@ def div(a, b):
 
 def box(x, side):
     return ndimage.uniform_filter(x, side)
+
+
+def blurred(x):
+    return box(box(x, 3), 3)
 
 
 def beyond(x, floor):
@@ -58,8 +63,8 @@ def templates(folds, middle, weights, floor, step):
     return v, {
         "fine": learned(d, 1),
         "wide": learned(box(d, 3), 1 / 9),
-        "blur": fixed(box(m, 3) - m),
-        "echo": fixed(box(m, 3) - m, (box(d, 3) - d) / 2),
+        "blur": fixed(blurred(m) - m),
+        "echo": fixed(blurred(m) - m, (blurred(d) - d) / 2),
         "shift_x": fixed(-np.gradient(m, axis=1)),
         "shift_y": fixed(-np.gradient(m, axis=0)),
     }
@@ -101,11 +106,11 @@ def clarities(ref_batches, test_batches, spp=1, alpha=0.0025):
     """For each template, its score over what chance allows. Above 1 is a fail."""
     weights, scores, sums = project(ref_batches, test_batches, spp)
     count = len(weights)
-    looks = max(2, np.ceil(np.log2(len(test_batches))) - 3) ** 2
-    z2 = stats.norm.isf(alpha / TAILS / looks) ** 2
-    t2 = (count - 1) * np.expm1(z2 / (count - 1.5))
+    looks = 10 * ((2 if count < 7 else 1) + max(0, np.ceil(np.log2(len(test_batches) / 32)))) ** 2
     echo, found = weights @ scores.pop("echo"), {}
     for name, score in scores.items():
+        z2 = stats.norm.isf(alpha * SHARES[name] / looks) ** 2
+        t2 = (count - 1) * np.expm1(z2 / (count - 1.5))
         mean = weights @ score
         by_folds = max(weights @ (score - mean) ** 2, count * weights**2 @ (score - mean) ** 2) / (count - 1)
         second, third, steps, floor, _ = sums[name]
