@@ -158,7 +158,7 @@ static void learn(struct scoring *at, float noise_share)
 static void weigh_shape(struct scoring *at)
 {
     for (size_t i = 0; i < at->count; i++) {
-        float shape = beyond(at->shape[i], at->floor[i]);
+        float shape = at->shape[i] = beyond(at->shape[i], at->floor[i]);
         at->far[i] = at->window->inner[i] / (at->variance[i] + shape * shape * (1.0f / SATURATION));
         at->weight[i] = at->far[i] * shape;
     }
@@ -192,7 +192,7 @@ static void project(const struct scoring *at, size_t group, struct template_sums
             lanes size = (lanes)((lane_bits)weight & INT32_MAX);
             for (size_t k = 0; k < FOLDS / GROUPS; k++)
                 scores[k] += weight * at_place(folds[k], i);
-            norm += weight * at_place(at->variance, i) * weight;
+            norm += weight * at_place(at->shape, i);
             second += part * part;
             third += part * part * part;
             steps += step * step;
@@ -263,8 +263,10 @@ static void score_blur(struct scoring *at, size_t group, struct pattern_sums *su
         at->shape[i] -= at->middle[i];
     weigh_shape(at);
     project(at, group, &sums->templates[TEMPLATE_BLUR][group]);
-    for (size_t i = 0; i < at->count; i++)
-        at->weight[i] = at->far[i] * (at->near[i] - at->difference[i]) / 2;
+    for (size_t i = 0; i < at->count; i++) {
+        at->shape[i] = (at->near[i] - at->difference[i]) / 2;
+        at->weight[i] = at->far[i] * at->shape[i];
+    }
     project(at, group, &sums->templates[TEMPLATE_ECHO][group]);
 }
 

@@ -21,7 +21,7 @@ enum template {
 /* Sums over the points, for one template and the group that it was made without. With w a point's weight: */
 struct template_sums {
     double scores[FOLDS / GROUPS]; /* w x each held fold's difference */
-    double norm;                   /* w^2 x variance */
+    double norm;                   /* w x the template */
     double second, third;          /* powers of w x the group's mean difference */
     double steps;                  /* (w x what one sample can move a point)^2 */
     double largest;                /* |w|, at its largest */

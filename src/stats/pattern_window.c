@@ -95,7 +95,11 @@ bool pattern_sides_init(struct pattern_sides *sides, const struct hearing *heari
             spread[i] += 1 / found->samples[i];
             samples += found->samples[i];
         }
-        sides->samples = samples > 0 ? MIN(sides->samples, samples) : sides->samples;
+        if (found->fold_count) {
+            uint64_t pushes = found->plane->job->root_weights.count;
+            sides->samples = MIN(sides->samples, samples);
+            sides->pushes = sides->pushes ? MIN(sides->pushes, pushes) : pushes;
+        }
     }
     for (size_t i = 0; i < sides->folds; i++)
         total += sides->weights[i] = spread[i] > 0 ? 1 / spread[i] : 1;

@@ -28,6 +28,7 @@ struct pattern_sides {
     size_t folds;          /* that the sides are dealt into, alike */
     double weights[FOLDS]; /* of those; they add up to 1 */
     double samples;        /* of the lighter side that has folds; infinite if neither has */
+    uint64_t pushes;       /* the fewest of a side that has folds, or 0 */
     double lent;           /* a picture's borrowed variance, over the other side's */
     double unit;           /* about the picture's mean magnitude */
     bool noisy_still;

@@ -5,6 +5,7 @@
 #include "stats/result.h"
 
 #define FEW_FOLDS 7
+#define EARLY_PUSHES 32
 
 /* Each tail's share of the budget. A learned template has one, since only a positive score is evidence, and
  * the others two. A shift shows strongly, so it needs little. */
@@ -38,7 +39,7 @@ struct score {
     double noise_share; /* of the template. That part counts each pair of groups twice */
 };
 
-/* Each group's template is scaled by `scaled_as`'s norm, so that all have an equal say. */
+/* Each group's template is scaled by `scaled_as`'s norm, so that all give a pattern the same score. */
 static struct score score_of(const struct pattern_sides *sides, const struct template_sums *groups,
                              const struct template_sums *scaled_as)
 {
@@ -46,14 +47,14 @@ static struct score score_of(const struct pattern_sides *sides, const struct tem
     double folds[FOLDS], steps = 0, count = (double)sides->folds;
     for (size_t group = 0; group < GROUPS; group++) {
         const struct template_sums *sums = &groups[group];
-        double scale = ratio_or_zero(1, sqrt(scaled_as[group].norm)), weight = group_weight(sides, group),
+        double scale = ratio_or_zero(1, scaled_as[group].norm), weight = group_weight(sides, group),
                part = weight * scale;
         for (size_t fold = group; fold < sides->folds; fold += GROUPS)
             score.mean += sides->weights[fold] * (folds[fold] = scale * sums->scores[fold / GROUPS]);
         score.by_points += part * part * sums->second;
         score.third += part * part * part * sums->third;
         score.floor += part * sums->floor;
-        score.norm += part * scale * sums->norm;
+        score.norm += part * sums->norm;
         score.step = MAX(score.step, scale * sums->largest * sides->hearing->question->max_sample /
                                          sides->unit / sides->samples);
         steps += part * scale * sums->steps;
@@ -99,11 +100,8 @@ static double clarity_of(const struct score *score, double normal, double studen
  * budget. So do the first few looks, where noise of a bounded range has heavier tails than Student's t. */
 static double looks_worth(const struct pattern_sides *sides)
 {
-    const struct hearing *hearing = sides->hearing;
-    uint64_t pushes =
-        MAX(hearing->test->job->weights.count, hearing->ref ? hearing->ref->job->weights.count : 0);
     double steps = sides->folds < FEW_FOLDS ? 2 : 1;
-    for (; pushes > 32; pushes = divide_up(pushes, 2))
+    for (uint64_t pushes = sides->pushes; pushes > EARLY_PUSHES; pushes = divide_up(pushes, 2))
         steps++;
     return 10 * steps * steps;
 }
@@ -136,16 +134,17 @@ enum pattern_outcome patterns_judge(const struct hearing *hearing, double alpha,
     bool hinted = false;
     for (enum template shape = 0; shape < COUNT_OF(tested); shape++) {
         struct score score = judged_score(&sides, &sums, shape);
-        double normal = tail_squared(alpha * tested[shape].share / looks_worth(&sides));
+        double tail = alpha * tested[shape].share, normal = tail_squared(tail / looks_worth(&sides));
         double clarity = clarity_of(&score, normal, student_squared(normal, (double)sides.folds - 1));
-        /* With few folds Student's t is wide, and a quiet picture would pass before it narrowed. */
-        hinted |= clarity_of(&score, normal, normal) > 1;
+        /* An early pass waits for what would fail at a single look, were its variance known. */
+        hinted |=
+            sides.pushes <= EARLY_PUSHES && clarity_of(&score, tail_squared(tail), tail_squared(tail)) > 1;
         if (clarity > pattern->clarity) {
             pattern->kind = tested[shape].kind;
             pattern->clarity = clarity;
         }
     }
-    if (!hinted)
+    if (!hinted && pattern->clarity <= 1)
         return PATTERN_ABSENT;
     footprint_locate(&sums.footprint, hearing, pattern);
     return pattern->clarity > 1 ? PATTERN_FOUND : PATTERN_HINTED;

@@ -44,7 +44,7 @@ def block_brightness(batches):
 
 
 def templates(folds, middle, weights, floor, step):
-    """Each template's weights, and the variance of the difference."""
+    """Each template's weights and shape."""
     d, m = np.average(folds, 0, weights), np.average(middle, 0, weights)
     noise = np.average((folds - d) ** 2, 0, weights) / (len(folds) - 1)
     v = (noise + abs(box(noise, 5))) / 2 + floor**2 + step**2
@@ -54,13 +54,14 @@ def templates(folds, middle, weights, floor, step):
     def learned(shape, share):
         shape = beyond(shape, floor)
         excess = np.maximum(0, box(np.minimum(div(shape**2 - share * noise, share * v), SATURATION), 9))
-        return div(excess**2 / (1 + excess**2) * shape, v + shape**2 / SATURATION)
+        return div(excess**2 / (1 + excess**2) * shape, v + shape**2 / SATURATION), shape
 
-    def fixed(shape, carrying=None):
+    def fixed(shape, echo=None):
         shape = beyond(shape, floor)
-        return div(inner * (shape if carrying is None else carrying), v + shape**2 / SATURATION)
+        carried = shape if echo is None else echo
+        return div(inner * carried, v + shape**2 / SATURATION), carried
 
-    return v, {
+    return {
         "fine": learned(d, 1),
         "wide": learned(box(d, 3), 1 / 9),
         "blur": fixed(blurred(m) - m),
@@ -91,13 +92,13 @@ def project(ref_batches, test_batches, spp):
     folds, middle, scores, sums = test - ref, (test + ref) / 2, {}, {}
     for group in range(GROUPS):
         held = np.arange(len(folds)) % GROUPS == group
-        v, found = templates(folds[~held], middle[~held], weights[~held], floor, step)
+        found = templates(folds[~held], middle[~held], weights[~held], floor, step)
         share, d = weights[held].sum(), np.average(folds[held], 0, weights[held])
-        for name, raw in found.items():
-            w = div(raw, np.sqrt(total(found["blur" if name == "echo" else name] ** 2 * v)))
+        for name, (raw, shape) in found.items():
+            w = div(raw, total(np.multiply(*found["blur" if name == "echo" else name])))
             part = share * w * d
             scores.setdefault(name, np.zeros(len(folds)))[held] = total(w * folds[held])
-            terms = (part**2, part**3, share * (w * step) ** 2, share * abs(w) * floor, share * w * w * v)
+            terms = (part**2, part**3, share * (w * step) ** 2, share * abs(w) * floor, share * w * shape)
             sums[name] = sums.get(name, 0) + np.array([total(term) for term in terms])
     return weights, scores, sums
 
