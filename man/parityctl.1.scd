@@ -16,6 +16,9 @@ picture, and whether a scene is as bright as it must be. It also guards golden p
 An operand with a slash, or that ends in _.parity_, is a path: a state file or a folder of pictures. Any other is
 a job in the daemon. With paths alone no daemon is needed.
 
+A verdict has five lines: pass, fail or undecided; how much the pictures differ; where; why; and what to do. Warnings
+follow, and *--verbose* adds the details.
+
 # OPTIONS
 
 Every command takes these.
@@ -51,6 +54,7 @@ Every command takes these.
 parityctl push old renders/old/
 parityctl push new renders/new/
 parityctl compare old new --method sequential
+parityctl compare old new --method regression --verbose
 ```
 
 # SEE ALSO

@@ -36,6 +36,7 @@ static const struct field request_fields[] = {
     {ONE("colour_id", FIELD_TEXT, colour_id), .variants = FOR(PUSH)},
     {ONE("buffer", FIELD_SIGNED, buffer), .variants = FOR(PUSH) | FOR(BUFFER)},
     {ONE("question", FIELD_MAP, question), PRESENT_IF(has_question), .fields = question_fields},
+    {ONE("paced", FIELD_FLAG, paced), .variants = FOR(PUSH) | FOR(SOURCE)},
     {ONE("version", FIELD_UNSIGNED, version), .variants = FOR(HELLO)},
     {ONE("session", FIELD_TEXT, session), .variants = FOR(HELLO)},
     {ONE("after", FIELD_TEXT, after), .variants = FOR(LIST)},
@@ -185,6 +186,7 @@ static const struct field source_fields[] = {
 };
 static const struct field answer_fields[] = {
     {ONE("verdict", FIELD_NAME, answer.verdict), .names = verdict_names},
+    {ONE("deferred", FIELD_FLAG, answer.deferred)},
     {ONE("error", FIELD_TEXT, answer.error)},
     {ONE("message", FIELD_TEXT, answer.message)},
     {ONE("basis", FIELD_UNSIGNED, answer.basis)},

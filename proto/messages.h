@@ -45,7 +45,7 @@ struct request {
     char session[LIMIT_SOURCE_NAME + 1];
     char job[PARITY_NAME_MAX + 1], other[PARITY_NAME_MAX + 1], after[PARITY_NAME_MAX + 1];
     char source[LIMIT_SOURCE_NAME + 1];
-    uint32_t has_question;
+    uint32_t has_question, paced;
     struct wire_question question;
 };
 
@@ -89,7 +89,7 @@ struct reply {
     uint32_t has_answer;
     struct answer {
         uint64_t basis;
-        uint32_t verdict;
+        uint32_t verdict, deferred;
         char error[24]; /* empty unless the question could not be answered */
         char message[512];
     } answer;

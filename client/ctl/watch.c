@@ -8,7 +8,7 @@
 #include "client/ctl/question.h"
 #include "client/ctl/sides.h"
 #include "client/ctl/watch_view.h"
-#include "report/terminal.h"
+#include "report/result.h"
 
 #define REDRAW_SECONDS 1.0 /* keeps the clocks on a terminal moving */
 #define LEAST_PAUSE_SECONDS 0.02
@@ -215,6 +215,8 @@ static bool review(void *context)
     double now = clock_monotonic();
     bool was_stalled = watched->stalled;
     watched->has_result = watch->has_question && !watched->missing && !watch->inquiry.code;
+    if (watched->has_result && watch->loaded_ref[0])
+        result_rename_job(&watched->result, watch->loaded_ref, watched->ref);
     watched->elapsed = now - watch->started;
     watched->status.idle_seconds = watch->idle_then + (now - watch->status_at);
     watched->stalled = seconds_until_stall(watched) <= 0;
@@ -243,6 +245,8 @@ static enum exit_status run(struct ctl *ctl)
     struct watch watch = {.ctl = ctl, .timeout = INFINITY};
     question_settings_init(&watch.settings);
     enum exit_status status = prepare(&watch) ? EXIT_ERROR : follow(&watch);
+    if (status == EXIT_ERROR && watch.loaded_ref[0])
+        text_rename_job(ctl->err.message, sizeof ctl->err.message, watch.loaded_ref, watch.watched.ref);
     sides_finish(&watch.sides);
     question_settings_finish(&watch.settings);
     return status;

@@ -30,11 +30,9 @@ static bool whole_differs(const parity_result *result, size_t c)
     return result->lower[c] > 0 || result->upper[c] < 0;
 }
 
-static bool differs_everywhere(const struct answer_parts *answer)
+static bool is_whole_picture(const parity_result *result, const parity_rect *rect)
 {
-    const parity_result *result = answer->result;
-    const parity_rect *clearest = &result->regions->rect;
-    return (uint64_t)clearest->width * clearest->height == (uint64_t)result->width * result->height;
+    return rect->width == result->width && rect->height == result->height;
 }
 
 /* The one that sets "within X overall". */
@@ -86,18 +84,21 @@ static void say_how_much(struct sentence out, const struct answer_parts *answer)
         say_samples(out, result);
         return;
     }
-    /* A difference in one part need not show in the whole. */
+    /* What failed need not show in the whole picture's mean, whose bounds would then read as a pass. */
     if (result->change == PARITY_CHANGE_NOISE) {
-        say(out, "%s times the noise; ", number(result->noise_ratio, 3).text);
+        say(out, "%s times the noise, and ", number(result->noise_ratio, 3).text);
+    } else if (reason_of(answer) == REASON_PATTERN && !isnan(result->pattern.size)) {
+        say(out, "about %s in a pixel, and ", percent(result->pattern.size).text);
     } else if (reason_of(answer) == REASON_PATTERN) {
-        say(out, "about %s a pixel; ", percent(result->pattern.size).text);
+        say(out, "%s times what chance allows, and ", number(result->pattern.clarity, 2).text);
     } else if (failed && result->region_count && !whole_differs(result, c)) {
         c = result->regions->channel;
-        say(out, "%s at its clearest; ",
+        say(out, "%s at its clearest, and ",
             (result->absolute ? region_difference(result, 0) : signed_percent(result->regions->difference))
                 .text);
     }
-    say(out, "%s %s", bounded_difference(result, c).text, result->typical ? "for typical pixels" : "overall");
+    say(out, "%s %s", out.text[0] ? whole_difference(result, c).text : bounded_difference(result, c).text,
+        result->typical ? "for typical pixels" : "overall");
     say_channel(out, result, c);
     say_samples(out, result);
 }
@@ -108,29 +109,46 @@ static void say_worst_block(struct sentence out, const parity_result *result)
         (uint32_t)result->worst_by * result->block, number(result->worst_z, 3).text);
 }
 
+static void say_pattern_place(struct sentence out, const parity_result *result)
+{
+    bool everywhere = is_whole_picture(result, &result->pattern.where);
+    say(out, "in the fine detail, %s", everywhere ? "across the picture" : "mostly of ");
+    if (!everywhere)
+        say_rect(out, &result->pattern.where);
+}
+
+static void say_regions(struct sentence out, const parity_result *result)
+{
+    static const char *const ways[2][2] = {{"darker", "brighter"}, {"lower", "higher"}};
+    uint32_t named = MIN(result->region_count, REGIONS_NAMED),
+             more = result->region_count - named + result->regions_omitted;
+    for (const parity_region *region = result->regions; region < result->regions + named; region++) {
+        bool up = region->difference > 0, first = region == result->regions;
+        say(out, "%s", first ? "" : more ? ", " : " and ");
+        if (result->change != PARITY_CHANGE_NOISE && (first || up != (region[-1].difference > 0)))
+            say(out, "%s ", ways[result->absolute != 0][up]);
+        say(out, "in ");
+        say_rect(out, &region->rect);
+    }
+    if (more)
+        say(out, ", and in %u more", more);
+}
+
 static void say_where_it_differs(struct sentence out, const struct answer_parts *answer)
 {
     const parity_result *result = answer->result;
-    uint32_t named = MIN(result->region_count, REGIONS_NAMED),
-             more = result->region_count - named + result->regions_omitted;
     if (reason_of(answer) == REASON_PATTERN) {
-        say(out, "mostly in ");
-        say_rect(out, &result->pattern.where);
-    } else if (named == 0) {
+        say_pattern_place(out, result);
+    } else if (result->region_count == 0) {
         say(out, "over the whole picture, too thinly to show in any one part");
-    } else if (differs_everywhere(answer)) {
+    } else if (is_whole_picture(result, &result->regions->rect)) {
         say(out, "across the picture");
         if (result->method == PARITY_BLOCK) {
             say(out, "; the worst block is ");
             say_worst_block(out, result);
         }
     } else {
-        for (uint32_t i = 0; i < named; i++) {
-            say(out, "%s", i == 0 ? "" : more ? ", " : " and ");
-            say_rect(out, &result->regions[i].rect);
-        }
-        if (more)
-            say(out, " and %u more region%s", more, more == 1 ? "" : "s");
+        say_regions(out, result);
     }
 }
 
@@ -183,8 +201,8 @@ static void say_where(struct sentence out, const struct answer_parts *answer)
         say(out, "nowhere: no cell of any size differs%s",
             result->pattern.kind ? ", nor does the fine detail" : "");
     } else if (reason_of(answer) == REASON_PATTERN_HINT) {
-        say(out, "the fine detail blocks a pass, mostly in ");
-        say_rect(out, &result->pattern.where);
+        say(out, "what blocks a pass lies ");
+        say_pattern_place(out, result);
     } else if (reason_of(answer) == REASON_RARE_HINT) {
         say(out, "the whole picture's plain mean blocks a pass");
     } else if (result->blocker.cell && result->scale_count) {
@@ -200,7 +218,8 @@ static void say_where(struct sentence out, const struct answer_parts *answer)
 static void say_why_it_fails(struct sentence out, const parity_result *result)
 {
     if (result->change == PARITY_CHANGE_NOISE) {
-        say(out, "pixels vary otherwise from batch to batch, as with another sampler or batch size");
+        say(out, "pixels vary %s from batch to batch, as after a change of sampling or of batch size",
+            result->noise_ratio > 1 ? "more" : "less");
         return;
     }
     if (result->change == PARITY_CHANGE_EITHER) {
@@ -208,7 +227,7 @@ static void say_why_it_fails(struct sentence out, const parity_result *result)
         return;
     }
     if (result->change == PARITY_CHANGE_BRIGHTNESS)
-        say(out, "the brightness changed: ");
+        say(out, "the brightness changed; ");
     size_t length = strlen(out.text);
     say_causes(out, result);
     if (!out.text[length])

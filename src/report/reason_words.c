@@ -21,24 +21,19 @@ static void say_cells_differ(struct sentence out, const parity_result *result, b
             say(out, ", the clearest by %s", signed_percent(region->difference).text);
         return;
     }
-    say(out, "the %ux%u region at (%u, %u) differs", rect->width, rect->height, rect->x, rect->y);
+    say(out, "the %ux%u region at (%u, %u) differs by %s", rect->width, rect->height, rect->x, rect->y,
+        region_difference(result, 0).text);
+    if (whole->differ && region->channel != result_clearest_channel(result))
+        say(out, " in %s", channel_name(result, region->channel));
     /* Its cells can cancel, as when the picture is shifted. */
     if (!result->absolute && 2 * fabs(result->region_overall[0]) < fabs(region->difference))
-        say(out, ", its clearest %ux%u cell by %s", region->cell, region->cell,
-            signed_percent(region->difference).text);
-    else
-        say(out, " by %s", region_difference(result, 0).text);
+        say(out, ", and its clearest cell by %s", signed_percent(region->difference).text);
 }
 
 static void say_blocks(struct sentence out, const parity_result *result)
 {
     say(out, "%" PRIu64 " of %" PRIu64 " blocks differ (%" PRIu64 " allowed)", result->failed, result->blocks,
         result->allowed);
-}
-
-static struct figure overall_difference(const parity_result *result)
-{
-    return whole_difference(result, result_clearest_channel(result));
 }
 
 void say_reason(struct sentence out, const struct answer_parts *answer)
@@ -95,11 +90,11 @@ void say_reason(struct sentence out, const struct answer_parts *answer)
         break;
     case REASON_BLOCKS_DIFFER:
         say_blocks(out, result);
-        say(out, ", and the whole picture is at %s", overall_difference(result).text);
         break;
     case REASON_MEAN_DIFFERS:
-        say(out, "the whole picture differs by %s (z = %s, limit %s)", overall_difference(result).text,
-            number(result->image_z, 3).text, number(figures[0], 6).text);
+        say(out, "the whole picture differs by %s (z = %s, limit %s)",
+            whole_difference(result, result_clearest_channel(result)).text, number(result->image_z, 3).text,
+            number(figures[0], 6).text);
         break;
     case REASON_BLOCKS_AGREE:
         say_blocks(out, result);

@@ -16,6 +16,11 @@ json_t *status_json(const parity_status *status);
 void result_print(FILE *out, const struct palette *palette, const parity_result *result, const char *ref,
                   const char *test, bool verbose);
 
+/* The daemon knows a side by its job's name, which means nothing to a user who did not choose it. These put
+ * `name` in its place. */
+void text_rename_job(char *text, size_t capacity, const char *job, const char *name);
+void result_rename_job(parity_result *result, const char *job, const char *name);
+
 void status_print(FILE *out, const struct palette *palette, const parity_status *status);
 /* A table of jobs. */
 void status_print_heading(FILE *out, const struct palette *palette, int name_width);

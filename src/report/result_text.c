@@ -7,6 +7,7 @@
 #include "stats/grid.h"
 
 #define REGIONS_SHOWN 3
+#define SENTENCE_MAX 2048
 
 static void print_side(FILE *out, const struct palette *palette, const char *label, const char *name,
                        uint32_t noise, uint64_t batches, uint64_t samples)
@@ -174,4 +175,21 @@ void result_print(FILE *out, const struct palette *palette, const parity_result 
         print_details(out, palette, result, ref, test);
     for (uint32_t i = 0; i < result->warning_count; i++)
         print_row(out, palette->caution, palette, "warning", "%s", result->warnings[i]);
+}
+
+void text_rename_job(char *text, size_t capacity, const char *job, const char *name)
+{
+    for (char *at = text; (at = strstr(at, job)); at += strnlen(at, strlen(name))) {
+        char rest[SENTENCE_MAX];
+        copy_text(rest, sizeof rest, at + strlen(job));
+        snprintf(at, capacity - (size_t)(at - text), "%s%s", name, rest);
+    }
+}
+
+void result_rename_job(parity_result *result, const char *job, const char *name)
+{
+    text_rename_job(result->summary, sizeof result->summary, job, name);
+    text_rename_job(result->sequential_summary, sizeof result->sequential_summary, job, name);
+    for (uint32_t i = 0; i < result->warning_count; i++)
+        text_rename_job(result->warnings[i], sizeof *result->warnings, job, name);
 }

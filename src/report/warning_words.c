@@ -32,6 +32,23 @@ static void say_unpaired(struct sentence out, const parity_question *question, d
             shift < 0 ? '-' : '+');
 }
 
+static void say_no_folds(struct sentence out, const char *name, double pushes, double folded, bool judged)
+{
+    if (judged)
+        say(out,
+            "only %.0f of the %.0f pushes to %s were judged finer than 8x8; release 0.1.0 saved the rest",
+            folded, pushes, name);
+    else if (folded < pushes)
+        say(out,
+            "%s was saved by release 0.1.0, which kept no fine detail, so nothing finer than 8x8 was judged",
+            name);
+    else
+        say(out,
+            "the pair indices of %s fall into too few of its %d folds, so nothing finer than 8x8 was judged; "
+            "number them 0, 1, 2 and so on",
+            name, FOLDS);
+}
+
 static void say_unused(struct sentence out, const parity_question *question)
 {
     size_t count = 0;
@@ -183,7 +200,7 @@ const char *say_warning(struct sentence out, const struct answer_parts *answer, 
     case CAVEAT_NARROW_FAIL:
         say(out,
             "this fail rests on %" PRIu64 " block%s, with z up to %s; bright samples that one side has yet "
-                                          "to draw can do as much, and " USE_SEQUENTIAL,
+            "to draw can do as much, and " USE_SEQUENTIAL,
             result->failed, result->failed == 1 ? "" : "s", number(result->worst_z, 3).text);
         return "narrow_fail";
     case CAVEAT_ALLOWANCE:
@@ -202,8 +219,7 @@ const char *say_warning(struct sentence out, const struct answer_parts *answer, 
             figures[0]);
         return "edge_blocks";
     case CAVEAT_NO_FOLDS:
-        say(out, "%s has no folds, as when release 0.1.0 saved it, so nothing finer than 8x8 was judged",
-            name);
+        say_no_folds(out, name, (double)job->weights.count, figures[1], figures[0] == 0);
         return "no_folds";
     case CAVEAT_RARE_SAMPLES:
         say(out,

@@ -77,15 +77,14 @@ def test_jobs_folders_and_state_files_give_one_result(daemon, folder, tmp_path):
         assert all(result == results[0] for result in results)
 
 
-def test_a_verdict_says_what_how_much_where_and_what_was_unseen(folder, tmp_path):
+def test_a_verbose_verdict_gives_each_region_and_what_it_takes_to_fail(folder, tmp_path):
     truth = np.ones((32, 48, 3))
     truth[8:16, 24:40, 2] = 2
-    text = ctl(
-        "compare", folder, write_batches(tmp_path / "test", noisy_frames(2, 6, truth)), expect=1
-    ).stdout
+    test = write_batches(tmp_path / "test", noisy_frames(2, 6, truth))
+    text = ctl("compare", folder, test, "--verbose", expect=1).stdout
     assert text.startswith("FAIL  2 of 24 blocks differ")
-    assert re.search(r"where +16x8 at \(24, 8\): \+\d+(\.\d)?% in blue", text)
-    assert re.search(r"unseen +anything under [\d.]+% overall", text)
+    assert re.search(r"regions +16x8 at \(24, 8\): \+\d+(\.\d)?% in blue", text)
+    assert re.search(r"to fail +takes about [\d.]+% overall", text)
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def test_a_region_is_given_its_own_figure_and_not_its_clearest_cells(tmp_path):
     assert result["regions"][0]["difference"] == pytest.approx(-0.4, abs=0.01)
     assert re.match(r"-1[01]\.\d%", overall)
     assert f"32x32 region at (0, 0) differs by {overall}" in result["summary"]
-    text = ctl("compare", *folders, SEQUENTIAL, "--spp=64", expect=1).stdout
+    text = ctl("compare", *folders, SEQUENTIAL, "--spp=64", "--verbose", expect=1).stdout
     assert re.search(rf"32x32 at \(0, 0\): {overall} in \w+; its clearest 8x8, -(39|40)", text)
 
 
@@ -77,8 +77,8 @@ def test_a_region_that_is_the_whole_picture_is_called_so(tmp_path):
 
 def test_a_summarys_figures_name_their_channels_when_these_differ(tmp_path):
     folders, _ = write_sides(tmp_path, RAMP, RAMP * [1, 1, 1.01] * patch(0, 0, 8, 8, [0.3, 1, 1]))
-    summary = ctl_json("compare", *folders, SEQUENTIAL, "--spp=64", expect=1)["summary"]
-    assert re.search(r"differs by -(69|70)\.\d% in red, and the whole picture by \+.* in blue", summary)
+    text = ctl("compare", *folders, SEQUENTIAL, "--spp=64", expect=1).stdout
+    assert re.search(r"differs by -(69|70)\.\d% in red\n +how much +\+.* overall in blue", text)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_large_and_small_figures_have_no_exponent(tmp_path):
     texts = {
         r"R 2\d{6} ": ctl("status", bright).stdout,
         r"R 0\.00002\d+ ": ctl("status", dim).stdout,
-        r"about \d{5,} more pushes": ctl(
+        r"about \d{5,} more batches": ctl(
             "furnace", bright, "--expected=2.5e6", SEQUENTIAL, "--tolerance=1e-5", expect=3
         ).stdout,
         r"\+\d{13}%": ctl("compare", dim, bright, expect=1).stdout,
@@ -121,7 +121,7 @@ def test_large_and_small_figures_have_no_exponent(tmp_path):
         (1e-5, 0.5, {"method": "sequential"}),
     ],
 )
-def test_python_gives_the_figures_that_the_terminal_does(daemon, client, truth, gain, options):
+def test_python_gives_the_words_that_the_terminal_does(daemon, client, truth, gain, options):
     for index, frame in enumerate(noisy_frames(1, 12, truth)):
         client.push("ref", frame, 16)
         sparkling = noisy_frames(index + 2, 1, truth * gain)[0]
@@ -131,9 +131,7 @@ def test_python_gives_the_figures_that_the_terminal_does(daemon, client, truth, 
     flags = [f"--{name}={value}" for name, value in options.items()]
     terminal = " ".join(daemon.ctl("compare", "ref", "test", *flags, expect=None).stdout.split())
     result = client.compare("ref", "test", **options)
-    rows = re.findall(r"^  (?:red|green|blue|where|needed) +(?!and )(.*)", str(result), re.MULTILINE)
-    assert len(rows) >= 4
-    assert [row for row in rows if row not in terminal] == []
+    assert len(result.lines) == 4 and " ".join(str(result).split()) == terminal
 
 
 @needs_library
@@ -142,6 +140,7 @@ def test_python_gives_both_ends_of_lopsided_bounds(client):
         frame[index, 5] *= 300 if index == 7 else 1
         client.push("job", frame, 4096)
     result = client.furnace("job", method="sequential")
-    lower, upper = result.difference.lower[0], result.difference.upper[0]
-    ends = re.search(r"red .*\((\S+)% to (\S+)%\)", str(result)).groups()
+    *ends, name = re.search(r"how much .*\((\S+)% to (\S+)%\) overall in (\w+)", str(result)).groups()
+    channel = ("red", "green", "blue").index(name)
+    lower, upper = result.difference.lower[channel], result.difference.upper[channel]
     assert [float(end) / 100 for end in ends] == pytest.approx([lower, upper], rel=0.02)

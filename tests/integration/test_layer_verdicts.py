@@ -120,10 +120,11 @@ def gradient(offset=0.0):
 @pytest.mark.parametrize("offset", [0, 0.01])
 def test_near_a_mean_of_zero_the_figures_are_absolute(daemon, client, method, offset):
     push_both(client, gradient(), gradient(offset))
-    text = daemon.ctl("compare", "ref", "test", "--method", method, expect=None).stdout
-    assert "%" not in text
-    shown, bound = map(float, re.search(r"red +(\S+) ± (\S+):", text).groups())
-    assert abs(shown - offset) < bound < 0.005
+    text = daemon.ctl("compare", "ref", "test", "--method", method, "--verbose", expect=None).stdout
+    assert "%" not in re.sub(r"--tolerance \S+|explains \S+|\S+ of the difference", "", text)
+    shown, bound, lower, upper = re.search(r"red +(\S+) (?:± (\S+)|\((\S+) to (\S+)\)):", text).groups()
+    ends = [float(shown) + sign * float(bound) for sign in (-1, 1)] if bound else [float(lower), float(upper)]
+    assert offset - 0.005 < ends[0] < offset < ends[1] < offset + 0.005
 
 
 @pytest.mark.parametrize(

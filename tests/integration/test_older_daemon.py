@@ -1,9 +1,12 @@
 """Today's library with the released daemon, which would ignore or misread what protocol 2 adds."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from support.binding import needs_plain_build, parity
+from support.pictures import noisy_frames
 
 pytestmark = [pytest.mark.slow, needs_plain_build]
 
@@ -38,6 +41,8 @@ NEW = [
     ("all_layers", lambda client: client.compare("job", "job", all_layers=True)),
     ("abs_tolerance", lambda client: client.furnace("job", method="sequential", abs_tolerance=0.1)),
     ("abs_tolerance", lambda client: client.attach("job", expected=1, abs_tolerance=0.1)),
+    ("regression", lambda client: client.compare("job", "job", method="regression")),
+    ("regression", lambda client: client.attach("job", ref="job", method="regression")),
     ("expected", lambda client: client.furnace("job", expected=RGB)),
 ]
 
@@ -60,6 +65,16 @@ def test_what_needs_nothing_new_of_the_daemon_works(old):
         assert (status.layers, status.channels, client.jobs()[0].layer) == (1, 3, "RGB")
         assert (layer.name, layer.channels, layer.mean, layer.noise) == ("RGB", 3, (3, 3, 3), status.noise)
         assert_array_equal(client.picture("job", "RGB").mean, 3 * RGB)
+
+
+def test_a_verdict_without_lines_is_still_explained(old):
+    with parity.connect(old.socket) as client:
+        for frame in noisy_frames(1, 8, 1.2):
+            client.push("job", frame, 16)
+        result = client.furnace("job", method="sequential")
+    assert (result.lines, result.causes) == ((), ())
+    assert str(result).startswith("FAIL  the whole picture differs by +")
+    assert re.search(r"red +\+(19|20)\.\d%", old.ctl("furnace", "job", "--method=sequential", expect=1).stdout)
 
 
 def test_each_reconnection_learns_the_version_anew(start_daemon, released):

@@ -347,10 +347,9 @@ def test_a_low_tile_on_the_bottom_edge_is_not_taken_for_channels_first(client):
     assert client.status("job").channels == 31
 
 
-def test_a_long_list_of_layers_is_cut_short_as_parityctl_does(daemon, client):
+def test_a_long_list_of_layers_is_cut_short(daemon, client):
     for _ in range(4):
         client.push("job", {f"band{number}": np.ones((8, 8)) for number in range(255)})
-    ours = str(client.furnace("job", all_layers=True))
-    theirs = " ".join(daemon.ctl("furnace", "job", "--all-layers").stdout.split())
-    (row,) = [line for line in ours.splitlines() if line.startswith("  pass")]
-    assert row.endswith(" more") and " ".join(row.split()) in theirs
+    assert "254 more layers pass" in str(client.furnace("job", all_layers=True))
+    words = daemon.ctl("furnace", "job", "--all-layers", "--verbose").stdout.split()
+    assert "band1," in words and "band200," not in words and words.count("more") == 2

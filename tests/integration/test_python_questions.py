@@ -61,8 +61,8 @@ def test_a_result_is_true_only_for_a_pass_and_explains_itself(jobs):
     undecided = jobs.compare("ref", "same", method="sequential", tolerance=1e-4)
     assert [result.verdict for result in (passed, failed, undecided)] == ["pass", "fail", "undecided"]
     assert [bool(result) for result in (passed, failed, undecided)] == [True, False, False]
-    assert str(failed).startswith("FAIL") and "8x8 at (16, 8): +" in str(failed)
-    assert "more pushes" in str(undecided)
+    assert str(failed).startswith("FAIL") and "brighter in the 8x8 at (16, 8)" in str(failed)
+    assert "more batches" in str(undecided)
     with pytest.raises(dataclasses.FrozenInstanceError):
         failed.verdict = "pass"
 

@@ -31,7 +31,7 @@ def test_equal_renderers_pass_early_on_seeds_of_their_own(client):
 
 
 def test_a_bias_fails_with_its_size(client):
-    with pytest.raises(AssertionError, match=r"(?s)^FAIL.*red +\+[45]\.\d+%") as caught:
+    with pytest.raises(AssertionError, match=r"(?s)^FAIL.*how much +\+[45]\.\d+%") as caught:
         testing.assert_same(client, Renderer(), Renderer(1.05), spp=1024)
     assert caught.value.result.verdict == "fail" and client.jobs() == []
 

@@ -80,11 +80,8 @@ def test_python_prints_the_figures_that_parityctl_does(daemon, jobs, layers):
     flags, options = ([f"--layer={layers}"], {"layers": layers}) if layers else ([], {})
     terminal = " ".join(daemon.ctl("compare", "ref", "test", *flags, expect=None).stdout.split())
     text = str(jobs.compare("ref", "test", **options))
-    rows = [" ".join(row.split()) for row in text.splitlines()[3:] if not re.match(" +(unseen|where)", row)]
-    assert len(rows) >= 3 and [row for row in rows if row not in terminal] == []
-    assert "red" not in text.split() and ("%" in "".join(row for row in rows if "against" in row)) == (
-        not layers
-    )
+    assert " ".join(text.split()) == terminal
+    assert "red" not in text.split() and ("%" in text.splitlines()[1]) == (not layers)
 
 
 def test_a_key_that_python_does_not_declare_is_an_attribute_all_the_same():

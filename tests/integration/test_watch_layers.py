@@ -37,7 +37,7 @@ def test_it_names_the_layer_that_differs_and_judges_only_those_named(daemon, tmp
 def test_signed_data_is_awaited_in_absolute_figures(daemon, push):
     for seed, job in enumerate(["ref", "test"]):
         push(job, seed, layers=["Combined", "Normal"])
-    words = ["watch", "ref", "test", "--layer=Combined", "--layer=Normal"]
+    words = ["watch", "ref", "test", "--layer=Combined", "--layer=Normal", "--verbose"]
     rows = [line.split() for line in daemon.ctl(*words, "--timeout=0.2", expect=3).stdout.splitlines()]
     assert ["awaited", "Normal"] in rows
     assert "layers 2; the mean and noise are of Combined" in map(" ".join, rows)

@@ -71,22 +71,15 @@ static int settle(struct suite_case *item, struct arena *arena, struct error *er
     return failed ? err->code : PARITY_OK;
 }
 
-/* The daemon knows the sides by the names of their jobs, which mean nothing to the suite's reader. */
-static void name_roles(const struct trial *trial, char *text, size_t capacity)
-{
-    const char *const jobs[] = {trial->reference.job, trial->test.job}, *const roles[] = {"the reference",
-                                                                                          "the test"};
-    for (size_t i = 0; i < COUNT_OF(jobs); i++)
-        for (char *at; (at = strstr(text, jobs[i]));)
-            copy_text(at, capacity - (size_t)(at - text),
-                      arena_format(&trial->run->arena, "%s%s", roles[i], at + strlen(jobs[i])));
-}
+#define REFERENCE_ROLE "the reference"
+#define TEST_ROLE "the test"
 
 /* A picture of another size, or with other layers, is the command's fault, unless the reference is out of
  * date. */
 static void conclude_unanswered(struct trial *trial, struct error *err)
 {
-    name_roles(trial, err->message, sizeof err->message);
+    text_rename_job(err->message, sizeof err->message, trial->reference.job, REFERENCE_ROLE);
+    text_rename_job(err->message, sizeof err->message, trial->test.job, TEST_ROLE);
     if (err->code != PARITY_EMISMATCH)
         case_error(trial->run, err);
     else if (reference_has_layers(trial))
@@ -305,10 +298,8 @@ static void judge(struct trial *trial)
         conclude_unanswered(trial, &err);
         return;
     }
-    name_roles(trial, result->summary, sizeof result->summary);
-    name_roles(trial, result->sequential_summary, sizeof result->sequential_summary);
-    for (uint32_t i = 0; i < result->warning_count; i++)
-        name_roles(trial, result->warnings[i], sizeof *result->warnings);
+    result_rename_job(result, trial->reference.job, REFERENCE_ROLE);
+    result_rename_job(result, trial->test.job, TEST_ROLE);
     record_result(trial);
     /* A log shows no details of a pass, and a warning may be why it passed. */
     const char *summary = result->summary;

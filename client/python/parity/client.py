@@ -235,7 +235,7 @@ class Client(Handle):
     def attach(
         self, job: str, *, ref: str | None = None, expected: Colour | None = None, **options: Unpack[Options]
     ) -> None:
-        """Early stop: has each push to `job` answer a question, which decision() then gives."""
+        """Early stop: has pushes to `job` answer a question, which decision() then gives."""
         if (ref is None) == (expected is None):
             raise InvalidError("give either ref, to compare, or expected, for a furnace test")
         if options.get("method") == "block":
@@ -248,6 +248,7 @@ class Client(Handle):
     def decision(self, job: str) -> Verdict:
         """The first pass or fail that a push's reply has brought, else undecided.
 
+        After sync() or flush() it covers the last push.
         It waits only to confirm that a verdict's jobs still stand, for a quarter of a second at most.
         """
         verdict = ctypes.c_int()
