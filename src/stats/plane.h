@@ -6,6 +6,7 @@
 #ifndef PARITY_STATS_PLANE_H
 #define PARITY_STATS_PLANE_H
 
+#include "base/layers.h"
 #include "stats/kernels.h"
 
 #define FOLD_TOGETHER 4 /* pushes that one pass over a plane can take */

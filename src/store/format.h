@@ -16,7 +16,7 @@ struct contents {
 struct format {
     uint64_t version;
     int (*read_contents)(struct state_stream *stream, struct contents *contents);
-    uint64_t (*bytes)(const struct accumulator *job, bool archive);
+    uint64_t (*bytes)(const struct accumulator *job, struct state_place place);
     void (*write)(struct writing *out);
 };
 

@@ -73,9 +73,9 @@ static struct v1_counts counts_of(const struct accumulator *job)
     };
 }
 
-static uint64_t bytes_of(const struct accumulator *job, bool archive)
+static uint64_t bytes_of(const struct accumulator *job, struct state_place place)
 {
-    (void)archive;
+    (void)place;
     struct contents contents;
     struct v1_counts counts = counts_of(job);
     lay_out(&job->grid, &counts, &contents);

@@ -51,19 +51,20 @@ static int read_contents(struct state_stream *stream, struct contents *contents)
     return in_order ? PARITY_OK : state_stream_damaged(stream, "its sections are repeated or out of order");
 }
 
-static size_t items_of(enum section_id id, const struct accumulator *job, bool archive)
+static size_t items_of(enum section_id id, const struct accumulator *job, struct state_place place)
 {
-    return id == SECTION_ARCHIVE && !archive ? 0 : section_count(id, job);
+    bool wanted = id == SECTION_ARCHIVE ? place.archive : section_fits_form(id, place.compact);
+    return wanted ? section_count(id, job) : 0;
 }
 
 /* Returns how many there are. */
-static uint64_t list_sections(const struct accumulator *job, bool archive,
+static uint64_t list_sections(const struct accumulator *job, struct state_place place,
                               struct stored_entry entries[SECTIONS])
 {
     uint64_t count = 0;
     for (enum section_id id = 0; id < SECTIONS; id++) {
         struct stored_entry entry = {.optional = section_of(id)->optional,
-                                     .bytes = items_of(id, job, archive) *
+                                     .bytes = items_of(id, job, place) *
                                               section_item_bytes(id, &job->grid, job->layers)};
         copy_text(entry.name, sizeof entry.name, section_of(id)->name);
         if (entry.bytes)
@@ -72,10 +73,10 @@ static uint64_t list_sections(const struct accumulator *job, bool archive,
     return count;
 }
 
-static uint64_t bytes_of(const struct accumulator *job, bool archive)
+static uint64_t bytes_of(const struct accumulator *job, struct state_place place)
 {
     struct stored_entry entries[SECTIONS];
-    uint64_t count = list_sections(job, archive, entries), bytes = sizeof count + sizeof(XXH64_hash_t);
+    uint64_t count = list_sections(job, place, entries), bytes = sizeof count + sizeof(XXH64_hash_t);
     for (size_t i = 0; i < count; i++)
         bytes += sizeof entries[i] + entries[i].bytes;
     return bytes;
@@ -84,13 +85,13 @@ static uint64_t bytes_of(const struct accumulator *job, bool archive)
 static void write_sections(struct writing *out)
 {
     struct stored_entry entries[SECTIONS];
-    bool archive = out->stream.place.archive;
-    uint64_t count = list_sections(out->job, archive, entries);
+    struct state_place place = out->stream.place;
+    uint64_t count = list_sections(out->job, place, entries);
     state_stream_write(&out->stream, &count, sizeof count);
     state_stream_write(&out->stream, entries, count * sizeof *entries);
     state_stream_write_checksum(&out->stream);
     for (enum section_id id = 0; id < SECTIONS; id++)
-        section_write(out, id, items_of(id, out->job, archive));
+        section_write(out, id, items_of(id, out->job, place));
 }
 
 const struct format format_2 = {2, read_contents, bytes_of, write_sections};

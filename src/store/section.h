@@ -38,6 +38,9 @@ enum section_id {
     SECTION_ROOTS,
     SECTION_PIXELS,
     SECTION_FOLDS,
+    SECTION_COMPACT_CELLS,
+    SECTION_COMPACT_PIXELS,
+    SECTION_COMPACT_FOLDS,
     SECTION_PAIR_INDICES,
     SECTION_PAIR_GROUPS,
     SECTION_ARCHIVE,
@@ -66,17 +69,22 @@ struct reading {
 
 struct section {
     const char *name;
-    size_t (*count)(const struct accumulator *job); /* NULL: every file has it, with one item */
+    size_t (*count)(const struct accumulator *job); /* NULL: every file of its form has it, with one item */
     /* One item. They leave their errors in the stream. */
     void (*write)(struct writing *out);
     void (*read)(struct reading *in);
     size_t most; /* items */
 
     size_t bytes;                            /* of an item */
-    unsigned per_pixel, per_cell, per_block; /* its doubles after those, for each channel */
-    unsigned per_point; /* its bytes after those, for each plane and point of the lattice */
+    unsigned per_pixel, per_cell, per_block; /* its bytes after those, for each channel */
+    unsigned per_point;                      /* and for each plane and point of the lattice */
     bool optional;
-    const struct plane_array *array; /* the first of per_cell */
+    enum {
+        FORM_EITHER,
+        FORM_EXACT,
+        FORM_COMPACT
+    } form;
+    unsigned first_array, arrays; /* of a plane, if it holds any */
 };
 
 extern const struct section record_sections[FIRST_BULK_SECTION];
@@ -85,6 +93,12 @@ extern const struct section bulk_sections[SECTIONS - FIRST_BULK_SECTION];
 static inline const struct section *section_of(enum section_id id)
 {
     return id < FIRST_BULK_SECTION ? &record_sections[id] : &bulk_sections[id - FIRST_BULK_SECTION];
+}
+
+/* A file holds its planes in one of two forms. */
+static inline bool section_fits_form(enum section_id id, bool compact)
+{
+    return section_of(id)->form != (compact ? FORM_EXACT : FORM_COMPACT);
 }
 
 static inline size_t section_count(enum section_id id, const struct accumulator *job)
@@ -98,7 +112,7 @@ static inline uint64_t section_item_bytes(enum section_id id, const struct grid 
     const struct section *section = section_of(id);
     uint64_t values = (uint64_t)section->per_pixel * grid->width * grid->height +
                       section->per_cell * grid->cells + section->per_block * grid->blocks;
-    return section->bytes + sizeof(double) * layers_channels(layers) * values +
+    return section->bytes + layers_channels(layers) * values +
            section->per_point * lattice_points(&grid->lattice) * layers_planes(layers);
 }
 

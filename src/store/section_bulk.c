@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "store/compact.h"
 #include "store/section.h"
 
 #define LARGEST_PAIR_SUM 1e57
@@ -10,34 +11,52 @@
 static_assert(sizeof(struct stored_pair_indices) == sizeof(((struct pairs *)0)->seen),
               "more pair indices need a new section");
 
-static void write_triples(struct writing *out, const struct plane *plane, const double *triples, size_t count)
+static const uint8_t compact_array_bytes[PLANE_ARRAYS] = {sizeof(double),       COMPACT_SPREAD_BYTES,
+                                                          COMPACT_SPREAD_BYTES, COMPACT_MEAN_BYTES,
+                                                          COMPACT_SPREAD_BYTES, COMPACT_SPREAD_BYTES};
+#define COMPACT_CELL_BYTES (sizeof(double) + COMPACT_MEAN_BYTES + 4 * (size_t)COMPACT_SPREAD_BYTES)
+
+static size_t real_bytes(const struct section *section, size_t if_compact)
 {
-    double packed[PLANE_CHANNELS * TRIPLES_AT_ONCE];
-    if (plane->width == PLANE_CHANNELS) {
+    return section->form == FORM_COMPACT ? if_compact : sizeof(double);
+}
+
+static void write_triples(struct writing *out, const struct plane *plane, const double *triples, size_t count,
+                          size_t compact_bytes)
+{
+    char packed[sizeof *triples * PLANE_CHANNELS * TRIPLES_AT_ONCE];
+    size_t each = real_bytes(out->section, compact_bytes);
+    if (plane->width == PLANE_CHANNELS && each == sizeof *triples) {
         state_stream_write(&out->stream, triples, PLANE_CHANNELS * count * sizeof *triples);
         return;
     }
     for (size_t done = 0; done < count;) {
-        size_t values = 0;
+        size_t bytes = 0;
         for (size_t end = MIN(count, done + TRIPLES_AT_ONCE); done < end; done++)
-            for (size_t c = 0; c < plane->width; c++)
-                packed[values++] = triples[PLANE_CHANNELS * done + c];
-        state_stream_write(&out->stream, packed, values * sizeof *packed);
+            for (size_t c = 0; c < plane->width; c++, bytes += each)
+                memcpy(packed + bytes, &(uint64_t){leading_bytes(triples[PLANE_CHANNELS * done + c], each)},
+                       sizeof(uint64_t));
+        state_stream_write(&out->stream, packed, bytes);
     }
 }
 
 static void read_triples(struct reading *in, const struct plane *plane, double *triples, size_t count,
-                         double least, double most)
+                         size_t compact_bytes, double least, double most)
 {
-    size_t width = plane->width, in_range = 0;
-    if (state_stream_read(&in->stream, triples, width * count * sizeof *triples))
+    size_t width = plane->width, in_range = 0, each = real_bytes(in->section, compact_bytes);
+    if (state_stream_read(&in->stream, triples, width * count * each))
         return;
+    /* Here and below from the end, so that none is overwritten before it has moved. */
+    for (size_t i = width * count; each < sizeof *triples && i-- > 0;) {
+        uint64_t leading;
+        memcpy(&leading, (const char *)triples + i * each, sizeof leading);
+        triples[i] = from_leading_bytes(leading, each);
+    }
     /* A NaN that got in would make every comparison with it false, and so pass. */
     for (size_t i = 0; i < width * count; i++)
         in_range += (triples[i] >= least) & (triples[i] <= most);
     if (in_range != width * count)
         state_stream_damaged(&in->stream, "it holds impossible values");
-    /* From the end, so that none is overwritten before it has moved. */
     for (size_t i = PLANE_CHANNELS * count; width < PLANE_CHANNELS && i-- > 0;)
         triples[i] = triples[i / PLANE_CHANNELS * width + MIN(i % PLANE_CHANNELS, width - 1)];
 }
@@ -57,22 +76,20 @@ static struct plane *plane_in_file(const struct reading *in, size_t index)
 static void write_arrays(struct writing *out)
 {
     const struct accumulator *job = out->job;
-    const struct section *section = out->section;
-    for (const struct plane_array *array = section->array; array < section->array + section->per_cell;
-         array++)
+    for (size_t k = out->section->first_array; k < out->section->first_array + out->section->arrays; k++)
         for (const struct plane *plane = job->planes; plane < job->planes + job->plane_count; plane++)
-            write_triples(out, plane, plane_values(plane, array), job->grid.cells);
+            write_triples(out, plane, plane_values(plane, &plane_arrays[k]), job->grid.cells,
+                          compact_array_bytes[k]);
 }
 
 static void read_arrays(struct reading *in)
 {
-    const struct section *section = in->section;
-    for (const struct plane_array *array = section->array; array < section->array + section->per_cell;
-         array++) {
+    for (size_t k = in->section->first_array; k < in->section->first_array + in->section->arrays; k++) {
+        const struct plane_array *array = &plane_arrays[k];
         for (size_t i = 0; i < in->job->plane_count; i++) {
             const struct plane *plane = plane_in_file(in, i);
-            read_triples(in, plane, plane_values(plane, array), in->job->grid.cells, array->least,
-                         array->most);
+            read_triples(in, plane, plane_values(plane, array), in->job->grid.cells, compact_array_bytes[k],
+                         array->least, array->most);
         }
     }
 }
@@ -94,7 +111,8 @@ static void write_pixels(struct writing *out)
     for (const struct plane *plane = job->planes; row && plane < job->planes + job->plane_count; plane++) {
         for (uint32_t y = 0; y < job->grid.height && !out->stream.code; y++) {
             plane_get_row(plane, y, row, row + PLANE_CHANNELS * width);
-            write_triples(out, plane, row, 2 * width);
+            write_triples(out, plane, row, width, COMPACT_MEAN_BYTES);
+            write_triples(out, plane, row + PLANE_CHANNELS * width, width, COMPACT_SPREAD_BYTES);
         }
     }
     free(row);
@@ -108,8 +126,9 @@ static void read_pixels(struct reading *in)
         struct plane *plane = plane_in_file(in, i);
         double *m2 = row + PLANE_CHANNELS * width;
         for (uint32_t y = 0; y < in->job->grid.height && !in->stream.code; y++) {
-            read_triples(in, plane, row, width, -LARGEST_STORED_MEAN, LARGEST_STORED_MEAN);
-            read_triples(in, plane, m2, width, -LARGEST_STORED_M2, LARGEST_STORED_M2);
+            read_triples(in, plane, row, width, COMPACT_MEAN_BYTES, -LARGEST_STORED_MEAN,
+                         LARGEST_STORED_MEAN);
+            read_triples(in, plane, m2, width, COMPACT_SPREAD_BYTES, -LARGEST_STORED_M2, LARGEST_STORED_M2);
             plane_set_row(plane, y, row, m2);
         }
         plane_summarise(plane);
@@ -162,6 +181,36 @@ static void read_fold(struct reading *in)
     }
 }
 
+static void write_compact_folds(struct writing *out)
+{
+    const struct accumulator *job = out->job;
+    state_stream_write(&out->stream, job->fold_samples, sizeof job->fold_samples);
+    for (const struct plane *plane = job->planes; plane < job->planes + job->plane_count; plane++) {
+        for (size_t point = 0; point < lattice_points(&job->grid.lattice); point++) {
+            struct compact_point compact = compact_point_of(plane, point);
+            state_stream_write(&out->stream, &compact, sizeof compact);
+        }
+    }
+}
+
+static void read_compact_folds(struct reading *in)
+{
+    struct accumulator *job = in->job;
+    struct compact_point compact;
+    state_stream_read(&in->stream, job->fold_samples, sizeof job->fold_samples);
+    for (size_t i = 0; i < job->plane_count; i++) {
+        struct plane *plane = plane_in_file(in, i);
+        for (size_t point = 0; point < lattice_points(&job->grid.lattice) &&
+                               !state_stream_read(&in->stream, &compact, sizeof compact);
+             point++) {
+            if (isfinite(compact.step))
+                compact_point_restore(plane, point, &compact);
+            else
+                state_stream_damaged(&in->stream, "it holds impossible values");
+        }
+    }
+}
+
 static size_t count_pair_groups(const struct accumulator *job)
 {
     return pair_groups_filled(job->pairs);
@@ -176,7 +225,8 @@ static void write_pair_group(struct writing *out)
     struct stored_pair_group record = {(uint64_t)(group - job->pairs->groups), group->batches, group->weight};
     state_stream_write(&out->stream, &record, sizeof record);
     for (const struct plane *plane = job->planes; plane < job->planes + job->plane_count; plane++)
-        write_triples(out, plane, group->sums + PLANE_CHANNELS * first_paired_block(plane), job->grid.blocks);
+        write_triples(out, plane, group->sums + PLANE_CHANNELS * first_paired_block(plane), job->grid.blocks,
+                      sizeof(double));
 }
 
 static bool may_come_next(const struct stored_pair_group *record, const struct accumulator *job)
@@ -205,7 +255,7 @@ static void read_pair_group(struct reading *in)
     for (size_t i = 0; i < job->plane_count; i++) {
         const struct plane *plane = plane_in_file(in, i);
         read_triples(in, plane, group->sums + PLANE_CHANNELS * first_paired_block(plane), job->grid.blocks,
-                     -LARGEST_PAIR_SUM, LARGEST_PAIR_SUM);
+                     sizeof(double), -LARGEST_PAIR_SUM, LARGEST_PAIR_SUM);
     }
 }
 
@@ -244,21 +294,31 @@ static void read_archived(struct reading *in)
         state_stream_read(&in->stream, &archive->fingerprints[archive->count++], sizeof(uint64_t));
 }
 
+static_assert(FOLDS == 16 && sizeof(struct compact_point) == 20, "other folds need new sections");
 static_assert(PLANE_ARRAYS == 6, "each of a plane's arrays needs a section");
+
+#define EXACT_ARRAYS(first, count)                                                                           \
+    .per_cell = (count) * sizeof(double), .form = FORM_EXACT, .first_array = (first), .arrays = (count)
 
 /* In the order of enum section_id. */
 const struct section bulk_sections[SECTIONS - FIRST_BULK_SECTION] = {
-    {"cell means", NULL, write_arrays, read_arrays, 1, .per_cell = 1, .array = &plane_arrays[CELL_MEANS]},
-    {"cell m2", NULL, write_arrays, read_arrays, 1, .per_cell = 1, .array = &plane_arrays[CELL_M2]},
-    {"cell m3", NULL, write_arrays, read_arrays, 1, .per_cell = 1, .array = &plane_arrays[CELL_M3]},
-    {"roots", count_roots, write_arrays, read_arrays, 1, .per_cell = 3, .array = &plane_arrays[ROOT_MEANS]},
-    {"pixels", NULL, write_pixels, read_pixels, 1, .per_pixel = 2},
+    {"cell means", NULL, write_arrays, read_arrays, 1, EXACT_ARRAYS(CELL_MEANS, 1)},
+    {"cell m2", NULL, write_arrays, read_arrays, 1, EXACT_ARRAYS(CELL_M2, 1)},
+    {"cell m3", NULL, write_arrays, read_arrays, 1, EXACT_ARRAYS(CELL_M3, 1)},
+    {"roots", count_roots, write_arrays, read_arrays, 1, EXACT_ARRAYS(ROOT_MEANS, 3)},
+    {"pixels", NULL, write_pixels, read_pixels, 1, .per_pixel = 2 * sizeof(double), .form = FORM_EXACT},
     {"folds", count_folds, write_fold, read_fold, FOLDS, sizeof(struct stored_fold),
-     .per_point = sizeof(float)},
+     .per_point = sizeof(float), .form = FORM_EXACT},
+    {"compact cells", NULL, write_arrays, read_arrays, 1, .per_cell = COMPACT_CELL_BYTES,
+     .form = FORM_COMPACT, .arrays = PLANE_ARRAYS},
+    {"compact pixels", NULL, write_pixels, read_pixels, 1,
+     .per_pixel = COMPACT_MEAN_BYTES + COMPACT_SPREAD_BYTES, .form = FORM_COMPACT},
+    {"compact folds", count_roots, write_compact_folds, read_compact_folds, 1, FOLDS * sizeof(uint64_t),
+     .per_point = sizeof(struct compact_point), .form = FORM_COMPACT},
     {"pair indices", count_pair_indices, write_pair_indices, read_pair_indices, 1,
      sizeof(struct stored_pair_indices)},
     {"pair groups", count_pair_groups, write_pair_group, read_pair_group, PAIR_GROUPS,
-     sizeof(struct stored_pair_group), .per_block = 1},
+     sizeof(struct stored_pair_group), .per_block = sizeof(double)},
     {"archive", count_archive, write_archived, read_archived, LIMIT_ARCHIVED_FRAMES, sizeof(uint64_t),
      .optional = true},
 };
@@ -267,8 +327,9 @@ int bulk_check(struct reading *in, const size_t items[SECTIONS])
 {
     uint64_t samples = 0;
     for (size_t fold = 0; fold < FOLDS; fold++)
-        samples += in->job->fold_samples[fold];
-    if (samples != in->job->root_weights.total || items[SECTION_ROOTS] != count_roots(in->job))
+        samples += MIN(in->job->fold_samples[fold], 2 * LIMIT_SAMPLES);
+    bool has_its_roots = items[SECTION_COMPACT_CELLS] || items[SECTION_ROOTS] == count_roots(in->job);
+    if (samples != in->job->root_weights.total || !has_its_roots)
         return state_stream_damaged(&in->stream, "its folds and roots do not match their totals");
     return in->stream.code;
 }

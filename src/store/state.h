@@ -16,6 +16,7 @@ struct state_place {
     uint64_t bytes; /* when reading */
     bool archive;   /* when writing: add the ledger's archive, which only a state directory keeps */
     bool format_1;  /* when writing: for release 0.1.0. A job that it cannot hold gives PARITY_EVERSION */
+    bool compact;   /* when writing: in the form of compact.h */
 };
 
 /* The caller closes place->fd. */
@@ -43,6 +44,10 @@ int state_write_path(const struct accumulator *accumulator, const char *path, st
 /* The same, but for the last step: after success the caller commits or abandons the file. */
 int state_write_draft(const struct accumulator *accumulator, const char *path, bool archive,
                       struct atomic_file *file, struct error *err);
+
+/* Atomic, and in the compact form. A single plane then takes no more than in format 1. To that end the job
+ * loses its rate, and a tiny one some of its history. */
+int state_write_compact(struct accumulator *accumulator, const char *path, struct error *err);
 
 /* Merges in the order of the files' first sources, so the order of paths changes no bit. It holds two
  * accumulators at a time, however many files there are. */

@@ -46,12 +46,14 @@ static int check_length(const struct reader *reader)
 
 static int count_items(struct reader *reader, enum section_id first, enum section_id end)
 {
+    bool compact = reader->contents.sections[SECTION_COMPACT_PIXELS].bytes > 0;
     for (enum section_id id = first; id < end; id++) {
         const struct section *section = section_of(id);
         uint64_t bytes = reader->contents.sections[id].bytes,
                  each = section_item_bytes(id, &reader->grid, &reader->in.layers);
         reader->items[id] = bytes / each;
-        if (bytes % each || bytes / each > section->most || (!bytes && !section->count))
+        size_t most = section_fits_form(id, compact) ? section->most : 0;
+        if (bytes % each || bytes / each > most || (!bytes && most && !section->count))
             return error_set(reader->in.stream.err, PARITY_EFORMAT,
                              "the state file is damaged: its section '%s' %s", section->name,
                              bytes ? "has an impossible size" : "is missing");

@@ -7,7 +7,7 @@ static const struct format *format_for(struct state_place place)
 
 uint64_t state_bytes(const struct accumulator *accumulator, struct state_place place)
 {
-    return sizeof(struct stored_preamble) + format_for(place)->bytes(accumulator, place.archive) +
+    return sizeof(struct stored_preamble) + format_for(place)->bytes(accumulator, place) +
            sizeof(XXH64_hash_t);
 }
 
@@ -28,15 +28,22 @@ int state_write(const struct accumulator *accumulator, struct state_place place,
     return out.stream.code;
 }
 
-int state_write_draft(const struct accumulator *accumulator, const char *path, bool archive,
-                      struct atomic_file *file, struct error *err)
+static int write_draft(const struct accumulator *accumulator, const char *path, struct state_place place,
+                       struct atomic_file *file, struct error *err)
 {
     if (atomic_file_open(file, path, err))
         return err->code;
-    if (state_write(accumulator, (struct state_place){.fd = file->fd, .archive = archive}, err) == PARITY_OK)
+    place.fd = file->fd;
+    if (state_write(accumulator, place, err) == PARITY_OK)
         return PARITY_OK;
     atomic_file_abandon(file);
     return error_prefix(err, "cannot write %s", path);
+}
+
+int state_write_draft(const struct accumulator *accumulator, const char *path, bool archive,
+                      struct atomic_file *file, struct error *err)
+{
+    return write_draft(accumulator, path, (struct state_place){.archive = archive}, file, err);
 }
 
 int state_write_path(const struct accumulator *accumulator, const char *path, struct error *err)
@@ -44,4 +51,18 @@ int state_write_path(const struct accumulator *accumulator, const char *path, st
     struct atomic_file file;
     return state_write_draft(accumulator, path, false, &file, err) ? err->code
                                                                    : atomic_file_commit(&file, err);
+}
+
+int state_write_compact(struct accumulator *accumulator, const char *path, struct error *err)
+{
+    struct atomic_file file;
+    struct state_place place = {.compact = true};
+    struct ledger *ledger = &accumulator->ledger;
+    uint64_t most = state_bytes(accumulator, (struct state_place){.format_1 = true});
+    ledger->arrival_count = 0;
+    while (accumulator->plane_count == 1 && ledger->milestone_count > 1 &&
+           state_bytes(accumulator, place) > most)
+        memmove(ledger->milestones, ledger->milestones + 1,
+                --ledger->milestone_count * sizeof *ledger->milestones);
+    return write_draft(accumulator, path, place, &file, err) ? err->code : atomic_file_commit(&file, err);
 }

@@ -61,10 +61,9 @@ static void push_black(struct accumulator *accumulator, int64_t pair_index)
     free(black);
 }
 
-static struct state_place written(const struct accumulator *accumulator, bool old)
+static struct state_place written(const struct accumulator *accumulator, struct state_place place)
 {
     struct error err;
-    struct state_place place = {.archive = true, .format_1 = old};
     place.bytes = state_bytes(accumulator, place);
     place.memory = malloc(place.bytes);
     REQUIRE(place.bytes <= accumulator_bytes(accumulator) + sizeof(struct pairs));
@@ -76,14 +75,26 @@ static void check_round_trip(const struct accumulator *accumulator, bool old)
 {
     struct error err;
     struct accumulator *again = NULL;
-    struct state_place first = written(accumulator, old);
+    struct state_place form = {.archive = true, .format_1 = old}, first = written(accumulator, form);
     REQUIRE(!state_read(first, &again, &err) &&
             accumulator_identity(again) == accumulator_identity(accumulator));
-    struct state_place second = written(again, old);
+    struct state_place second = written(again, form);
     REQUIRE(first.bytes == second.bytes && memcmp(first.memory, second.memory, first.bytes) == 0);
     accumulator_destroy(again);
     free(first.memory);
     free(second.memory);
+}
+
+/* Rounding can take a value at the very limit past it, so the file need not load. */
+static void try_compact(const struct accumulator *accumulator)
+{
+    struct error err;
+    struct accumulator *again = NULL;
+    struct state_place place = written(accumulator, (struct state_place){.compact = true});
+    if (state_read(place, &again, &err))
+        REQUIRE(strstr(err.message, "impossible values"));
+    accumulator_destroy(again);
+    free(place.memory);
 }
 
 static void use(struct state_place file)
@@ -98,6 +109,7 @@ static void use(struct state_place file)
         return;
     REQUIRE(peeked && scanned && accumulator_bytes(loaded) <= outline.memory);
     check_round_trip(loaded, false);
+    try_compact(loaded);
     if (format_1_check(loaded, &err) == PARITY_OK)
         check_round_trip(loaded, true);
 

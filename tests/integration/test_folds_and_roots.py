@@ -7,11 +7,10 @@ import numpy as np
 import pytest
 from support import state_file
 from support.product import ctl
-from support.state_file import COMMITTED, sections_of, with_section
+from support.state_file import COMMITTED, grey, sections_of, with_section
 from support.state_samples import LAYERED_BATCHES, pattern, push_layers
 from support.wire import refusal
 
-GREY = [0.3125, 0.5, 0.1875]
 FOLDED, RELEASED = COMMITTED / "v2-folds.parity", COMMITTED / "v1-batches.parity"
 
 
@@ -39,7 +38,7 @@ def assert_holds(state, frames, weights, folds):
     for number, (samples, planes) in state.folds.items():
         mine = folds == number
         assert samples == weights[mine].sum()
-        expected = np.average(frames[mine][:, rows, columns] @ GREY, 0, weights[mine])
+        expected = np.average(grey(frames[mine][:, rows, columns]), 0, weights[mine])
         np.testing.assert_allclose(planes[0], expected, atol=2e-6)
     assert (state.root_pushes, state.root_samples) == (len(frames), weights.sum())
     roots = np.sign(frames) * np.abs(frames.astype(float)) ** 0.25
@@ -75,8 +74,8 @@ def test_each_plane_has_its_own(client, save, written):
     state = state_file.read(FOLDED if written == "committed" else save("job"))
     frames, weights, indices = map(np.array, zip(*LAYERED_BATCHES, strict=True))
     assert_holds(state, frames[..., :3], weights, indices)
-    for plane, channels in enumerate([[0, 1, 2], [3, 3, 3], [4, 5, 6], [7, 8, 8]]):
-        np.testing.assert_allclose(state.folds[2][1][plane], frames[2][..., channels] @ GREY, atol=1e-6)
+    for plane, channels in enumerate([[0, 1, 2], [3], [4, 5, 6], [7, 8]]):
+        np.testing.assert_allclose(state.folds[2][1][plane], grey(frames[2][..., channels]), atol=1e-6)
     whole = np.average((frames**0.25).mean(axis=(1, 2)), 0, weights)
     np.testing.assert_allclose(state.root_moments[0][-1][0, 0], whole, rtol=1e-6)
 

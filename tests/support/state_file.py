@@ -44,6 +44,7 @@ LISTS = {
     "arrivals": ARRIVAL,
     "archive": "<u8",
 }
+COMPACT_POINT = [("step", "<f4"), ("offsets", "i1", 16)]
 CELL_SECTIONS = ("cell means", "cell m2", "cell m3")
 
 _xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
@@ -139,6 +140,24 @@ def with_section(data, name, content):
     return from_sections([section for section in changed if section[2] is not None])
 
 
+def widened(leading):
+    """The doubles whose leading bytes are along the last axis."""
+    zeros = np.zeros((*leading.shape[:-1], 8 - leading.shape[-1]), "u1")
+    return np.ascontiguousarray(np.concatenate([zeros, leading], axis=-1)).view("<f8")[..., 0]
+
+
+def compact_pixels(rows, channels):
+    """A plane's means and M2."""
+    parts = np.split(rows, [rows.shape[1] // 8 * 5], axis=1)
+    return [
+        widened(part.reshape(len(rows), -1, channels, size)) for part, size in zip(parts, (5, 3), strict=True)
+    ]
+
+
+def grey(plane):
+    return plane[..., np.minimum(range(3), plane.shape[-1] - 1)] @ [0.3125, 0.5, 0.1875]
+
+
 def read(path):
     """Pictures have the channels of all the layers, side by side."""
     data = Path(path).read_bytes()
@@ -152,8 +171,8 @@ def read(path):
             shape
         )
 
-    def planes(name, *shape):
-        return np.concatenate([take(name, "<f8", *shape, width) for width in widths], axis=-1)
+    def planes(name, *shape, size=8):
+        return np.concatenate([widened(take(name, "u1", *shape, width, size)) for width in widths], axis=-1)
 
     def by_level(cells):
         parts = np.split(cells, np.cumsum([math.prod(shape) for shape in levels])[:-1])
@@ -167,16 +186,26 @@ def read(path):
     state.channel_names = [name.decode() for name in rest("channels", "S32")]
     widths = [min(3, count - first) for count in state.layers.values() for first in range(0, count, 3)]
     levels = [shape[1:] for shape in level_shapes(state.width, state.height)]
-    state.cell_moments = [by_level(planes(name, sum(map(math.prod, levels)))) for name in CELL_SECTIONS]
-    state.root_moments = [
-        by_level(planes("roots", sum(map(math.prod, levels)))) for _ in range(3 if "roots" in sections else 0)
-    ]
-    lattice = (len(widths), *lattice_shape(state.width, state.height)[1:])
+    cells, lattice = sum(map(math.prod, levels)), (len(widths), *lattice_shape(state.width, state.height)[1:])
     state.folds = {}  # number: samples, and each plane's picture
+    if "compact pixels" in sections:
+        moments = [by_level(planes("compact cells", cells, size=size)) for size in (8, 3, 3, 5, 3, 3)]
+        rows = [take("compact pixels", "u1", state.height, state.width * width * 8) for width in widths]
+        means, m2s = zip(*map(compact_pixels, rows, widths), strict=True)
+        state.mean, state.m2 = np.dstack(means), np.dstack(m2s)
+        if "compact folds" in sections:
+            samples, points = take("compact folds", "<u8", 16), take("compact folds", COMPACT_POINT, *lattice)
+            greys = np.array([grey(mean[lattice_pixels(state.width, state.height)]) for mean in means])
+            for number in np.flatnonzero(samples):
+                state.folds[number] = samples[number], greys + points["step"] * points["offsets"][..., number]
+    else:
+        names = [*CELL_SECTIONS, *["roots"] * 3 * ("roots" in sections)]
+        moments = [by_level(planes(name, cells)) for name in names]
+        state.mean, state.m2 = planes("pixels", state.height, 2, state.width).swapaxes(0, 1)
+    state.cell_moments, state.root_moments = moments[:3], moments[3:]
     while "folds" in sections and (record := sections["folds"].read(16)):
         number, samples = struct.unpack("<2Q", record)
         state.folds[number] = samples, take("folds", "<f4", *lattice)
-    state.mean, state.m2 = planes("pixels", state.height, 2, state.width).swapaxes(0, 1)
     state.pair_indices = np.flatnonzero(np.unpackbits(rest("pair indices", "u1"), bitorder="little")).tolist()
     state.pair_groups = []
     while "pair groups" in sections and (record := sections["pair groups"].read(24)):

@@ -8,6 +8,7 @@ private_daemon = declare_dependency(sources: '../../client/ctl/launch/private_da
 unit_tests = {
   'accumulator': [jobs],
   'cgroup': [daemon],
+  'compact': [jobs, store],
   'golden': [golden],
   'image': [image],
   'layers': [jobs],

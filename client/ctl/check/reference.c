@@ -7,6 +7,7 @@
 
 #include "client/ctl/judge.h"
 #include "report/words.h"
+#include "store/compact.h"
 #include "store/state.h"
 
 static bool holds_state(const char *path)
@@ -179,8 +180,8 @@ static bool same_pixels(const struct accumulator *a, uint32_t a_layer, const str
     struct tile rooms[2];
     for (size_t i = 0; i < divide_up(a->layers->items[a_layer].channels, PLANE_CHANNELS); i++)
         for (size_t block = 0; block < a->grid.blocks; block++)
-            if (memcmp((const void *)plane_block(&ours[i], block, &rooms[0]),
-                       (const void *)plane_block(&theirs[i], block, &rooms[1]), sizeof *rooms) != 0)
+            if (!tiles_are_alike_when_compact(plane_block(&ours[i], block, &rooms[0]),
+                                              plane_block(&theirs[i], block, &rooms[1])))
                 return false;
     return true;
 }
@@ -223,7 +224,9 @@ static const char *describe_change(struct trial *trial, const struct accumulator
     if (!changed.count && was.samples == is.samples && was.batches == is.batches &&
         old->noise.origin == fresh->noise.origin &&
         (!trial->asked.question.paired || can_pair(old, fresh, result)))
-        return NULL;
+        return old->root_weights.count < fresh->root_weights.count
+                   ? "not its pixels; it now serves the pattern test and the regression method"
+                   : NULL;
     const char *what =
         changed.count ? arena_format(arena, "the pixels of %s", changed.text) : "not its pixels";
     if (layers_are_plain(fresh->layers) &&
@@ -233,12 +236,14 @@ static const char *describe_change(struct trial *trial, const struct accumulator
     return arena_format(arena, "%s; %" PRIu64 " spp, was %" PRIu64, what, is.samples, was.samples);
 }
 
-static void replace_with(struct trial *trial, const char *path, const struct accumulator *fresh)
+static void replace_with(struct trial *trial, const char *path, struct accumulator *fresh)
 {
     struct case_run *run = trial->run;
     struct accumulator *old = NULL;
     struct error err;
-    if (state_read_path(run->item->stored, &old, &err))
+    if (!is_picture(fresh) && state_write_compact(fresh, path, &err))
+        case_error(run, &err);
+    else if (state_read_path(run->item->stored, &old, &err))
         case_bless(run, path, err.message);
     else if (is_picture(old) && !is_picture(fresh))
         case_conclude(run, CASE_ERROR,
