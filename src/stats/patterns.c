@@ -4,6 +4,8 @@
 #include "stats/pattern_scores.h"
 #include "stats/result.h"
 
+/* Each pair of groups is counted twice, and a gain that depends on the difference adds up to a half more. */
+#define LEARNED_INFLATION 2.5
 #define FEW_FOLDS 7
 #define EARLY_PUSHES 32
 
@@ -36,14 +38,14 @@ struct score {
     double third;     /* cumulant */
     double step;      /* what the largest possible sample adds to it */
     double floor, norm;
-    double noise_share; /* of the template. That part counts each pair of groups twice */
+    double inflation; /* of both variances: a noisy template shares its noise with the other groups' scores */
 };
 
 /* Each group's template is scaled by `scaled_as`'s norm, so that all give a pattern the same score. */
 static struct score score_of(const struct pattern_sides *sides, const struct template_sums *groups,
                              const struct template_sums *scaled_as)
 {
-    struct score score = {0};
+    struct score score = {.inflation = 1};
     double folds[FOLDS], steps = 0, count = (double)sides->folds;
     for (size_t group = 0; group < GROUPS; group++) {
         const struct template_sums *sums = &groups[group];
@@ -77,12 +79,12 @@ static struct score judged_score(const struct pattern_sides *sides, const struct
     struct score score = score_of(sides, sums->templates[shape], sums->templates[shape]);
     if (shape == TEMPLATE_FINE || shape == TEMPLATE_WIDE) {
         score.mean = MAX(score.mean, 0);
-        score.noise_share = 1;
+        score.inflation = LEARNED_INFLATION;
     } else if (shape == TEMPLATE_BLUR) {
         struct score echo = score_of(sides, sums->templates[TEMPLATE_ECHO], sums->templates[shape]);
         /* Slices of one stratified sequence bias the score by the echo, which is itself noisy. */
         score.floor += 2 * MAX(echo.mean, 0);
-        score.noise_share = MIN(echo.norm, 1);
+        score.inflation += MIN(echo.norm, 1);
     }
     return score;
 }
@@ -92,7 +94,7 @@ static double clarity_of(const struct score *score, double normal, double studen
 {
     double against = ratio_or_zero(score->mean > 0 ? -score->third : score->third, score->by_points);
     double linear = normal * MAX(score->step, against) / 2;
-    double spread = (1 + score->noise_share) * MAX(student * score->by_folds, normal * score->by_points);
+    double spread = score->inflation * MAX(student * score->by_folds, normal * score->by_points);
     return ratio_or_zero(fabs(score->mean), linear + sqrt(linear * linear + spread) + score->floor);
 }
 

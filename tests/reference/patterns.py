@@ -115,12 +115,12 @@ def clarities(ref_batches, test_batches, spp=1, alpha=0.0025):
         mean = weights @ score
         by_folds = max(weights @ (score - mean) ** 2, count * weights**2 @ (score - mean) ** 2) / (count - 1)
         second, third, steps, floor, _ = sums[name]
-        by_points, noise_share = max(second, steps), 0
+        by_points, inflation = max(second, steps), 1
         if name in LEARNED:
-            mean, noise_share = max(mean, 0), 1
+            mean, inflation = max(mean, 0), 2.5
         elif name == "blur":
-            floor, noise_share = floor + 2 * max(echo, 0), min(sums["echo"][-1], 1)
+            floor, inflation = floor + 2 * max(echo, 0), 1 + min(sums["echo"][-1], 1)
         linear = z2 * max(0, div(-np.sign(mean) * third, by_points)) / 2
-        bound = linear + np.sqrt(linear**2 + (1 + noise_share) * max(t2 * by_folds, z2 * by_points)) + floor
+        bound = linear + np.sqrt(linear**2 + inflation * max(t2 * by_folds, z2 * by_points)) + floor
         found[name] = float(div(abs(mean), bound))
     return found
