@@ -72,11 +72,33 @@ static void say_samples(struct sentence out, const parity_result *result)
         say(out, " against %" PRIu64, result->ref_samples);
 }
 
+static bool noise_changed(const parity_result *result)
+{
+    return result->change == PARITY_CHANGE_NOISE || result->change == PARITY_CHANGE_EITHER;
+}
+
+/* What failed need not show in the whole picture's mean. Says its own size then, and picks its channel. */
+static bool say_local_size(struct sentence out, const struct answer_parts *answer, size_t *channel)
+{
+    const parity_result *result = answer->result;
+    const parity_region *region = result->regions;
+    if (reason_of(answer) == REASON_PATTERN && !isnan(result->pattern.size)) {
+        say(out, "about %s in a pixel", percent(result->pattern.size).text);
+    } else if (reason_of(answer) == REASON_PATTERN) {
+        say(out, "%s times what chance allows", number(result->pattern.clarity, 2).text);
+    } else if (reason_of(answer) != REASON_ROOTS_DIFFER && result->verdict == PARITY_FAIL &&
+               result->region_count && !whole_differs(result, *channel)) {
+        *channel = region->channel;
+        say(out, "%s at its clearest",
+            (result->absolute ? region_difference(result, 0) : signed_percent(region->difference)).text);
+    }
+    return out.text[0] != '\0';
+}
+
 static void say_how_much(struct sentence out, const struct answer_parts *answer)
 {
     const parity_result *result = answer->result;
-    bool failed = result->verdict == PARITY_FAIL;
-    size_t c = failed ? result_clearest_channel(result) : widest_channel(result);
+    size_t c = result->verdict == PARITY_FAIL ? result_clearest_channel(result) : widest_channel(result);
     if (job_is_spoilt(answer))
         return;
     if (isnan(result->difference[c])) {
@@ -84,23 +106,17 @@ static void say_how_much(struct sentence out, const struct answer_parts *answer)
         say_samples(out, result);
         return;
     }
-    /* What failed need not show in the whole picture's mean, whose bounds would then read as a pass. */
-    if (result->change == PARITY_CHANGE_NOISE) {
-        say(out, "%s times the noise, and ", number(result->noise_ratio, 3).text);
-    } else if (reason_of(answer) == REASON_PATTERN && !isnan(result->pattern.size)) {
-        say(out, "about %s in a pixel, and ", percent(result->pattern.size).text);
-    } else if (reason_of(answer) == REASON_PATTERN) {
-        say(out, "%s times what chance allows, and ", number(result->pattern.clarity, 2).text);
-    } else if (failed && result->region_count && !whole_differs(result, c)) {
-        c = result->regions->channel;
-        say(out, "%s at its clearest, and ",
-            (result->absolute ? region_difference(result, 0) : signed_percent(result->regions->difference))
-                .text);
-    }
-    say(out, "%s %s", out.text[0] ? whole_difference(result, c).text : bounded_difference(result, c).text,
-        result->typical ? "for typical pixels" : "overall");
+    if (say_local_size(out, answer, &c))
+        say(out, ", and %s", whole_difference(result, c).text); /* its bounds would read as a pass */
+    else if (noise_changed(result))
+        say(out, "%s times the noise; %s", number(result->noise_ratio, 2).text,
+            bounded_difference(result, c).text);
+    else
+        say(out, "%s", bounded_difference(result, c).text);
+    say(out, " %s", result->typical ? "for typical pixels" : "overall");
     say_channel(out, result, c);
-    say_samples(out, result);
+    if (!noise_changed(result))
+        say_samples(out, result);
 }
 
 static void say_worst_block(struct sentence out, const parity_result *result)
@@ -125,7 +141,7 @@ static void say_regions(struct sentence out, const parity_result *result)
     for (const parity_region *region = result->regions; region < result->regions + named; region++) {
         bool up = region->difference > 0, first = region == result->regions;
         say(out, "%s", first ? "" : more ? ", " : " and ");
-        if (result->change != PARITY_CHANGE_NOISE && (first || up != (region[-1].difference > 0)))
+        if (!noise_changed(result) && (first || up != (region[-1].difference > 0)))
             say(out, "%s ", ways[result->absolute != 0][up]);
         say(out, "in ");
         say_rect(out, &region->rect);
@@ -215,18 +231,20 @@ static void say_where(struct sentence out, const struct answer_parts *answer)
             percent((double)result->pixels / result->width / result->height).text);
 }
 
-static void say_why_it_fails(struct sentence out, const parity_result *result)
+static void say_why_it_fails(struct sentence out, const struct answer_parts *answer)
 {
+    const parity_result *result = answer->result;
     if (result->change == PARITY_CHANGE_NOISE) {
         say(out, "pixels vary %s from batch to batch, as after a change of sampling or of batch size",
             result->noise_ratio > 1 ? "more" : "less");
         return;
     }
     if (result->change == PARITY_CHANGE_EITHER) {
-        say(out, "a change of noise moves typical pixels too, and the plain means are still too noisy");
+        say(out, "a change of noise moves typical pixels too, and the plain means do not settle it");
         return;
     }
-    if (result->change == PARITY_CHANGE_BRIGHTNESS)
+    /* The summary says so, when the roots alone show it. */
+    if (result->change == PARITY_CHANGE_BRIGHTNESS && reason_of(answer) != REASON_ROOTS_DIFFER)
         say(out, "the brightness changed; ");
     size_t length = strlen(out.text);
     say_causes(out, result);
@@ -286,7 +304,7 @@ static void say_why(struct sentence out, const struct answer_parts *answer)
         say(out, "%s a false alarm, for the reason in the warning",
             result->sequential_verdict == PARITY_PASS ? "probably" : "perhaps");
     else if (result->verdict == PARITY_FAIL)
-        say_why_it_fails(out, result);
+        say_why_it_fails(out, answer);
     else if (result->verdict == PARITY_PASS)
         say_why_it_passes(out, answer);
     else
@@ -316,7 +334,7 @@ static void say_work(struct sentence out, const struct answer_parts *answer)
     } else if (result->batches_needed > 0 && isfinite(result->batches_needed)) {
         say(out, "render %s %s more %s", result->scale_count ? "about" : "at least",
             number(result->batches_needed, 2).text, result->batches_needed == 1 ? "batch" : "batches");
-        if (result->work_on_both || result->paired)
+        if (result->work_on_both)
             say(out, " a side");
         if (result->seconds_needed >= 1)
             say(out, " (%s)", duration(result->seconds_needed).text);

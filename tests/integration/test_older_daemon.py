@@ -74,7 +74,9 @@ def test_a_verdict_without_lines_is_still_explained(old):
         result = client.furnace("job", method="sequential")
     assert (result.lines, result.causes) == ((), ())
     assert str(result).startswith("FAIL  the whole picture differs by +")
-    assert re.search(r"red +\+(19|20)\.\d%", old.ctl("furnace", "job", "--method=sequential", expect=1).stdout)
+    assert re.search(
+        r"red +\+(19|20)\.\d%", old.ctl("furnace", "job", "--method=sequential", expect=1).stdout
+    )
 
 
 def test_each_reconnection_learns_the_version_anew(start_daemon, released):

@@ -205,7 +205,7 @@ def test_the_daemon_refuses_a_malformed_question_and_goes_on(daemon, jobs, keys,
 
 def test_an_expected_picture_counts_against_the_memory_limit(start_daemon):
     truth = np.ones((512, 512, 3))
-    with parity.connect(start_daemon("--memory-limit", "30M").socket) as client:
+    with parity.connect(start_daemon("--memory-limit", "40M").socket) as client:
         feed(client, "job", 1, {"RGB": truth}, batches=2)
         client.furnace("job")
         with pytest.raises(parity.OutOfMemoryError):

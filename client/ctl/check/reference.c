@@ -165,6 +165,8 @@ static bool is_fit(struct trial *trial, const struct accumulator *fresh)
     alone.test = "the reference";
     alone.ref = NULL;
     alone.paired = false;
+    if (alone.method == PARITY_REGRESSION) /* which needs two sides */
+        alone.method = PARITY_SEQUENTIAL;
     if (may_stand_in(&alone, fresh->layers))
         alone.layer_count = 0;
     if (judge_here((struct query){&alone, NULL, fresh}, NULL, &trial->result, &err))
