@@ -47,7 +47,10 @@ def test_a_run_stops_at_the_verdict_and_exits_with_it(daemon, push, tmp_path):
     push("--job", "ref", "--batches", 24, "--spp", 16, "--seed", 0)
     daemon.ctl("save", "ref", tmp_path / "ref.parity")
     assert "PASS" in push("--job", "same", "--ref", tmp_path / "ref.parity", "--tolerance", "2%", *common)
-    assert "FAIL" in push("--job", "bright", "--ref", "ref", *common, scene="light_1pct", expect=1)
+    brighter = push(
+        "--job", "bright", "--ref", "ref", "--method", "regression", *common, scene="light_1pct", expect=1
+    )
+    assert "FAIL" in brighter and "brightness" in brighter and "\n  to do " in brighter
     assert "UNDECIDED" in push("--job", "brief", "--ref", "ref", "--batches", 2, expect=3)
     assert all(daemon.json("status", job)["batches"] < 32 for job in ("same", "bright"))
 

@@ -118,6 +118,9 @@ def test_a_bug_is_caught_while_it_streams(page):
         late = page.wait_for(".chart + .readout", rf"\b(?!{early[1]} )([\d,]+) spp.*?± ([\d.]+)%")
         assert float(late[2]) < float(early[2].replace(",", ""))
         page.screenshot("pair")
+        page.wait_for(".lines", r"(?s)how much\s+-\d.*where.*why.*to do")
+        page.find("[name=method]").send_keys("regression\t")
+        page.wait_for(".lines, .summary", "brightness")
 
 
 def test_a_furnace_passes_while_it_streams_and_fails_another_value(page):

@@ -78,3 +78,10 @@ def test_a_shard_with_other_layers_is_refused_by_name(tmp_path, command):
     refusal = ctl("gather", "--shards=2", "--out=out", expect=2).stderr
     assert "shard 1" in refusal and "Mist" in refusal
     assert not (tmp_path / "out/merged.parity").exists()
+
+
+def test_a_farm_is_judged_by_the_regression_method(tmp_path):
+    write_render(tmp_path / "before", 9, count=16)
+    flags = ["--json", "--shards=2", "--out=out", "--ref=./before", "--method=regression", "--all-layers"]
+    result = json.loads(ctl("farm", *flags, "--", *WRITES, expect=1).stdout)
+    assert (result["method"], differing(result)) == ("regression", ["Gloss"])

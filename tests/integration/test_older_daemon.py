@@ -73,7 +73,7 @@ def test_a_verdict_without_lines_is_still_explained(old):
             client.push("job", frame, 16)
         result = client.furnace("job", method="sequential")
     assert (result.lines, result.causes) == ((), ())
-    assert str(result).startswith("FAIL  the whole picture differs by +")
+    assert str(result) == f"FAIL  {result.summary}" and "+20." in result.summary
     assert re.search(
         r"red +\+(19|20)\.\d%", old.ctl("furnace", "job", "--method=sequential", expect=1).stdout
     )

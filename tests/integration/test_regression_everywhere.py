@@ -61,14 +61,17 @@ def test_a_suite_with_a_stored_reference_and_its_reports(suite, tmp_path):
         gate = compare
         method = regression
         reference = box.parity
-        command = $TRACER --size 24x16 --spp 64 --threads 1 --batches 32 $FAULT
-        tolerance = 5%
+        spp = 64
+        command = cp -r $BATCHES/. {output}
     """)
-    suite.run("--update")
-    assert suite.case()["result"]["method"] == "regression"
+    before, same, bug = (
+        {"BATCHES": str(write_batches(tmp_path / str(seed), noisy_frames(seed, 16, gain, 64)))}
+        for seed, gain in enumerate((1, 1, 1.05))
+    )
+    suite.run("--update", env=before)
+    assert suite.case(env=same)["result"]["method"] == "regression"
     reports = [tmp_path / "junit.xml", tmp_path / "report.html"]
-    flags, bug = ["--junit", reports[0], "--html", reports[1]], {"FAULT": "--bug"}
-    text = suite.run(*flags, "--seed=1", env=bug, expect=1).stdout
+    text = suite.run("--junit", reports[0], "--html", reports[1], env=bug, expect=1).stdout
     for shown in (text, *(report.read_text() for report in reports)):
         assert "  how much " in shown and "  to do " in shown and "  green " not in shown
     assert "  green " in suite.run("--verbose", env=bug, expect=1).stdout
