@@ -1,6 +1,7 @@
 #include "stats/query.h"
 
 #include "stats/block.h"
+#include "stats/causes.h"
 #include "stats/inputs.h"
 #include "stats/layer_verdicts.h"
 #include "stats/sequential.h"
@@ -13,11 +14,13 @@ struct level query_blocks(const parity_question *question, uint32_t width, uint3
 
 size_t query_workspace_bytes(const parity_question *question, uint32_t width, uint32_t height)
 {
-    size_t sequential = sequential_workspace_bytes(question, width, height);
+    size_t sequential = sequential_workspace_bytes(question, width, height),
+           causes = causes_workspace_bytes(width, height);
+    size_t bytes = MAX(sequential, causes);
     if (question->method != PARITY_BLOCK)
-        return sequential;
-    /* A block question touches the rest only if it gets the sequential method's verdict too. */
-    return MAX(block_workspace_bytes(query_blocks(question, width, height), width), sequential);
+        return bytes;
+    /* A block question touches the rest only if it fails, or gets the sequential method's verdict too. */
+    return MAX(block_workspace_bytes(query_blocks(question, width, height), width), bytes);
 }
 
 /* A picture without noise of its own needs a side that has some, and knows from how many samples. */
@@ -83,6 +86,9 @@ int query_judge(const struct query *query, parity_result *result, struct finding
         return code;
 
     bool spoilt = fail_if_spoilt(&hearing);
+    if (!spoilt && !query->verdict_only && result->verdict == PARITY_FAIL &&
+        result->change != PARITY_CHANGE_NOISE)
+        causes_find(&hearing);
     warn_of_inputs(&hearing);
     warn_of_stand_in(query, choice.items, findings);
     if (findings->no_means.count)

@@ -13,6 +13,7 @@ struct query {
     /* May be NULL. Gets the signed z of each block and channel, NaN where nothing was judged. Its blocks
      * are those of query_blocks, and its channels those of the result's figures. */
     float *z_map;
+    bool verdict_only; /* look for no cause of a fail */
 };
 
 /* These need a checked question. */

@@ -1,0 +1,10 @@
+/* Where most of a difference lies. */
+#ifndef PARITY_STATS_SPREAD_H
+#define PARITY_STATS_SPREAD_H
+
+#include "stats/cause_evidence.h"
+
+/* Fills in the result's spread and its share, unless the noise hides them or none of the kinds holds. */
+void spread_find(const struct evidence *evidence, parity_result *result);
+
+#endif
