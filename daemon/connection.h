@@ -35,6 +35,7 @@ struct call {
     struct reply reply;
 
     msgpack_sbuffer encoded;   /* the reply's prefix and map */
+    double answer_seconds;     /* that its attached question took */
     struct buffer *attachment; /* its payload */
     uint64_t attachment_bytes;
 };

@@ -30,7 +30,8 @@ struct job {
     uint64_t identity;     /* its accumulator's */
     uint64_t revision, saved_revision;
     double used_at, unsaved_since;
-    double retry_at; /* after a failed checkpoint; else 0 */
+    double rests_until; /* from paced questions */
+    double retry_at;    /* after a failed checkpoint; else 0 */
     bool checkpointing;
     bool nonfinite_saved; /* its file shows that it met NaN or Inf */
     bool evicted;         /* it left memory to make room, and has not been back */

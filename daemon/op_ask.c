@@ -1,10 +1,17 @@
 /* Questions. */
+#include <math.h>
+
+#include "base/clock.h"
 #include "base/names.h"
 #include "daemon/expected.h"
 #include "daemon/requests.h"
 #include "report/answer.h"
 
 #define VERSION_1_REPLY_BYTES 65536 /* such a client reads no more, and many layers take more */
+
+/* A job answers no paced question for this many times as long as its last answer took, unless it is small. */
+#define REST_FACTOR 6
+#define SMALL_JOB_VALUES ((uint64_t)3 * 512 * 512)
 
 /* Completes the question's pointers, and checks it. */
 static int prepare_question(struct call *call, struct error *err)
@@ -80,29 +87,34 @@ static int run_attached(struct task *task, struct error *err)
 {
     parity_result result;
     struct answer *reply = &call_of(task)->reply.answer;
-    if (answer(task, &result, err))
-        return err->code;
+    double start = clock_monotonic();
+    int code = answer(task, &result, err);
+    call_of(task)->answer_seconds = clock_monotonic() - start;
+    if (code)
+        return code;
     reply->verdict = result.verdict;
     copy_text(reply->message, sizeof reply->message, result.summary);
     return PARITY_OK;
 }
 
-/* The push was applied whatever became of its question. */
-static void answer_push(struct call *call, const struct error *err)
+/* A push was applied whatever became of its question. */
+static void send_answer(struct call *call, const struct error *err)
 {
     struct answer *reply = &call->reply.answer;
     if (err->code)
         copy_text(reply->message, sizeof reply->message, err->message);
     if (err->code && err->code != PARITY_ENOJOB)
         copy_text(reply->error, sizeof reply->error, error_name(err->code));
-    call_answer(call, reply_record(&call->reply, OP_PUSH));
+    call_answer(call, reply_record(&call->reply, call->request.op));
 }
 
 static void attached_done(struct task *task)
 {
     const struct wire_question *question = &call_of(task)->request.question;
+    if (task->job)
+        task->job->rests_until = clock_monotonic() + REST_FACTOR * call_of(task)->answer_seconds;
     call_of(task)->reply.answer.basis = jobs_basis(&task->server->jobs, question->test, question->ref);
-    answer_push(call_of(task), &task->err);
+    send_answer(call_of(task), &task->err);
 }
 
 static int refuse_picture(const parity_question *question, struct error *err)
@@ -112,18 +124,38 @@ static int refuse_picture(const parity_question *question, struct error *err)
     return PARITY_OK;
 }
 
-void ask_after_push(struct call *call)
+static bool is_resting(const struct job *job)
+{
+    const parity_status *status = &job->status;
+    return (uint64_t)status->width * status->height * status->channels > SMALL_JOB_VALUES &&
+           clock_monotonic() < job->rests_until;
+}
+
+void answer_with_attached(struct call *call)
 {
     static const struct task_type attached_task = {
         .needs_pixels = true, .plan = plan_question, .run = run_attached, .done = attached_done};
     struct wire_question *wire = &call->request.question;
     struct error err;
+    if (!call->request.has_question) {
+        call_answer(call, reply_record(&call->reply, call->request.op));
+        return;
+    }
+    struct job *job = job_find(&call->connection->server->jobs, call->request.job);
     copy_text(wire->test, sizeof wire->test, call->request.job);
-    wire->options.method = PARITY_SEQUENTIAL;
+    if (wire->options.method == PARITY_BLOCK)
+        wire->options.method = PARITY_SEQUENTIAL;
     call->reply.has_answer = true;
     call->reply.answer.verdict = PARITY_UNDECIDED;
-    if (prepare_question(call, &err) || refuse_picture(&wire->options, &err))
-        answer_push(call, &err);
-    else
+    call->answer_seconds = 0;
+    if (prepare_question(call, &err) || refuse_picture(&wire->options, &err)) {
+        send_answer(call, &err);
+    } else if (call->request.paced && job && is_resting(job)) {
+        call->reply.answer.deferred = true;
+        send_answer(call, &(struct error){0});
+    } else {
+        if (job)
+            job->rests_until = INFINITY; /* until this answer has its cost */
         task_submit(call->connection->server, &call->task, &attached_task, wire->test, wire->options.ref);
+    }
 }

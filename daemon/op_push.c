@@ -115,10 +115,7 @@ static void push_done(struct task *task)
         call->reply.samples = outcome->samples;
         report_source(&call->reply, &outcome->source);
         call_release_input(call);
-        if (call->request.has_question)
-            ask_after_push(call);
-        else
-            call_answer(call, reply_record(&call->reply, OP_PUSH));
+        answer_with_attached(call);
     }
 }
 
@@ -189,7 +186,7 @@ static void source_done(struct task *task)
     if (task->err.code && task->job && task->job->exists)
         call_finish(call, &task->err);
     else
-        call_answer(call, reply_record(&call->reply, OP_SOURCE));
+        answer_with_attached(call);
 }
 
 void source_start(struct call *call)

@@ -17,8 +17,9 @@ void source_start(struct call *call);
 /* op_ask.c */
 int ask_check(struct call *call, struct error *err);
 void ask_start(struct call *call);
-/* Answers a push that was applied, with the verdict of the question that it carried. */
-void ask_after_push(struct call *call);
+/* Answers a push that was applied, or a look at a source, with the verdict of any question that it carried.
+ */
+void answer_with_attached(struct call *call);
 
 /* op_picture.c */
 void layers_start(struct call *call);

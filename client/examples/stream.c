@@ -76,7 +76,7 @@ static bool push_film(struct link *link)
            ok(parity_film_push(link->film));
 }
 
-/* Early stop: the daemon answers this question in its reply to each push. */
+/* Early stop: the daemon answers this question in its replies to pushes. */
 static bool attach_question(parity_client *client, const struct stream *stream)
 {
     parity_question question = PARITY_QUESTION_INIT;
@@ -105,6 +105,9 @@ static bool push_batches(struct link *link, const struct stream *stream)
 
     /* Only after a flush are the batches safe from a crash. */
     if (!ok(parity_flush(link->client, NULL)))
+        return false;
+    /* And only then is the last one sure to be answered. */
+    if (stream->until_decided && !ok(parity_decision(link->client, stream->job, &verdict)))
         return false;
     const char *answer = verdict == PARITY_PASS   ? ": pass"
                          : verdict == PARITY_FAIL ? ": fail"

@@ -285,12 +285,14 @@ PARITY_API int parity_dashboard_url(parity_client *client, char *url, size_t cap
 /* Compares two jobs, or tests a furnace. Set result->size first. A verdict of fail is still PARITY_OK. */
 PARITY_API int parity_ask(parity_client *client, const parity_question *question, parity_result *result);
 
-/* Early stop: has the daemon answer the question after each of this client's pushes to question->test.
- * It is copied, always uses the sequential method, and takes a region but no mask or expected picture. */
+/* Early stop: has the daemon answer the question after this client's pushes to question->test. It is copied,
+ * uses the sequential method unless it names the regression method, and takes a region but no mask or
+ * expected picture. While a large job's pushes come fast, only some are answered. The last one always is, by
+ * the end of parity_sync or parity_flush. */
 PARITY_API int parity_attach(parity_client *client, const parity_question *question);
-/* The first pass or fail that a push's reply has brought, else PARITY_UNDECIDED. It waits only to
- * confirm that a verdict's jobs still stand, for 0.25 s at most. An error says why the question had no
- * answer; a ref that does not exist yet is undecided. */
+/* The first pass or fail that a push's reply has brought, else PARITY_UNDECIDED. It waits for 0.25 s at most,
+ * and only to confirm that a verdict's jobs still stand, or to have the last push answered. An error says why
+ * the question had no answer; a ref that does not exist yet is undecided. */
 PARITY_API int parity_decision(parity_client *client, const char *job, parity_verdict *verdict);
 
 #ifdef __cplusplus

@@ -133,7 +133,7 @@ static int flush_job(struct session *session, const char *job, struct stream *st
         stream->fed_by_children = false;
     if (stream && !code)
         stream->unflushed = false;
-    return code;
+    return code ? code : session_catch_up(session, stream, err);
 }
 
 /* What there is goes to disk even when there is trouble to report. */

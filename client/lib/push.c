@@ -150,6 +150,7 @@ static int deliver(struct session *session, struct stream *stream, struct outgoi
     request->verify_resend = stream->named;
     request->buffer = payload.shared ? payload.shared - session->buffers : -1;
     request->has_question = stream->has_question && stream->answer.verdict == PARITY_UNDECIDED;
+    request->paced = request->has_question && routine;
     if (request->has_question)
         request->question = stream->question;
     if (routine ? send_and_go(session, stream, request, &payload, err)

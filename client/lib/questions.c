@@ -94,7 +94,8 @@ int parity_attach(parity_client *client, const parity_question *question)
         return error_set(err, PARITY_EINVAL, "an attached question takes a region, but no mask");
     if (request.question.options.expected_picture)
         return error_set(err, PARITY_EINVAL, "an attached question takes an expected colour, but no picture");
-    request.question.options.method = PARITY_SEQUENTIAL;
+    if (request.question.options.method == PARITY_BLOCK)
+        request.question.options.method = PARITY_SEQUENTIAL;
     return client_run(client, attach, &request);
 }
 
@@ -111,7 +112,8 @@ int parity_decision(parity_client *client, const char *job, parity_verdict *verd
     session_collect(&client->session, 0);
     struct stream *stream = session_find(&client->session, job);
     /* Since the verdict came, another client may have dropped or spoilt the job or its reference. */
-    if (stream && stream->answer.verdict != PARITY_UNDECIDED)
+    if (stream && (stream->answer.verdict != PARITY_UNDECIDED ||
+                   (stream->answer.deferred && client->session.flight_count == 0)))
         session_glance(&client->session, stream, CONFIRMATION_SECONDS);
     if (!stream || !stream->has_question) {
         code = error_set(err, PARITY_EINVAL, "job '%s' has no question attached by this client", job);

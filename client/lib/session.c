@@ -110,6 +110,7 @@ int session_launch(struct session *session, const struct request *request, const
     if (flight.buffer)
         flight.buffer->busy = true;
     session->flights[session->flight_count++] = flight;
+    session->has_waited &= flight.op != OP_PUSH;
     return PARITY_OK;
 }
 
@@ -137,6 +138,7 @@ int session_drain(struct session *session, size_t keep, struct error *err)
     while (session->flight_count > keep)
         if (land_oldest(session, err))
             return err->code;
+    session->has_waited |= keep == 0;
     return PARITY_OK;
 }
 
@@ -188,15 +190,37 @@ static void source_request(struct request *request, const char *job, const char 
     copy_text(request->other, sizeof request->other, other);
 }
 
-int session_settle(struct session *session, struct stream *stream, struct error *err)
+/* With its question, if `catches_up` and the last answer was deferred. */
+static void stream_request(struct request *request, const struct session *session,
+                           const struct stream *stream, bool catches_up)
+{
+    source_request(request, stream->job, session_source(session), stream->question.ref);
+    request->has_question = catches_up && stream->answer.deferred;
+    if (request->has_question)
+        request->question = stream->question;
+}
+
+static int settle(struct session *session, struct stream *stream, bool catches_up, struct error *err)
 {
     struct request request;
     struct reply reply = {0};
-    source_request(&request, stream->job, session_source(session), stream->question.ref);
+    stream_request(&request, session, stream, catches_up);
     if (session_exchange(session, &request, NULL, reply_record(&reply, OP_SOURCE), err))
         return err->code;
     stream_settle(stream, &reply);
     return PARITY_OK;
+}
+
+int session_settle(struct session *session, struct stream *stream, struct error *err)
+{
+    return settle(session, stream, false, err);
+}
+
+int session_catch_up(struct session *session, struct stream *stream, struct error *err)
+{
+    if (session_drain(session, 0, err))
+        return err->code;
+    return stream && stream->answer.deferred ? settle(session, stream, true, err) : PARITY_OK;
 }
 
 void session_glance(struct session *session, struct stream *stream, double seconds)
@@ -211,7 +235,8 @@ void session_glance(struct session *session, struct stream *stream, double secon
         session_connect(session, &ignored);
         session->link.timeout_ms = usual;
     } else if (session->flight_count == 0) {
-        source_request(&request, stream->job, session_source(session), stream->question.ref);
+        stream_request(&request, session, stream, true);
+        request.paced = !session->has_waited;
         session_launch(session, &request, NULL, (struct flight){OP_SOURCE, stream}, &ignored);
         session_collect(session, deadline - clock_monotonic());
     }
@@ -233,7 +258,12 @@ static int settle_doubts(struct session *session, bool defer_refusals, struct er
 
 int session_settle_all(struct session *session, struct error *err)
 {
-    return session_drain(session, 0, err) ? err->code : settle_doubts(session, true, err);
+    if (session_drain(session, 0, err) || settle_doubts(session, true, err))
+        return err->code;
+    for (struct stream *stream = session->streams; stream; stream = stream->next)
+        if (session_catch_up(session, stream, err) && session->link.fd < 0)
+            return err->code;
+    return PARITY_OK;
 }
 
 static int settle_child(struct session *session, struct child_record *record, struct error *err)

@@ -30,6 +30,7 @@ struct session {
     struct stream *streams, *recent;
     struct flight flights[PUSHES_IN_FLIGHT]; /* oldest first */
     size_t flight_count;
+    bool has_waited; /* for all of them, so the caller may count on their answers */
     struct buffer buffers[PUSHES_IN_FLIGHT], *loan;
     bool sharing_refused; /* on this connection */
     parity_counters counters;
@@ -73,9 +74,11 @@ int session_request(struct session *session, const struct request *request, cons
 
 /* Asks what the daemon has of the stream. */
 int session_settle(struct session *session, struct stream *stream, struct error *err);
-/* The same, but gives up after that time, with no harm to the connection. */
+/* Drains, and gets the answer that the stream's last push went without. It may be NULL. */
+int session_catch_up(struct session *session, struct stream *stream, struct error *err);
+/* Both, but gives up after that time, with no harm to the connection. */
 void session_glance(struct session *session, struct stream *stream, double seconds);
-/* Drains, and settles each stream in doubt. Refusals go to their streams. */
+/* Drains, settles each stream in doubt, and catches up. Refusals go to their streams. */
 int session_settle_all(struct session *session, struct error *err);
 
 int job_request(struct request *request, enum operation op, const char *job, struct error *err);

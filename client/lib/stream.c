@@ -159,13 +159,18 @@ static void reconcile(struct stream *stream, const struct reply *reply, uint64_t
     stream->counters->pushes -= MIN(stream->counters->pushes, missing.pushes);
 }
 
+static void take_answer(struct stream *stream, const struct reply *reply)
+{
+    if (reply->has_answer && stream->answer.verdict == PARITY_UNDECIDED)
+        stream->answer = reply->answer;
+}
+
 static void take_reply(struct stream *stream, const struct reply *reply)
 {
     stream->counters->duplicates += reply->duplicate != 0;
     reconcile(stream, reply, !reply->duplicate);
     publish(stream);
-    if (reply->has_answer && stream->answer.verdict == PARITY_UNDECIDED)
-        stream->answer = reply->answer;
+    take_answer(stream, reply);
 }
 
 void stream_launch(struct stream *stream, uint64_t samples)
@@ -255,6 +260,7 @@ void stream_settle(struct stream *stream, const struct reply *kept)
     publish(stream);
     if (kept->basis != stream->answer.basis && stream->answer.verdict != PARITY_UNDECIDED)
         stream_forget_answer(stream);
+    take_answer(stream, kept);
     stream->interrupted.sequence = 0;
     stream->doubt = DOUBT_NONE;
     stream->unconfirmed = false;

@@ -183,7 +183,7 @@ def test_stalled_peers_are_dropped_and_idle_ones_are_not(capped):
 
 
 def test_a_push_waits_for_the_memory_that_a_staller_holds(capped):
-    daemon = capped(8.5, "--stall-timeout", 1)
+    daemon = capped(9, "--stall-timeout", 1)
     with Client(daemon.socket) as staller, Client(daemon.socket) as client:
         stall_mid_frame(staller)
         assert client.push("job", LARGE)["batches"] == 1

@@ -35,7 +35,7 @@ def test_pushes_get_past_slow_uploads_and_those_that_queue_behind_them(start_dae
 
 
 def test_a_slow_push_holds_up_one_of_its_own_size_for_only_a_stall_timeout(start_daemon):
-    daemon = start_daemon("--memory-limit", "5500K", "--stall-timeout", 2, "--no-state")
+    daemon = start_daemon("--memory-limit", "9700K", "--stall-timeout", 2, "--no-state")
     with Client(daemon.socket) as slow, Client(daemon.socket) as client:
         slow.socket.sendall(head(slow.push_keys("slow", LARGE.shape, op="push"), LARGE.nbytes))
         chunk = 64 << 10
@@ -70,7 +70,7 @@ def test_pushes_sent_whole_count_though_their_client_has_exited(daemon):
 
 
 def test_jobs_that_take_turns_in_memory_say_so_in_the_log_and_their_status(start_daemon):
-    daemon = start_daemon("--memory-limit", "6M", "--quiet")
+    daemon = start_daemon("--memory-limit", "10M", "--quiet")
     with Client(daemon.socket) as client:
         for _ in range(6):
             client.push("a", LARGE)

@@ -66,7 +66,8 @@ def test_it_outlasts_a_restart_of_the_daemon(daemon, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("option", "words"), [("--method=block", "the block method raises false alarms"), ("--z=3", "unknown option --z")]
+    ("option", "words"),
+    [("--method=block", "the block method raises false alarms"), ("--z=3", "unknown option --z")],
 )
 def test_it_refuses_the_block_method(daemon, option, words):
     assert words in daemon.ctl("watch", "ref", "job", option, "--timeout=1", expect=2).stderr
