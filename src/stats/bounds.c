@@ -88,9 +88,14 @@ double normal_tail(double z)
 }
 
 /* To first order in the skew, this is the quantile of a studentised mean. */
-double pass_reach(double z_squared, double spread_squared, double jump)
+static inline double reach(double z_squared, double spread_squared, double jump)
 {
     return half_width(z_squared, spread_squared, jump * (2.0 / 3));
+}
+
+double pass_reach(double z_squared, double spread_squared, double jump)
+{
+    return reach(z_squared, spread_squared, jump);
 }
 
 static inline double at_least_square(double variance, double step)
@@ -134,8 +139,8 @@ void bounds_of_run(const struct estimate *ref_estimate, const struct estimate *t
             at_least_square(ref.variance[i], ref.step[i]) + at_least_square(test.variance[i], test.step[i]);
         double jump = ratio_or_zero(test.third[i] - ref.third[i], variance);
         double step = MAX(ref.step[i], test.step[i]), spread = pass_t_squared[k] * variance;
-        bounds->least[k] = bounds->delta[k] - pass_reach(pass_z_squared, spread, MAX(step, -jump));
-        bounds->most[k] = bounds->delta[k] + pass_reach(pass_z_squared, spread, MAX(step, jump));
+        bounds->least[k] = bounds->delta[k] - reach(pass_z_squared, spread, MAX(step, -jump));
+        bounds->most[k] = bounds->delta[k] + reach(pass_z_squared, spread, MAX(step, jump));
     }
 }
 

@@ -48,16 +48,14 @@ static void sum_folds(const struct plane *plane, const struct level *level, uint
     const struct lattice *lattice = &plane->job->grid.lattice;
     uint32_t side = level->side / lattice->stride;
     uint32_t columns = cell_extent(lattice->columns, side, x), rows = cell_extent(lattice->rows, side, y);
-    for (size_t fold = 0; fold < FOLDS; fold++) {
-        double total = 0;
-        for (size_t row = 0; plane->job->fold_samples[fold] && row < rows; row++) {
-            const float *points =
-                plane->folds[fold] + ((size_t)y * side + row) * lattice->columns + (size_t)x * side;
-            for (size_t column = 0; column < columns; column++)
-                total += points[column];
-        }
-        piece->folds[fold] = total;
-    }
+    double totals[FOLDS] = {0};
+    /* All folds at once, so that no addition waits for the one before. An empty fold is zero. */
+    for (size_t row = (size_t)y * side, end = row + rows; row < end; row++)
+        for (size_t point = row * lattice->columns + (size_t)x * side, last = point + columns; point < last;
+             point++)
+            for (size_t fold = 0; fold < FOLDS; fold++)
+                totals[fold] += plane->folds[fold][point];
+    memcpy(piece->folds, totals, sizeof totals);
     piece->pieces_spread = spread_over_folds(plane->job, piece->folds);
 }
 

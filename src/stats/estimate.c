@@ -88,13 +88,13 @@ static void set_steps(struct estimate *estimate, const struct plane *plane, cons
     double *restrict step = estimate->step, *restrict magnitude = estimate->up, peak = 0;
     sum_selected(coverage, plane->blocks.square, 1, step);
     sum_selected(coverage, plane->blocks.magnitude, 1, magnitude);
+    for (size_t i = 0; i < 3 * coverage->grid->cells; i++)
+        step[i] = ratio_or_zero(step[i], magnitude[i]);
     for (size_t cell = 0; cell < coverage->grid->cells; cell++) {
-        double per_sample = ratio_or_zero(1, samples * coverage->pixels[cell]);
-        for (size_t i = 3 * cell; i < 3 * cell + 3; i++) {
-            double value = ratio_or_zero(step[i], magnitude[i]);
-            peak = MAX(peak, value);
-            step[i] = MAX(max_sample, value) * per_sample;
-        }
+        double per_sample = ratio_or_zero(1, samples * coverage->pixels[cell]), *own = step + 3 * cell;
+        peak = MAX(peak, MAX(own[0], MAX(own[1], own[2])));
+        for (size_t c = 0; c < 3; c++)
+            own[c] = MAX(max_sample, own[c]) * per_sample;
     }
     estimate->peak = peak;
 }

@@ -61,20 +61,18 @@ struct candidate {
     double noise;
 };
 
-static struct candidate noisiest_channel(const struct outlook *outlook, struct place place, double tolerance)
+static inline void keep_noisiest(const struct outlook *outlook, struct place place, double tolerance,
+                                 struct candidate *noisiest)
 {
     const struct survey *survey = outlook->survey;
-    struct candidate noisiest = {place, 0};
     for (size_t c = 0, i = 3 * place.cell; c < 3; c++, i++) {
         double variance = survey->ref.variance[i] * outlook->shares[SIDE_REF] +
                           survey->test.variance[i] * outlook->shares[SIDE_TEST];
         double allowed =
             tolerance * MAX(MAX(fabs(survey->ref.mean[i]), survey->typical[c]), survey->least_size);
-        double noise = variance / (allowed * allowed);
-        noisiest.place.channel = noise > noisiest.noise ? c : noisiest.place.channel;
-        noisiest.noise = MAX(noise, noisiest.noise);
+        if (variance > noisiest->noise * allowed * allowed)
+            *noisiest = (struct candidate){{place.level, place.cell, c}, variance / (allowed * allowed)};
     }
-    return noisiest;
 }
 
 /* A side's variances over those that independent pixels would give, on average over some cells. */
@@ -137,11 +135,15 @@ static void add_level(struct outlook *outlook, uint32_t l)
         if (coverage->pixels[cell] != pixels)
             tolerance = survey_tolerance(survey, cell);
         pixels = coverage->pixels[cell];
-        struct candidate candidate = noisiest_channel(outlook, (struct place){l, cell}, tolerance);
-        if (dealt < HANDS || candidate.noise > worsts[dealt % HANDS].noise)
-            worsts[dealt % HANDS] = candidate;
-        if (dealt++ * hands >= spaced * peers)
+        struct place place = {l, cell};
+        if (dealt < HANDS)
+            worsts[dealt] = (struct candidate){place};
+        keep_noisiest(outlook, place, tolerance, &worsts[dealt % HANDS]);
+        if (dealt++ * hands >= spaced * peers) {
+            struct candidate candidate = {place};
+            keep_noisiest(outlook, place, tolerance, &candidate);
             usual[spaced++] = candidate.place;
+        }
     }
     for (enum side side = SIDE_REF; side <= SIDE_TEST; side++)
         pooled[side] = pooled_ratio(side_of(survey, side), usual, spaced);

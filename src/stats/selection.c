@@ -40,5 +40,8 @@ bool selection_covers(const struct selection *selection, const struct grid *grid
         return true;
     parity_rect block = {x * BLOCK_SIDE, y * BLOCK_SIDE, cell_extent(grid->width, BLOCK_SIDE, x),
                          cell_extent(grid->height, BLOCK_SIDE, y)};
+    if (!selection->mask)
+        return selection_has(selection, block.x, block.y) &&
+               selection_has(selection, block.x + block.width - 1, block.y + block.height - 1);
     return count_selected(selection, block) == (uint64_t)block.width * block.height;
 }

@@ -113,6 +113,15 @@ struct level_pass {
     double widest_tolerance; /* of the cell that has that bound */
 };
 
+/* Most surveys never need these arrays. */
+static void note_first_difference(struct survey *survey)
+{
+    size_t cells = survey->coverage->grid->cells;
+    memset(survey->explained, 0, 3 * cells * sizeof(double));
+    memset(survey->marks, 0, cells * sizeof(struct mark));
+    survey->differs = true;
+}
+
 /* Marks a cell that differs, unless the cells inside it already account for that. */
 static void locate(struct survey *survey, const struct level_pass *pass, uint32_t x, uint32_t y, size_t k)
 {
@@ -190,6 +199,8 @@ static void judge_cell(struct survey *survey, struct level_pass *pass, uint32_t 
         /* Written so that a bound that is NaN can never pass. */
         double largest = MAX(-bounds->least[k], bounds->most[k]);
         largest = largest <= DBL_MAX ? largest : INFINITY;
+        if (differs && !survey->differs)
+            note_first_difference(survey);
         any_differs |= differs;
         if (!survey->any_change)
             survey->any_change =
@@ -230,7 +241,6 @@ static void judge_level(struct survey *survey, uint32_t l)
     if (pass.scale.excess <= 1 && pass.scale.bound > pass.scale.tolerance)
         pass.scale.tolerance = pass.widest_tolerance;
     pass.scale.visible = median(survey->scratch, pass.sampled);
-    survey->differs |= pass.scale.differ > 0;
     result->scale_delta[l] = pass.largest;
     result->scales[l] = pass.scale;
 }
@@ -263,8 +273,6 @@ void survey_run(struct survey *survey)
 {
     const struct grid *grid = survey->coverage->grid;
     parity_result *result = survey->result;
-    memset(survey->explained, 0, 3 * grid->cells * sizeof(double));
-    memset(survey->marks, 0, grid->cells * sizeof(struct mark));
     result->scale_count = survey->coverage->top + 1;
     for (uint32_t l = 0; l < result->scale_count; l++)
         judge_level(survey, l);
