@@ -15,7 +15,7 @@ static size_t common_factor(size_t a, size_t b)
     return b ? common_factor(b, a % b) : a;
 }
 
-static size_t stride_for(size_t sample, const struct selection *selection, const struct level *blocks)
+size_t stride_for(size_t sample, const struct selection *selection, const struct level *blocks)
 {
     size_t selected = selection->everything
                           ? (size_t)blocks->columns * blocks->rows

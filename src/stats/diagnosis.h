@@ -11,6 +11,8 @@
 
 /* The step between sampled blocks. It shares no factor with the row length, so it visits every column. */
 size_t diagnosis_stride(const struct selection *selection, const struct level *blocks);
+/* The same, for a sample of about that many. */
+size_t stride_for(size_t sample, const struct selection *selection, const struct level *blocks);
 
 /* If some channel's pixels largely cancel, the mean size of a pixel in the largest channel; else 0. */
 double signed_magnitude(const struct plane *plane, const struct selection *selection);

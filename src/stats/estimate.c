@@ -182,7 +182,7 @@ void estimate_roots(struct estimate *estimate, const struct plane *plane, const 
     memcpy(estimate->mean, plane->roots.mean, 3 * grid->cells * sizeof(double));
     set_spread(estimate, coverage, plane->roots.m2, plane->roots.m3, spread_of_pushes(weights));
     set_cut_cells(estimate, plane, coverage);
-    memset(estimate->independent, 0, 3 * grid->cells * sizeof(double));
+    memcpy(estimate->independent, estimate->variance, 3 * grid->cells * sizeof(double));
 
     /* Where most pushes leave a pixel black, one sample lifts its root all the way. */
     set_steps(estimate, plane, coverage, 1, 0);

@@ -37,7 +37,7 @@ void estimate_take(struct estimate *estimate, const struct grid *grid, char **wo
 void estimate_constant(struct estimate *estimate, const struct coverage *coverage, const double value[3]);
 void estimate_plane(struct estimate *estimate, const struct plane *plane, const struct coverage *coverage,
                     const parity_question *question);
-/* Of the fourth roots, whose pixels have no variances: `independent` is zero. */
+/* Of the fourth roots, whose pixels have no variances: `independent` repeats `variance`. */
 void estimate_roots(struct estimate *estimate, const struct plane *plane, const struct coverage *coverage);
 /* As if ref were exact and test had all the noise of their matched groups' differences. scratch is an array
  * over the grid. */

@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-#include "stats/diagnosis.h"
-#include "stats/median.h"
+#include "stats/noise_change.h"
 #include "stats/result.h"
 #include "stats/rounding.h"
 #include "stats/sequential_verdict.h"
@@ -14,12 +13,6 @@
 #define HINT_Z 2 /* of the plain means' difference, from which a pass of the roots waits */
 #define SETTLED 0.75      /* of the tolerance: unless their bound is within this */
 #define OTHER_SAMPLES 1.1 /* a ratio of the sides' samples in a push that is worth a warning */
-#define SURE_VOTES 4      /* standard errors, of the count of blocks that got noisier */
-#define LEAST_NOISE_RATIO 1.03
-#define FEW_PUSHES_BIAS 0.2 /* how much quieter than many pushes a few can look, having met few fireflies */
-#define RARE_NOISE_RATIO                                                                                     \
-    4 /* of the whole picture's variances: one side has fireflies that the other lacks                       \
-       */
 
 size_t regression_workspace_bytes(const struct grid *grid)
 {
@@ -122,56 +115,6 @@ static void show_roots(struct survey *roots, const struct survey *values)
     }
 }
 
-/* How the test's noise in one push compares with the reference's. */
-struct noise_change {
-    double ratio;  /* of standard deviations for their brightness, in the median block; NaN if none has any */
-    int direction; /* 1 if it is surely more, -1 if less, or 0 */
-};
-
-/* Of a block's pixels in one push, over their square. */
-static double relative_variance(const struct plane *plane, size_t i)
-{
-    double variance =
-        plane->blocks.m2[i] * pixel_variance_scale(plane->job) * (double)plane->job->weights.count;
-    return ratio_or_zero(variance, plane->blocks.square[i]);
-}
-
-static int direction_beyond(double ratio, double limit)
-{
-    return (ratio > limit) - (ratio * limit < 1);
-}
-
-static struct noise_change compare_noise(const struct survey *values)
-{
-    const struct hearing *hearing = values->hearing;
-    const struct grid *grid = values->coverage->grid;
-    const double flat = DIAGNOSIS_FLAT * DIAGNOSIS_FLAT;
-    double votes = 0, totals[2] = {0};
-    size_t count = 0, stride = diagnosis_stride(hearing->selection, grid->levels);
-    for (size_t block = 0; block < grid->blocks; block += stride) {
-        for (size_t i = 3 * block; values->coverage->pixels[block] > 0 && i < 3 * block + 3; i++) {
-            double ref = relative_variance(hearing->ref, i), test = relative_variance(hearing->test, i);
-            totals[SIDE_REF] += ref;
-            totals[SIDE_TEST] += test;
-            if (MAX(ref, test) > flat) {
-                values->scratch[count++] = MAX(test, flat) / MAX(ref, flat);
-                votes += test > ref ? 1 : -1;
-            }
-        }
-    }
-    if (count == 0)
-        return (struct noise_change){NAN};
-    double ratio = sqrt(median(values->scratch, count));
-    double ref_pushes = (double)hearing->ref->job->weights.count,
-           test_pushes = (double)hearing->test->job->weights.count;
-    double unequal = 1 - MIN(ref_pushes, test_pushes) / MAX(ref_pushes, test_pushes);
-    /* A block's channels vote alike. */
-    bool sure = fabs(votes) > SURE_VOTES * sqrt(3 * (double)count);
-    int usual = sure ? direction_beyond(ratio, LEAST_NOISE_RATIO + FEW_PUSHES_BIAS * unequal * unequal) : 0;
-    return (struct noise_change){
-        ratio, usual ? usual : direction_beyond(totals[SIDE_TEST] / totals[SIDE_REF], RARE_NOISE_RATIO)};
-}
-
 /* What the plain values say of the cell whose roots differ most clearly. */
 struct second_opinion {
     int direction;  /* of the roots' change */
@@ -264,7 +207,7 @@ static double samples_in_push(const struct plane *plane)
 void regression_conclude(const struct survey *values, enum pattern_outcome pattern, char *workspace)
 {
     const struct hearing *hearing = values->hearing;
-    struct noise_change noise = compare_noise(values);
+    struct noise_change noise = compare_noise(hearing, values->coverage);
     enum roots_lack lack = lack_of_roots(values);
     hearing->result->noise_ratio = noise.ratio;
     if (values->differs || pattern == PATTERN_FOUND) {

@@ -117,7 +117,7 @@ def roots_estimate(roots, values):
     """Of a side's fourth roots. Both are Sides: one was given fourth_root() of the other's frames."""
     g, e = roots.g, roots.estimate()
     lit = div(g.sum(values.pm**2), g.sum(abs(values.pm))) ** 0.25
-    return dict(e, vi=0 * e["vi"], step=(lit / roots.W + abs(lit - abs(e["m"])) / roots.k) / g.n)
+    return dict(e, vi=e["v"], step=(lit / roots.W + abs(lit - abs(e["m"])) / roots.k) / g.n)
 
 
 def fourth_root(frame):
