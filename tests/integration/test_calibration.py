@@ -9,6 +9,7 @@ from support.wire import Client
 
 pytestmark = pytest.mark.slow
 TRIALS = 100
+FEW = 20  # enough to show a rule that is broken; the benchmark measures the rates
 
 
 @pytest.mark.parametrize(
@@ -25,6 +26,23 @@ def test_a_bias_just_outside_the_tolerance_passes_at_most_one_percent(name):
     letters = calibration.verdicts(name, TRIALS)["sequential"]
     assert calibration.ever(letters, "p") <= TRIALS / 100
     assert calibration.ever(letters, "f") > TRIALS / 2
+
+
+@pytest.mark.parametrize("name", ["pareto", "jitter", "stratified_flat"])
+def test_so_are_they_under_the_hardest_noise(name):
+    assert calibration.ever(calibration.verdicts(name, FEW, ["sequential"])["sequential"], "f") <= 1
+
+
+@pytest.mark.parametrize("name", ["unseen_twice", "sparse_twice", "unequal_twice"])
+def test_so_are_the_regression_methods_with_one_estimator(name):
+    assert calibration.ever(calibration.verdicts(name, FEW, ["regression"])["regression"], "f") <= 1
+
+
+@pytest.mark.parametrize(
+    ("name", "most"), [("extra_1", 1), ("extra_5", 1), ("far_extra_1", 0), ("far_overall", 0)]
+)
+def test_light_beyond_the_tolerance_does_not_pass(name, most):
+    assert calibration.ever(calibration.verdicts(name, FEW, ["sequential"])["sequential"], "p") <= most
 
 
 @pytest.mark.parametrize("size", [(1080, 1920), (2160, 3840)], ids=["1080p", "4K"])

@@ -19,6 +19,8 @@ def test_the_package_is_clean_under_address_sanitizer():
             "test_layer_verdicts.py",
             "test_push_model.py",
             "test_question_options.py",
+            "test_regression.py",
+            "test_undecided.py",
         )
     ]
     command = (sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "--capture=sys", *files)
