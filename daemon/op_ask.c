@@ -10,7 +10,7 @@
 #define VERSION_1_REPLY_BYTES 65536 /* such a client reads no more, and many layers take more */
 
 /* A job answers no paced question for this many times as long as its last answer took, unless it is small. */
-#define REST_FACTOR 6
+#define REST_FACTOR 9
 #define SMALL_JOB_VALUES ((uint64_t)3 * 512 * 512)
 
 /* Completes the question's pointers, and checks it. */

@@ -1,4 +1,4 @@
-"""Ingest with the pair view open, over ingest without it, from one run.
+"""Ingest with the pair view open or `watch` running, over ingest without it, from one run.
 
     PYTHONPATH=tests:client/python /usr/bin/python3 tests/bench/dashboard.py
 
@@ -6,16 +6,15 @@ Run it on an idle machine. It needs chromium, chromium-driver and python3-seleni
 """
 
 import contextlib
-import itertools
 import multiprocessing
 import statistics
+import subprocess
 import tempfile
 import time
 
-import numpy as np
-import parity
+from speed import UNDECIDABLE, fresh_frames, pair_of_jobs, pushes_a_second, row, table
 from support.dashboard import Dashboard, chromium
-from support.product import Daemon
+from support.product import PARITYCTL, Daemon
 
 SIZES = {"1080p": (1080, 1920, 3), "4K": (2160, 3840, 3)}
 ROUNDS, SECONDS = 5, 3
@@ -49,43 +48,41 @@ def open_page(dashboard, browser):
     browser.get("about:blank")
 
 
-def pushes_a_second(client, frames, viewers):
-    with viewers:
-        start = time.monotonic()
-        for count in itertools.count(1):
-            client.push("test", frames[count % len(frames)])
-            if time.monotonic() - start > SECONDS:
-                client.sync()
-                return count / (time.monotonic() - start)
+@contextlib.contextmanager
+def watching(daemon):
+    options = [f"--{name}={value}" for name, value in UNDECIDABLE.items()]
+    words = [PARITYCTL, "watch", "ref", "test", "--socket", daemon.socket, *options]
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL) as process:
+        yield
+        assert process.poll() is None
+        process.terminate()
 
 
-def measure(dashboard, client, browser, shape):
-    rng = np.random.default_rng(1)
-    frames = [rng.random(shape, np.float32) for _ in range(4)]
-    for job, frame in itertools.product(("ref", "test"), frames):
-        client.push(job, frame)
-    rounds = []
+def measure(daemon, client, browser, frames):
+    def rate_beside(viewer):
+        with viewer:
+            return pushes_a_second(client, frames, SECONDS)
+
+    dashboard, rounds = Dashboard(daemon), []
     for _ in range(ROUNDS):
-        alone = pushes_a_second(client, frames, contextlib.nullcontext())
-        viewers = (clients(dashboard, 1, 0.5), clients(dashboard, 8, 0), open_page(dashboard, browser))
-        rounds.append([pushes_a_second(client, frames, viewer) / alone for viewer in viewers])
+        alone = rate_beside(contextlib.nullcontext())
+        viewers = (
+            clients(dashboard, 1, 0.5),
+            clients(dashboard, 8, 0),
+            open_page(dashboard, browser),
+            watching(daemon),
+        )
+        rounds.append([rate_beside(viewer) / alone for viewer in viewers])
     return [f"{statistics.median(r):.2f} ({min(r):.2f} to {max(r):.2f})" for r in zip(*rounds, strict=True)]
 
 
 def main():
-    print(
-        "| size | one page's requests | 8 clients without a pause | the page in Chromium |\n|---|---|---|---|"
-    )
+    table("size", "one page's requests", "8 clients without a pause", "the page in Chromium", "`watch`")
     for name, shape in SIZES.items():
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            Daemon(folder, "--no-state", "--http", "127.0.0.1:0") as daemon,
-            parity.connect(daemon.socket) as client,
-            chromium(f"{folder}/profile") as browser,
-        ):
-            print(
-                "|", " | ".join([name, *measure(Dashboard(daemon), client, browser, shape)]), "|", flush=True
-            )
+        with tempfile.TemporaryDirectory() as folder, chromium(f"{folder}/profile") as browser:
+            daemon, frames = Daemon(folder, "--no-state", "--http", "127.0.0.1:0"), fresh_frames(shape)
+            with pair_of_jobs(daemon, frames) as client:
+                row(name, *measure(daemon, client, browser, frames))
 
 
 if __name__ == "__main__":

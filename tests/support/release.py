@@ -31,14 +31,15 @@ class Version:
 TODAY = Version(ROOT, BUILD)
 
 
-def build_release(folder, tests="-Dtests=disabled"):
+def build_release(folder, tests="-Dtests=disabled", *targets):
     archive, release = folder / "release.tar", Version(folder / "source", folder / "build")
     if not (ROOT / ".git").exists() or git("cat-file", "-e", RELEASED_COMMIT, expect=None).returncode:
         pytest.skip("needs the git history")
     git("archive", "--prefix=source/", "--output", archive, RELEASED_COMMIT)
     run("tar", "-xf", archive, "-C", folder)
-    run("meson", "setup", release.build, release.source, tests, "-Dman=disabled", timeout=600)
-    run("ninja", "-C", release.build, timeout=1800)
+    if not (release.build / "build.ninja").exists():
+        run("meson", "setup", release.build, release.source, tests, "-Dman=disabled", timeout=600)
+    run("ninja", "-C", release.build, *targets, timeout=1800)
     return release
 
 
