@@ -157,7 +157,7 @@ export function boundsChart() {
       ...guides,
     ]);
     const { relative, lower, upper } = result.difference;
-    const own = result.method !== "block" && !result.paired;
+    const own = result.method !== "block" && !result.paired && !result.typical;
     if (own && rows.length && upper[0] !== null)
       rows.at(-1).splice(1, 9, ...relative.flatMap((middle, c) => [middle, upper[c], lower[c]]));
     // The first bounds are vast, so the present sets the range.
