@@ -12,6 +12,8 @@
 
 #define REDRAW_SECONDS 1.0 /* keeps the clocks on a terminal moving */
 #define LEAST_PAUSE_SECONDS 0.02
+#define LONGEST_PAUSE_SECONDS 3.0
+#define REST_FACTOR 15 /* times as long as a question held its jobs */
 #define RESTART_SECONDS 10.0
 #define LONGEST_WAIT_SECONDS 3600.0
 #define STALL_INTERVALS 5 /* usual gaps between pushes */
@@ -223,9 +225,11 @@ static bool review(void *context)
     watch->status = decide(watch);
     if (watch->changed || watch->view.live || watched->ending || watched->stalled != was_stalled)
         watch_view_show(&watch->view, watched);
-    /* A question holds its jobs, so leave at least half their time to the renderers. */
+    /* A question holds its jobs, so leave most of their time to the renderers. */
+    double pause = MIN(REST_FACTOR * (now - watch->status_at),
+                       MIN(LONGEST_PAUSE_SECONDS, watch->timeout - watched->elapsed));
     if (watch->changed && !watched->ending)
-        usleep((useconds_t)(1e6 * MAX(LEAST_PAUSE_SECONDS, now - watch->status_at)));
+        usleep((useconds_t)(1e6 * MAX(LEAST_PAUSE_SECONDS, pause)));
     return !watched->ending;
 }
 

@@ -98,7 +98,8 @@ static const char *const cause_advice[] = {
         "check the order in which rows are written, and the camera's up vector and handedness",
     [PARITY_CAUSE_CHANNEL_ORDER] = "check the buffer's layout where it is read back or written (RGB or BGR)",
     [PARITY_CAUSE_ENCODING] = "write linear values on both sides, before any view transform or gamma",
-    [PARITY_CAUSE_CLAMP] = "switch off clamps, firefly filters and tone mapping, and write floats that can exceed 1",
+    [PARITY_CAUSE_CLAMP] =
+        "switch off clamps, firefly filters and tone mapping, and write floats that can exceed 1",
 };
 
 static const struct {

@@ -22,6 +22,12 @@ const char *channel_name(const parity_result *result, size_t channel)
     return channel == 0 ? "red" : channel == 1 ? "green" : "blue";
 }
 
+const char *whole_name(const parity_result *result)
+{
+    return result->pixels < (uint64_t)result->width * result->height ? "the judged part"
+                                                                     : "the whole picture";
+}
+
 static double unit_of(bool absolute, double ref, double test)
 {
     return absolute ? difference_unit(ref, test) : RELATIVE;

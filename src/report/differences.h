@@ -10,6 +10,8 @@
 /* Of the result's figures. */
 uint32_t channel_count(const parity_result *result);
 const char *channel_name(const parity_result *result, size_t channel);
+/* "the whole picture", unless a region or a mask leaves some out. */
+const char *whole_name(const parity_result *result);
 
 /* "+1.02% ± 0.20%", or with both ends when the bounds are lopsided. */
 struct bounded {

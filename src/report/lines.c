@@ -156,7 +156,7 @@ static void say_where_it_differs(struct sentence out, const struct answer_parts 
     if (reason_of(answer) == REASON_PATTERN) {
         say_pattern_place(out, result);
     } else if (result->region_count == 0) {
-        say(out, "over the whole picture, too thinly to show in any one part");
+        say(out, "spread over %s, too thinly to show in any one place", whole_name(result));
     } else if (is_whole_picture(result, &result->regions->rect)) {
         say(out, "across the picture");
         if (result->method == PARITY_BLOCK) {
@@ -172,7 +172,7 @@ static void say_blocker(struct sentence out, const parity_result *result)
 {
     const parity_blocker *blocker = &result->blocker;
     if (blocker->cell == result->scales[result->scale_count - 1].cell)
-        say(out, "the whole picture");
+        say(out, "%s", whole_name(result));
     else
         say_rect(out, &blocker->rect);
     say(out, " blocks a pass");
@@ -214,8 +214,7 @@ static void say_where(struct sentence out, const struct answer_parts *answer)
             say_worst_block(out, result);
         }
     } else if (result->verdict == PARITY_PASS) {
-        say(out, "nowhere: no cell of any size differs%s",
-            result->pattern.kind ? ", nor does the fine detail" : "");
+        say(out, "nowhere: no cell differs%s", result->pattern.kind ? ", nor does the fine detail" : "");
     } else if (reason_of(answer) == REASON_PATTERN_HINT) {
         say(out, "what blocks a pass lies ");
         say_pattern_place(out, result);
@@ -285,7 +284,7 @@ static const char *why_undecided(const struct answer_parts *answer)
     default:
         return has_warning(answer, CAVEAT_HALF) ? "rounding to 16-bit floats hides a difference of this size"
                : has_warning(answer, CAVEAT_NOISY_REFERENCE)
-                   ? "the reference is too noisy: no number of the test's samples alone can pass"
+                   ? "the reference is too noisy: more samples of the test alone cannot bring a pass"
                    : "there is still too much noise to rule out a difference of that size";
     }
 }
@@ -298,7 +297,7 @@ static void say_why(struct sentence out, const struct answer_parts *answer)
     else if (reason_of(answer) == REASON_TORN)
         say(out, "that push may hold parts of two frames");
     else if (is_disputed(result) && result->sequential_verdict == PARITY_FAIL)
-        say(out, "the block method misses it, but %s", result->sequential_summary);
+        say(out, "the block method misses it: %s", result->sequential_summary);
     else if (is_disputed(result) && result->verdict == PARITY_FAIL &&
              (!result->cause_count || result->sequential_verdict == PARITY_PASS))
         say(out, "%s a false alarm, for the reason in the warning",

@@ -11,7 +11,7 @@ static void say_cells_differ(struct sentence out, const parity_result *result, b
     const parity_rect *rect = &region->rect;
     const parity_scale *whole = &result->scales[result->scale_count - 1];
     if (result->region_count == 0 || region->cell == whole->cell || (everywhere && whole->differ)) {
-        say(out, "the whole picture differs by %s",
+        say(out, "%s differs by %s", whole_name(result),
             bounded_difference(result, result_clearest_channel(result)).text);
         return;
     }
@@ -92,7 +92,7 @@ void say_reason(struct sentence out, const struct answer_parts *answer)
         say_blocks(out, result);
         break;
     case REASON_MEAN_DIFFERS:
-        say(out, "the whole picture differs by %s (z = %s, limit %s)",
+        say(out, "%s differs by %s (z = %s, limit %s)", whole_name(result),
             whole_difference(result, result_clearest_channel(result)).text, number(result->image_z, 3).text,
             number(figures[0], 6).text);
         break;
