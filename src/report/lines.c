@@ -248,7 +248,16 @@ static void say_why_it_fails(struct sentence out, const struct answer_parts *ans
     size_t length = strlen(out.text);
     say_causes(out, result);
     if (!out.text[length])
-        say(out, "no simple cause fits");
+        say(out, "no cause can be named at this level of noise");
+}
+
+static void say_what_blocks_miss(struct sentence out, const struct answer_parts *answer)
+{
+    say(out, "the block method misses it: ");
+    if (answer->second->result->cause_count)
+        say_causes(out, answer->second->result);
+    else
+        say(out, "%s", answer->result->sequential_summary);
 }
 
 static void say_why_it_passes(struct sentence out, const struct answer_parts *answer)
@@ -297,7 +306,7 @@ static void say_why(struct sentence out, const struct answer_parts *answer)
     else if (reason_of(answer) == REASON_TORN)
         say(out, "that push may hold parts of two frames");
     else if (is_disputed(result) && result->sequential_verdict == PARITY_FAIL)
-        say(out, "the block method misses it: %s", result->sequential_summary);
+        say_what_blocks_miss(out, answer);
     else if (is_disputed(result) && result->verdict == PARITY_FAIL &&
              (!result->cause_count || result->sequential_verdict == PARITY_PASS))
         say(out, "%s a false alarm, for the reason in the warning",
@@ -320,7 +329,7 @@ static void say_check(struct sentence out, const parity_result *result)
     else
         say_what_to_check(out, result);
     if (!out.text[length])
-        say(out, "look at where it differs, with --map OUT.png");
+        say(out, "see what lies there, with --map OUT.png");
 }
 
 static void say_work(struct sentence out, const struct answer_parts *answer)
