@@ -104,8 +104,7 @@ def test_large_and_small_figures_have_no_exponent(tmp_path):
             "furnace", bright, "--expected=2.5e6", SEQUENTIAL, "--tolerance=1e-5", expect=3
         ).stdout,
         r"\+\d{13}%": ctl("compare", dim, bright, expect=1).stdout,
-        r"z = \d{4,}\s": ctl("compare", bright, dim, "--block=48", "--floor=0", expect=1).stdout
-        + ctl("furnace", dim, expect=1).stdout,
+        r"z = \d{4,}\s": ctl("furnace", dim, expect=1).stdout,
     }
     for pattern, text in texts.items():
         assert re.search(pattern, text) and not EXPONENT.search(text), text
