@@ -131,7 +131,7 @@ void say_causes(struct sentence out, const parity_result *result)
     for (uint32_t i = 0; has_cause(result, i); i++) {
         say(out, "%s", i ? "; and " : "");
         say_cause(out, result, &result->causes[i]);
-        say(out, ", which explains %.0f%% of the difference", 100 * result->causes[i].explains);
+        say(out, ", explaining %.0f%% of it", 100 * result->causes[i].explains);
     }
     if (has_cause(result, 0) || !has_spread(result))
         return;

@@ -14,7 +14,7 @@
 #define MOST_LOST_SIZE 40
 #define LEAST_LOST_SKEW 0.5 /* the size of the lost samples by their skew, over that by their variance */
 #define MOST_LOSS 0.6
-#define LEAST_SHARE 0.6
+#define LEAST_SHARE 0.7
 #define LAMP_NOISE 10 /* times the median: such a cell's noise is that of a lamp's edge */
 #define SKEW_CELLS 96
 #define LEAST_CELLS 8
@@ -219,7 +219,7 @@ struct clamp_finding find_clamped_samples(const struct evidence *evidence)
         return finding;
     struct fit fit = fit_loss(&comparison, lost_size);
     finding.suspect.cause.loss = clamp_loss(evidence, clamped);
-    if (!isnan(finding.suspect.cause.loss) && fit_share(&fit, 0) >= LEAST_SHARE)
+    if (fabs(finding.suspect.cause.loss) < MOST_LOSS && fit_share(&fit, 0) >= LEAST_SHARE)
         finding.suspect.cause.explains = fit_share(&fit, 0);
     return finding;
 }
