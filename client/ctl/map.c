@@ -5,7 +5,15 @@
 
 #include "base/figures.h"
 #include "image/heat_map.h"
+#include "proto/question.h"
 #include "report/differences.h"
+#include "stats/difference_map.h"
+
+static size_t shrunk_pixels(const parity_result *result)
+{
+    uint32_t shrink = heat_map_shrink(result->width, result->height);
+    return divide_up(result->width, shrink) * divide_up(result->height, shrink);
+}
 
 /* Adds the means of squares of pixels to a zeroed picture. */
 static void shrink_into(float *picture, const struct plane *plane, uint32_t shrink, double *row)
@@ -23,43 +31,60 @@ static void shrink_into(float *picture, const struct plane *plane, uint32_t shri
     }
 }
 
-int map_write(const char *path, const struct query *query, const parity_result *result, struct error *err)
+/* `pictures` is zeroed, and has room for the reference, the test and their difference. */
+static int draw(const char *path, const struct query *query, const parity_result *result, float *pictures,
+                void *workspace, struct error *err)
 {
     const parity_question *question = query->question;
     const double *expected = question->expected;
+    struct selection selection;
+    if (selection_init(&selection, question, &query->test->grid, err))
+        return err->code;
     struct judged_planes planes = query_planes(query, result);
     uint32_t shrink = heat_map_shrink(result->width, result->height);
-    size_t values = 3 * divide_up(result->width, shrink) * divide_up(result->height, shrink);
-    float *ref = calloc(2 * values, sizeof *ref);
-    double *row = malloc(3 * sizeof *row * result->width);
-    int code = ref && row ? PARITY_OK : error_no_memory(err);
-    if (!code) {
-        char value[3 * sizeof(struct figure) + 4];
-        bool grey = expected[0] == expected[1] && expected[1] == expected[2];
-        snprintf(value, sizeof value, grey ? "%s" : "%s, %s, %s", number(expected[0], 6).text,
-                 number(expected[1], 6).text, number(expected[2], 6).text);
-        for (size_t i = 0; !planes.ref && i < values; i++)
-            ref[i] = (float)expected[i % 3];
-        if (planes.ref)
-            shrink_into(ref, planes.ref, shrink, row);
-        shrink_into(ref + values, planes.test, shrink, row);
-        struct figure differences[PARITY_REGIONS_MAX];
-        for (uint32_t i = 0; i < result->region_count; i++)
-            differences[i] = region_difference(result, i);
-        struct heat_map map = {.result = result,
-                               .differences = differences,
-                               .ref_name = question->ref ? question->ref
-                                           : planes.ref  ? "picture"
-                                                         : value,
-                               .test_name = question->test,
-                               .ref = ref,
-                               .test = ref + values,
-                               .z = query->z_map,
-                               .block = query_blocks(question, result->width, result->height).side,
-                               .z_range = 2 * question->z};
-        code = heat_map_write(path, &map, err);
-    }
-    free(ref);
-    free(row);
+    size_t values = 3 * shrunk_pixels(result);
+    for (size_t i = 0; !planes.ref && i < values; i++)
+        pictures[i] = (float)expected[i % 3];
+    if (planes.ref)
+        shrink_into(pictures, planes.ref, shrink, workspace);
+    shrink_into(pictures + values, planes.test, shrink, workspace);
+    struct sides sides = sides_of(question, planes.ref, planes.test, &selection);
+    struct difference_map difference = {pictures + 2 * values, shrink, result->absolute};
+    difference_map_fill(&difference, &sides, workspace);
+
+    char value[3 * sizeof(struct figure) + 4];
+    bool grey = expected[0] == expected[1] && expected[1] == expected[2];
+    snprintf(value, sizeof value, grey ? "%s" : "%s, %s, %s", number(expected[0], 6).text,
+             number(expected[1], 6).text, number(expected[2], 6).text);
+    struct figure differences[PARITY_REGIONS_MAX];
+    for (uint32_t i = 0; i < result->region_count; i++)
+        differences[i] = region_difference(result, i);
+    struct heat_map map = {.result = result,
+                           .differences = differences,
+                           .ref_name = question->ref ? question->ref
+                                       : planes.ref  ? "picture"
+                                                     : value,
+                           .test_name = question->test,
+                           .method_name = method_names[result->method],
+                           .ref = pictures,
+                           .test = pictures + values,
+                           .z = query->z_map,
+                           .block = query_blocks(question, result->width, result->height).side,
+                           .z_range = 2 * question->z,
+                           .difference = difference.values,
+                           .difference_range = difference.range,
+                           .widest = difference.widest};
+    return heat_map_write(path, &map, err);
+}
+
+int map_write(const char *path, const struct query *query, const parity_result *result, struct error *err)
+{
+    float *pictures = calloc((3 + 3 + 1) * shrunk_pixels(result), sizeof *pictures);
+    size_t row_bytes = 3 * sizeof(double) * result->width, map_bytes = difference_map_workspace_bytes();
+    void *workspace = malloc(MAX(row_bytes, map_bytes));
+    int code =
+        pictures && workspace ? draw(path, query, result, pictures, workspace, err) : error_no_memory(err);
+    free(pictures);
+    free(workspace);
     return code;
 }

@@ -1,4 +1,5 @@
-/* The picture of a verdict: the reference, the test, and the signed z of each block. */
+/* The picture of a verdict: the reference and the test, over the signed z of each block and their difference.
+ */
 #ifndef PARITY_IMAGE_HEAT_MAP_H
 #define PARITY_IMAGE_HEAT_MAP_H
 
@@ -8,13 +9,17 @@
 struct heat_map {
     const parity_result *result;      /* it has the picture's size */
     const struct figure *differences; /* of each of its regions */
-    const char *ref_name, *test_name;
+    const char *ref_name, *test_name, *method_name;
     /* Three channels, with one value for each square of heat_map_shrink pixels a side; those at the right and
      * bottom edges are cut short. */
     const float *ref, *test;
     const float *z; /* three to a block, NaN where nothing was judged */
     uint32_t block; /* side, in pixels */
     double z_range; /* the colours end at this z, either way */
+    /* As in a difference_map, at the pictures' size. */
+    const float *difference;
+    double difference_range;
+    uint32_t widest;
 };
 
 uint32_t heat_map_shrink(uint32_t width, uint32_t height);

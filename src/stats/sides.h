@@ -48,6 +48,12 @@ double sides_add_blocks(const struct sides *sides, uint32_t column, uint32_t row
 /* The variance of a block's mean over what independent pixels would give; 1 unless it clearly is not. */
 double side_correlation(const struct sides *sides, enum side side);
 
+/* False for a job whose one batch cannot show it. Its variances are read as 0. */
+static inline bool sides_know_noise(const struct sides *sides)
+{
+    return !isnan(sides->of[SIDE_REF].variance_scale + sides->of[SIDE_TEST].variance_scale);
+}
+
 /* For each pixel; 0 for a side whose noise is not its own. */
 static inline double side_samples(const struct sides *sides, enum side side)
 {

@@ -1,0 +1,54 @@
+/* How a heat map shows the reference and the test. */
+#include "image/map_drawing.h"
+#include "image/srgb.h"
+
+#define FAR_AWAY 1e7f     /* a depth past this is a background, or borders on one */
+#define SIGNED_SHARE 0.05 /* of the magnitude, below zero */
+
+uint8_t shade(struct shading shading, float value)
+{
+    if (shading.signed_range > 0)
+        return (uint8_t)lround(127.5 * (1 + fmax(-1, fmin(value / shading.signed_range, 1))));
+    return srgb_byte(ldexp(value, shading.exposure));
+}
+
+/* Of the values that are not zero, and are below a limit. */
+struct census {
+    double count, logs, magnitude, negative, largest;
+};
+
+static struct census take_census(const float *picture, size_t values, float limit)
+{
+    struct census census = {0};
+    for (size_t i = 0; i < values; i++) {
+        float size = fabsf(picture[i]);
+        if (size > 0 && size < limit) {
+            census.count++;
+            census.logs += log2f(size);
+            census.magnitude += size;
+            census.negative += picture[i] < 0 ? size : 0;
+            census.largest = fmax(census.largest, size);
+        }
+    }
+    return census;
+}
+
+/* No exposure, unless the picture would be nearly black or, like a furnace, clip. The test decides only
+ * where the reference is all zero. */
+struct shading choose_shading(const struct heat_map *map, size_t pixels)
+{
+    struct shading shading = {0};
+    size_t values = 3 * pixels;
+    struct census census =
+        take_census(map->ref, values, map->result->channel_count == 1 ? FAR_AWAY : INFINITY);
+    if (census.count == 0)
+        census = take_census(map->ref, values, INFINITY);
+    if (census.count == 0)
+        census = take_census(map->test, values, INFINITY);
+    double above_grey = census.count > 0 ? census.logs / census.count - log2(0.18) : 0;
+    if (census.negative > SIGNED_SHARE * census.magnitude)
+        shading.signed_range = fmin(census.largest, 4 * census.magnitude / census.count);
+    else if (above_grey < -3 || above_grey > 1.5)
+        shading.exposure = -(int)lround(above_grey);
+    return shading;
+}
