@@ -85,3 +85,8 @@ def test_a_farm_is_judged_by_the_regression_method(tmp_path):
     flags = ["--json", "--shards=2", "--out=out", "--ref=./before", "--method=regression", "--all-layers"]
     result = json.loads(ctl("farm", *flags, "--", *WRITES, expect=1).stdout)
     assert (result["method"], differing(result)) == ("regression", ["Gloss"])
+
+
+def test_a_picture_is_refused_for_the_regression_method_before_the_render(tmp_path):
+    assert "regression method" in farm(WRITES, "--method=regression", expect=2).stderr
+    assert not (tmp_path / "out").exists()

@@ -1,6 +1,5 @@
 """The options of a question, and an expected picture, through each way of asking."""
 
-import re
 import urllib.parse
 
 import msgpack

@@ -85,6 +85,11 @@ static int check_reference(struct ctl *ctl, const struct farm *farm)
     int code = operand_is_path(farm->ref)
                    ? sides_read_reference(&sides, question, &farm->sides, NULL, &ctl->err)
                    : operand_read(ctl, farm->ref, &farm->sides.files, &sides.ref);
+    if (!code && question->method == PARITY_REGRESSION && sides.ref->root_weights.count == 0)
+        code = error_set(&ctl->err, PARITY_EINVAL,
+                         "the regression method compares batches, and %s is a finished picture or was saved "
+                         "by release 0.1.0; use --method sequential",
+                         farm->ref);
     for (uint32_t i = 0; !code && i < question->layer_count; i++)
         if (layers_look_up(sides.ref->layers, sides.question.layers[i]) < 0 &&
             (question->layer_count > 1 || !layers_are_plain(sides.ref->layers)))

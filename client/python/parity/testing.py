@@ -64,7 +64,7 @@ def assert_same(
     `batches` are spent. The sides get the same seeds only if `paired`. The method is sequential by default.
     """
     options.setdefault("method", "sequential")
-    with _job(client, ref) as ref_job, _job(client, test) as test_job:
+    with _job(client, ref, "ref") as ref_job, _job(client, test, "test") as test_job:
         sides = [(ref, ref_job), (test, test_job)]
         feed = _feed(client, sides, spp, batches, seed, options)
         return _judge(feed, lambda: client.compare(ref_job, test_job, **options), options)
@@ -82,18 +82,18 @@ def assert_furnace(
 ) -> Result:
     """Asserts that every pixel converges to `expected`. The rest is as in assert_same."""
     options.setdefault("method", "sequential")
-    with _job(client, test) as job:
+    with _job(client, test, "test") as job:
         feed = _feed(client, [(test, job)], spp, batches, seed, options)
         return _judge(feed, lambda: client.furnace(job, expected, **options), options)
 
 
 @contextlib.contextmanager
-def _job(client: Client, operand: Operand) -> Iterator[str]:
+def _job(client: Client, operand: Operand, role: str) -> Iterator[str]:
     """The operand's job, dropped afterwards if it was made here. Paths are told apart as in parityctl."""
     if isinstance(operand, str) and "/" not in operand and not operand.endswith(".parity"):
         yield operand
         return
-    job = f"assert-{uuid.uuid4().hex[:12]}"
+    job = f"assert-{role}-{uuid.uuid4().hex[:12]}"  # warnings name it
     if isinstance(operand, str | os.PathLike):
         client.load(job, operand, temporary=True)
     elif not callable(operand):
