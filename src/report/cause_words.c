@@ -133,12 +133,13 @@ void say_causes(struct sentence out, const parity_result *result)
         say_cause(out, result, &result->causes[i]);
         say(out, ", explaining %.0f%% of it", 100 * result->causes[i].explains);
     }
-    if (has_cause(result, 0) || !has_spread(result))
+    if (has_cause(result, 0) || isnan(result->spread_share))
         return;
+    say(out, "no simple cause shows");
     if (result->spread == PARITY_SPREAD_EVERYWHERE)
-        say(out, "no simple cause fits; the difference lies %s", spreads[result->spread].place);
-    else
-        say(out, "no simple cause fits; %.0f%% of the difference lies %s", 100 * result->spread_share,
+        say(out, "; the difference lies %s", spreads[result->spread].place);
+    else if (has_spread(result))
+        say(out, "; %.0f%% of the difference lies %s", 100 * result->spread_share,
             spreads[result->spread].place);
 }
 

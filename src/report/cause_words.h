@@ -1,5 +1,5 @@
 /* Why a result failed, and what to check, each as a clause with no capital and no full stop. They need only
- * the result, and say nothing of one that has neither a cause nor a spread. */
+ * the result, and say nothing where the noise hides both its causes and its spread. */
 #ifndef PARITY_REPORT_CAUSE_WORDS_H
 #define PARITY_REPORT_CAUSE_WORDS_H
 

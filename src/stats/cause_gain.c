@@ -5,7 +5,8 @@
 
 #define ROUNDS 3
 #define LEAST_SHARE 0.9 /* of the difference */
-#define SURE_SHARE 0.97
+#define SURE_SHARE 0.97 /* the same, where something speaks against a gain */
+#define SAME_NOISE 0.04 /* how well a few batches know the ratio of the sides' variances */
 #define GROUPS 9
 #define SAME_ERRORS 3 /* factors that are closer are taken for one */
 #define NAME_ERRORS 3
@@ -255,7 +256,7 @@ struct gain_finding find_gain(const struct evidence *evidence)
     }
     /* Lost paths take more of the noise with them than a gain does. */
     double lost = fabs(gain.mean) - 1, noise_lost = evidence->noise_change - 1;
-    bool suspicious = lost * noise_lost > 0 && fabs(noise_lost) > 2 * fabs(lost);
+    bool suspicious = lost * noise_lost > 0 && fabs(noise_lost) > 2 * fabs(lost) + SAME_NOISE;
     if (sure_share >= (suspicious || uneven ? SURE_SHARE : LEAST_SHARE) && !leaves_much(&cells, 2) &&
         !leaves_much(&finding.suspect.fit, 3))
         finding.suspect.cause.explains = MIN(share, MAX(fit_share(&cells, 0), LEAST_SHARE));

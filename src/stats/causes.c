@@ -3,9 +3,9 @@
 #include "stats/cause_search.h"
 #include "stats/spread.h"
 
-#define SHOWN 1 /* standard errors of the patches' difference, below which they can name nothing */
-#define SAME_LIGHT 0.007
-#define CLEARLY 4
+#define SHOWN 1            /* standard errors of the patches' difference, below which they can name nothing */
+#define SHOWN_AFTER_GAIN 4 /* the same, of what a gain leaves */
+#define SAME_LIGHT 0.007   /* how far the mean of an encoded picture may be off */
 #define LEAST_SECOND_SHARE 0.8 /* of what a gain leaves */
 
 size_t causes_workspace_bytes(uint32_t width, uint32_t height)
@@ -34,7 +34,7 @@ static struct suspect find_in_patches(const struct evidence *evidence)
     return best;
 }
 
-/* In a picture of one colour, a gain can mimic swapped channels or an encoding. So it can lost fireflies. */
+/* A gain also fits lost fireflies, and in a picture of one colour swapped channels or an encoding. */
 static struct suspect gain_or_better(const struct evidence *evidence, const struct suspect *gain)
 {
     struct suspect rival = find_recolouring(evidence);
@@ -63,7 +63,7 @@ static struct suspect find_another(const struct evidence *evidence)
 
 static void add_cause(parity_result *result, parity_cause cause)
 {
-    if (cause.explains <= 0)
+    if (!(cause.explains > 0))
         return;
     uint32_t place = result->cause_count++;
     for (; place > 0 && result->causes[place - 1].explains < cause.explains; place--)
@@ -75,7 +75,8 @@ static void add_cause(parity_result *result, parity_cause cause)
 static bool find_gain_and_more(const struct hearing *hearing, struct sides sides, struct suspect gain)
 {
     struct evidence evidence;
-    if (gain.fit.after <= CLEARLY * sqrt(gain.fit.chance) || fit_share(&gain.fit, 0) < 1 - NEARLY_ALL)
+    if (gain.fit.after <= SHOWN_AFTER_GAIN * sqrt(gain.fit.chance) ||
+        fit_share(&gain.fit, 0) < 1 - NEARLY_ALL)
         return false;
     memcpy(sides.of[SIDE_REF].gain, gain.cause.factor, sizeof gain.cause.factor);
     evidence_gather(&evidence, sides, hearing->workspace);
@@ -104,7 +105,7 @@ void causes_find(const struct hearing *hearing)
         is_found(&gain.suspect) ? gain_or_better(&evidence, &gain.suspect) : find_another(&evidence);
     if (!is_found(&best))
         spread_find(&evidence, result);
-    if (!gain.measured || is_found(&gain.suspect) || best.cause.explains >= NEARLY_ALL ||
-        !find_gain_and_more(hearing, evidence.sides, gain.suspect))
+    bool is_partial = gain.measured && !is_found(&gain.suspect) && best.cause.explains < NEARLY_ALL;
+    if (!is_partial || !find_gain_and_more(hearing, evidence.sides, gain.suspect))
         add_cause(result, best.cause);
 }

@@ -54,7 +54,7 @@ static void histogram_add(struct histogram *histogram, double value, double weig
 {
     int octave;
     double mantissa = frexp(fabs(value), &octave);
-    if (mantissa == 0)
+    if (!isnormal(mantissa))
         return;
     histogram->bins[MAX(0, MIN(4 * (octave - LEAST_OCTAVE) + (int)(8 * mantissa) - 4, BINS - 1))] += weight;
     histogram->total += weight;

@@ -153,6 +153,7 @@ void spread_find(const struct evidence *evidence, parity_result *result)
     bool fine_shows = clarity_of(&fine) > SHOWN, coarse_shows = clarity_of(&coarse) > SHOWN;
     if (!fine_shows && !coarse_shows)
         return;
+    result->spread_share = 0;
     /* Cells cover everything, but average fine detail away. */
     bool by_pixels = fine_shows && (!coarse_shows || cells->count == patch_count(evidence));
     const struct view *view = by_pixels ? patches : cells;

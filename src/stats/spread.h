@@ -4,7 +4,8 @@
 
 #include "stats/cause_evidence.h"
 
-/* Fills in the result's spread and its share, unless the noise hides them or none of the kinds holds. */
+/* Fills in the result's spread and its share, unless the noise hides them. If none of the kinds holds, the
+ * share is 0. */
 void spread_find(const struct evidence *evidence, parity_result *result);
 
 #endif
