@@ -5,16 +5,14 @@
 
 #include <math.h>
 
-#define HANDS 37         /* a level's cells are dealt into these, and two cells stand for each */
-#define POOLED_DOF 24    /* the weight of what a cell's pixels say of its variance, against its own pushes */
-#define EVEN_ODDS 0.7    /* blockers to expect: e^-0.7 is a half */
-#define HOPELESS 2.5     /* the same, with no end of work */
-#define ENDLESS 1e4      /* times the work that the bounds alone suggest */
-#define LIKELY_BIAS 0.4  /* of the tolerance: the spread of true differences of the whole picture */
-#define LASTING_MOST 0.6 /* of the tolerance; a larger difference fails before this one would pass */
-#define LASTING_Z_SQUARED                                                                                    \
-    0.6 /* of the boundary for failing: a difference past it is taken as partly real                         \
-         */
+#define HANDS 37          /* a level's cells are dealt into these, and two cells stand for each */
+#define POOLED_DOF 24     /* the weight of what a cell's pixels say of its variance, against its own pushes */
+#define EVEN_ODDS 0.7     /* blockers to expect: e^-0.7 is a half */
+#define HOPELESS 2.5      /* the same, with no end of work */
+#define ENDLESS 1e4       /* times the work that the bounds alone suggest */
+#define LIKELY_BIAS 0.4   /* of the tolerance: the spread of true differences of the whole picture */
+#define LASTING_MOST 0.6  /* of the tolerance; a larger difference fails before this one would pass */
+#define BEYOND_CHANCE 0.6 /* of the squared boundary for failing: a difference past it is partly real */
 #define HALVINGS 11
 
 struct side_noise {
@@ -112,7 +110,7 @@ static void add_prospect(struct outlook *outlook, struct place place, double cel
         variance += prospect->sides[side].variance;
     }
     double prior = place.level == survey->coverage->top ? LIKELY_BIAS * LIKELY_BIAS : 0;
-    double chance = LASTING_Z_SQUARED * boundaries.fail_z_squared * variance,
+    double chance = BEYOND_CHANCE * boundaries.fail_z_squared * variance,
            squared = prospect->delta * prospect->delta;
     double real = MAX(ratio_or_zero(prior, prior + variance), ratio_or_zero(squared - chance, squared));
     prospect->lasting =

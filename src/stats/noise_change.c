@@ -7,6 +7,7 @@
 
 #define POLLED 256   /* blocks, about */
 #define SURE_VOTES 4 /* standard errors, of the count of blocks that got noisier */
+#define FLAT (DIAGNOSIS_FLAT * DIAGNOSIS_FLAT)
 #define LEAST_RATIO 1.03
 #define FEW_PUSHES_BIAS 0.2 /* how much quieter than many pushes a few can look, having met few fireflies */
 
@@ -18,11 +19,16 @@ struct poll {
 
 _Static_assert(2 * POLLED >= TILE_VALUES, "a poll must hold a block's pixels");
 
+/* Noise at the level of rounding says nothing, and nor does how far it exceeds a mean of all but zero. */
+static double telling(double relative_variance)
+{
+    return MIN(MAX(relative_variance, FLAT), 1 / FLAT);
+}
+
 static void vote(struct poll *poll, const double variances[2])
 {
-    const double flat = DIAGNOSIS_FLAT * DIAGNOSIS_FLAT;
-    if (MAX(variances[SIDE_REF], variances[SIDE_TEST]) > flat && poll->count < COUNT_OF(poll->ratios))
-        poll->ratios[poll->count++] = MAX(variances[SIDE_TEST], flat) / MAX(variances[SIDE_REF], flat);
+    if (MAX(variances[SIDE_REF], variances[SIDE_TEST]) > FLAT && poll->count < COUNT_OF(poll->ratios))
+        poll->ratios[poll->count++] = telling(variances[SIDE_TEST]) / telling(variances[SIDE_REF]);
 }
 
 static struct noise_change outcome(struct poll *poll, double least_ratio)

@@ -4,8 +4,9 @@
 
 #include "stats/estimate.h"
 
-#define RARE_NOISE_RATIO 4 /* of the whole picture's variances: one side has fireflies that the other lacks  \
-                            */
+#define RARE_NOISE_RATIO                                                                                     \
+    4 /* of the whole picture's variances: one side has fireflies that the other lacks                       \
+       */
 
 struct noise_change {
     double ratio;  /* of standard deviations, each over its brightness; NaN if neither side has noise */

@@ -8,10 +8,13 @@
 #include "stats/sequential_verdict.h"
 
 #define POWER 4 /* a small change of a root is this many times as large in brightness */
-#define CONVEXITY                                                                                            \
-    1.5          /* a brightness that falls by 4 t takes its root down by t + 1.5 t^2, and a little more */
-#define HINT_Z 2 /* of the plain means' difference, from which a pass of the roots waits */
-#define SETTLED 0.75      /* of the tolerance: unless their bound is within this */
+/* A brightness that falls by 4 t takes its root down by t + 1.5 t^2, and a little more. */
+#define CONVEXITY 1.5
+#define ROOTS_PASS_Z 2.65 /* a little lower than the values', whose tails are heavier */
+/* The roots' pass waits while the plain means are this many standard errors apart, unless their bound is
+ * within this share of the tolerance. */
+#define HINT_Z 2
+#define SETTLED 0.75
 #define OTHER_SAMPLES 1.1 /* a ratio of the sides' samples in a push that is worth a warning */
 
 size_t regression_workspace_bytes(const struct grid *grid)
@@ -49,6 +52,7 @@ static void survey_roots(struct survey *roots, const struct survey *values, char
     roots->result = memset(workspace, 0, offsetof(parity_result, layers));
     roots->alpha = hearing->question->alpha * ROOTS_SHARE / hearing->channels;
     roots->tolerance = values->tolerance / POWER;
+    roots->pass_z = ROOTS_PASS_Z;
     roots->convexity = CONVEXITY;
     roots->any_change = values->any_change;
     estimate_roots(&roots->ref, hearing->ref, roots->coverage);

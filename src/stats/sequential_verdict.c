@@ -186,11 +186,11 @@ void conclude_unfailed(const struct survey *survey, struct work work, enum reaso
     parity_result *result = hearing->result;
     double batches = (double)(result->paired ? result->pairs : growing_side(hearing)->weights.count);
     bool too_soon = result->paired && survey->any_change && result->pairs < PAIRS_FOR_PASS;
-    double least = too_soon ? PAIRS_FOR_PASS / batches : hint && survey->excess <= 1 ? HINT_WORK : 1;
+    double least = too_soon ? PAIRS_FOR_PASS : hint && survey->excess <= 1 ? HINT_WORK * batches : batches;
+    double total = work.factor * batches < least ? least : work.factor * batches;
     show_figures(survey);
-    result->work_factor = work.factor < least ? least : work.factor;
-    set_work(hearing, too_soon && result->work_factor == least ? PAIRS_FOR_PASS - batches
-                                                               : ceil((result->work_factor - 1) * batches));
+    result->work_factor = total / batches;
+    set_work(hearing, ceil(total - batches));
     if (isnan(work.factor))
         result->seconds_needed = NAN;
     result->work_on_both = work.on_both || result->paired;

@@ -10,9 +10,8 @@
 
 #define MAX_WIDENING 20 /* of the tolerance, for small cells */
 /* For a pass, at each look. A difference at the tolerance soon fails, so it has few looks in which to pass.
- * These have tails of 0.4% and 0.19%: small cells also wait for each other, and the whole picture does not.
- */
-#define PASS_Z 2.65
+ * Small cells also wait for each other, and the whole picture often does not. */
+#define PASS_Z 2.8
 #define WHOLE_PASS_Z 2.9
 
 size_t survey_workspace_bytes(const struct grid *grid)
@@ -25,7 +24,8 @@ void survey_init(struct survey *survey, const struct hearing *hearing, const str
                  char **workspace)
 {
     const struct grid *grid = coverage->grid;
-    *survey = (struct survey){.hearing = hearing, .coverage = coverage, .result = hearing->result};
+    *survey = (struct survey){
+        .hearing = hearing, .coverage = coverage, .result = hearing->result, .pass_z = PASS_Z};
     estimate_take(&survey->ref, grid, workspace);
     estimate_take(&survey->test, grid, workspace);
     survey->rounding = workspace_take(workspace, 3 * grid->cells, sizeof(double));
@@ -84,8 +84,8 @@ struct boundaries survey_boundaries(const struct survey *survey, uint32_t l)
         return (struct boundaries){boundary_squared(looks, survey->alpha * WHOLE_SHARE),
                                    WHOLE_PASS_Z * WHOLE_PASS_Z, 1, survey->least_size};
     double share = (1 - WHOLE_SHARE) / coverage->top / (double)coverage->peers[l];
-    return (struct boundaries){boundary_squared(looks, survey->alpha * share), PASS_Z * PASS_Z, 0,
-                               survey->least_size};
+    return (struct boundaries){boundary_squared(looks, survey->alpha * share),
+                               survey->pass_z * survey->pass_z, 0, survey->least_size};
 }
 
 void survey_bounds(const struct survey *survey, struct boundaries boundaries, size_t first, size_t cells,

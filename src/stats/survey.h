@@ -21,6 +21,7 @@ struct survey {
     struct estimate ref, test;
     double typical[3]; /* the median block's brightness */
     double alpha;      /* for each channel */
+    double pass_z;     /* for all cells but the whole picture */
     double tolerance;
     double convexity;  /* a small cell's tolerance t becomes t (1 + convexity t) */
     double least_size; /* that a cell's tolerance and floor are shares of */

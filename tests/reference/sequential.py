@@ -8,7 +8,7 @@ from scipy import sparse
 
 ALPHA, WHOLE_SHARE = 0.01, 0.4  # false-alarm budget; the share the whole-image cell gets
 PATTERN_SHARE, ROOTS_SHARE = 0.25, 0.5  # of the budget, for patterns.py and the regression method's roots
-PASS_Z, WHOLE_PASS_Z = 2.65, 2.9  # at each look
+PASS_Z, ROOTS_PASS_Z, WHOLE_PASS_Z = 2.8, 2.65, 2.9  # at each look
 FLOOR = 1e-4  # relative difference that never counts
 MIN_BATCHES = 4
 MAX_WIDENING = 20  # no cell's tolerance exceeds this many whole-image tolerances
@@ -147,7 +147,7 @@ def half_width(z2, spread2, jump):
     return z2 * jump / 2 + np.sqrt((z2 * jump / 2) ** 2 + spread2)
 
 
-def cells(g, ref, test, tol, alpha, convexity=0.0):
+def cells(g, ref, test, tol, alpha, convexity=0.0, pass_z=PASS_Z):
     """Per cell and channel. alpha is the budget of one channel."""
     d, whole = test["m"] - ref["m"], g.peers == 1
     size = np.maximum(abs(ref["m"]), abs(test["m"]))
@@ -176,7 +176,7 @@ def cells(g, ref, test, tol, alpha, convexity=0.0):
 
     # For a pass: one look's bounds, with the cell's own skew.
     v = np.maximum(ref["v"], ref["step"] ** 2) + np.maximum(test["v"], test["step"] ** 2)
-    z2 = np.where(whole, WHOLE_PASS_Z, PASS_Z) ** 2
+    z2 = np.where(whole, WHOLE_PASS_Z, pass_z) ** 2
     skew, step = div(test["u"] - ref["u"], v), np.maximum(ref["step"], test["step"])
     lo, hi = (half_width(z2, student(z2) * v, np.maximum(step, J) * 2 / 3) for J in (-skew, skew))
 
@@ -209,4 +209,6 @@ def compare(g, ref, test, tol=0.01, share=1 - PATTERN_SHARE):
 
 def compare_roots(g, ref, test, tol=0.01):
     """The same of two roots_estimate()s."""
-    return summarise(g, cells(g, ref, test, tol / 4, ALPHA * ROOTS_SHARE / test["m"].shape[1], convexity=1.5))
+    return summarise(
+        g, cells(g, ref, test, tol / 4, ALPHA * ROOTS_SHARE / test["m"].shape[1], 1.5, ROOTS_PASS_Z)
+    )
