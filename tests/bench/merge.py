@@ -1,4 +1,4 @@
-"""Merges 10 shards and 100, and measures what a 4K shard costs.
+"""Merges 16 shards and 96, and measures what a 4K shard costs.
 
     /usr/bin/python3 tests/bench/merge.py [--runs N] [--folder DIR]
 
@@ -19,8 +19,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from support.product import PARITYCTL
 
-FEW, MANY = 10, 100
-MOST_TIME_RATIO, MOST_MEMORY_RATIO = 12, 1.05
+FEW, MANY = 16, 96  # both fill every fold
+MOST_TIME_RATIO, MOST_MEMORY_RATIO = 1.2 * MANY / FEW, 1.05
 SHARDS_AT_4K = 2, 5
 
 
@@ -47,7 +47,7 @@ def make_shards(out, count, width, height):
         row = array.array("f", (rng.random() for _ in range(3 * width))).tobytes()
         with frame.open("wb") as file:
             file.writelines([f"PF\n{width} {height}\n-1\n".encode(), *height * [row]])
-        push = ("sh", "-c", '"$0" push "$PARITY_JOB" "$1"', PARITYCTL, frame)
+        push = ("sh", "-c", '"$0" push "$PARITY_JOB" "$1" --spp 1', PARITYCTL, frame)
         costs.append(measure("shard", "--index", index, "--shards", count, "--out", out, "--", *push))
     return medians(costs)
 

@@ -38,6 +38,8 @@ static void ask_every_way(const struct accumulator *ref, const struct accumulato
     questions[2].abs_tolerance = 0.5;
     for (size_t i = 0; i < COUNT_OF(questions); i++)
         ask(ref, test, questions[i]);
+    questions[2].method = PARITY_REGRESSION;
+    ask(ref, test, questions[2]);
 }
 
 static void push_black(struct accumulator *accumulator, int64_t pair_index)

@@ -103,6 +103,12 @@ def protocol_scripts():
         push("a", seq, kind="sums", type=type, samples=2, question={})
         for seq, type in ((1, "f32"), (2, "f64"))
     ]
+    regression = {"ref": "b", "method": "regression"}
+    yield [
+        *(push(job, seq, HURRIED, question=regression, paced=True) for job in "ba" for seq in range(1, 6)),
+        step("source", job="a", source="s", question=regression),
+        step("source", job="c", source="s", question={}, paced=True),
+    ]
     yield [step("buffer", WITH_MEMFD, b"\0\0\0?", buffer=1), push("a", 1, buffer=1, lossy=True)]
     yield [
         push("a", 1, chromaticities=[0.5] * 8, colour_id="studio:wide"),
