@@ -39,11 +39,14 @@ def test_it_is_no_larger_than_in_format_1(suite, client, tmp_path, height, width
     assert suite.case("--update")["summary"] == "box.parity is unchanged"
 
 
-def test_an_update_gives_a_released_reference_its_folds(suite, client, tmp_path):
+@pytest.mark.parametrize(("method", "status", "rooted"), [("block", "pass", 0), ("regression", "updated", 8)])
+def test_an_update_gives_a_released_reference_what_its_method_needs(
+    suite, client, tmp_path, method, status, rooted
+):
     batches = write_batches(tmp_path / "batches", noisy_frames(1, 8))
-    stored = bless(suite, batches)
+    stored = bless(suite, batches, f"method = {method}")
     stored.write_bytes(in_format_1(client, batches, tmp_path))
-    assert "not its pixels" in suite.case("--update")["summary"] and state_file.read(stored).root_pushes == 8
+    assert suite.case("--update")["status"] == status and state_file.read(stored).root_pushes == rooted
 
 
 @pytest.mark.parametrize("exposure", [1, 1e-25, 1e30])

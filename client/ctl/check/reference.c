@@ -226,7 +226,8 @@ static const char *describe_change(struct trial *trial, const struct accumulator
     if (!changed.count && was.samples == is.samples && was.batches == is.batches &&
         old->noise.origin == fresh->noise.origin &&
         (!trial->asked.question.paired || can_pair(old, fresh, result)))
-        return old->root_weights.count < fresh->root_weights.count
+        return trial->asked.question.method != PARITY_BLOCK &&
+                       old->root_weights.count < fresh->root_weights.count
                    ? "not its pixels; it now serves the pattern test and the regression method"
                    : NULL;
     const char *what =
