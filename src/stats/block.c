@@ -133,9 +133,12 @@ static void compare_row(const struct judge *judge, double *restrict delta, doubl
 {
     const struct row_sums *ref = &judge->ref, *test = &judge->test;
     double floor = judge->question->floor;
-    for (size_t x = 0; x < judge->blocks.columns; x++) {
+    /* In runs of blocks of one size, which make one vectorised loop. */
+    for (size_t x = 0, end = 0; x < judge->blocks.columns; x = end) {
         double per_pixel = 1 / (judge->pixels[x] * judge->pixels[x]);
-        for (size_t i = 3 * x; i < 3 * x + 3; i++) {
+        while (end < judge->blocks.columns && judge->pixels[end] == judge->pixels[x])
+            end++;
+        for (size_t i = 3 * x; i < 3 * end; i++) {
             delta[i] = test->mean[i] - ref->mean[i];
             variance[i] = (ref->m2[i] * ref->scale + test->m2[i] * test->scale) * per_pixel +
                           floor_variance(floor, ref->mean[i]);
