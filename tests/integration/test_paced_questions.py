@@ -56,4 +56,5 @@ def test_a_verdict_that_only_the_last_push_brings_is_not_missed(start_daemon, en
         ENDINGS[ending](client)
         if ending in ("another request", "nothing"):  # a decision waits only briefly
             wait_until(lambda: client.decision("job") != "undecided")
-        assert client.decision("job") == "fail"
+        with frozen(daemon):  # so the verdict must be here already
+            assert client.decision("job") == "fail"
