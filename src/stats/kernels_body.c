@@ -75,6 +75,15 @@ INLINE void prefetch_block(const void *plane, size_t stride, size_t block, size_
         __builtin_prefetch((const char *)plane + (row * stride + block * TILE_LANES) * value_bytes + at);
 }
 
+/* In address order: as large a part of it as one vector of roots, after that many values. */
+INLINE void prefetch_tile(const struct tile *tile, size_t done)
+{
+    const size_t bytes_a_value = sizeof *tile / TILE_VALUES;
+    UNROLLED
+    for (size_t at = 0; at < ROOT_WIDTH * bytes_a_value; at += CACHE_LINE)
+        __builtin_prefetch((const char *)tile + done * bytes_a_value + at, 1);
+}
+
 INLINE void reduce(const double *restrict lanes, double *restrict channels)
 {
     double half[12], quarter[6];
@@ -215,7 +224,7 @@ INLINE void fold_values(struct pushed pushed, struct form form, struct blend ble
     column_add(column, mean, m2);
 }
 
-/* One vector of roots wide. They are taken row by row, since a processor then does so beside the rest. */
+/* One vector of roots wide. Taken row by row, the square roots run beside the fold's own arithmetic. */
 INLINE void fold_columns(const struct strip *strip, struct form form, size_t block, size_t lane,
                          struct blend blend, struct tile *tile, struct lanes *lanes)
 {
@@ -224,11 +233,7 @@ INLINE void fold_columns(const struct strip *strip, struct form form, size_t blo
     floats roots = {0};
 #pragma GCC unroll 1 /* unrolled, it runs out of registers */
     for (size_t row = 0; row < BLOCK_SIDE; row++) {
-        UNROLLED
-        for (size_t at = 0; at < 2 * sizeof(double) * ROOT_WIDTH; at += CACHE_LINE)
-            __builtin_prefetch((const char *)(tile + TILES_AHEAD) +
-                                   2 * sizeof(double) * (lane * BLOCK_SIDE + row * ROOT_WIDTH) + at,
-                               1);
+        prefetch_tile(tile + TILES_AHEAD, lane * BLOCK_SIDE + row * ROOT_WIDTH);
         size_t i = row * strip->stride + block * TILE_LANES + lane;
         floats means = form.sums ? (floats){0} : *(const floats *)((const float *)strip->values + i);
         UNROLLED

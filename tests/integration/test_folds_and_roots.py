@@ -67,6 +67,14 @@ def test_pushes_are_dealt_in_turn_on_every_lattice(client, save, width, height, 
     assert_holds(state_file.read(save("job")), frames, weights, np.arange(count) % 16)
 
 
+@pytest.mark.parametrize("type", ["f32", "f64"])
+def test_sums_count_as_their_mean(client, save, type):
+    frames, weights = noisy(3), [3, 1, 7]
+    for frame, samples in zip(frames, weights, strict=True):
+        client.push_sums("job", samples * frame, samples * (frame**2 + 1), samples, type)
+    assert_holds(state_file.read(save("job")), frames, weights, range(3))
+
+
 @pytest.mark.parametrize("written", ["committed", "today"])
 def test_each_plane_has_its_own(client, save, written):
     for frame, samples, index in LAYERED_BATCHES:
