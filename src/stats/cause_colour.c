@@ -8,7 +8,8 @@
 #define GLANCE_SHARE 0.6
 #define LEAST_SHARE 0.9
 #define LEAST_CLAMP_SHARE 0.8
-#define PLATEAU 1e-3 /* pixels this close to the largest value are at the clamp */
+#define MOST_LEFT 0.15 /* of the light */
+#define PLATEAU 1e-3   /* pixels this close to the largest value are at the clamp */
 
 static const char *const orders[] = {"BGR", "GRB", "RBG", "GBR", "BRG"};
 
@@ -110,7 +111,9 @@ static void consider(const struct view *view, struct recolouring how, struct rec
 static struct suspect suspect_of(const struct view *view, const struct recolouring *how, double least_share)
 {
     struct suspect suspect = {cause_of(how->kind, how->form), fit_of(view, how, 1)};
-    suspect_weigh(&suspect, least_share);
+    /* Whatever darkens a bright picture explains most of its difference from a dark one. */
+    if (fabs(suspect.fit.left) < MOST_LEFT * suspect.fit.light)
+        suspect_weigh(&suspect, least_share);
     return suspect;
 }
 

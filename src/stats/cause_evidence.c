@@ -388,6 +388,14 @@ double fit_share(const struct fit *fit, double errors)
                          : 0;
 }
 
+parity_cause cause_of(parity_cause_kind kind, const char *form)
+{
+    parity_cause cause = {kind,         0,           {NAN, NAN, NAN}, .x = NAN, .y = NAN,
+                          .sigma = NAN, .loss = NAN, .level = NAN};
+    copy_text(cause.form, sizeof cause.form, form);
+    return cause;
+}
+
 void suspect_weigh(struct suspect *suspect, double least_share)
 {
     const struct fit *fit = &suspect->fit;

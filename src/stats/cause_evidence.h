@@ -117,13 +117,8 @@ struct fit fit_nothing(const struct view *view);
 /* What the change explains, with what is left raised by that many standard errors. */
 double fit_share(const struct fit *fit, double errors);
 
-static inline parity_cause cause_of(parity_cause_kind kind, const char *form)
-{
-    parity_cause cause = {kind,         0,           {NAN, NAN, NAN}, .x = NAN, .y = NAN,
-                          .sigma = NAN, .loss = NAN, .level = NAN};
-    copy_text(cause.form, sizeof cause.form, form);
-    return cause;
-}
+/* With no size, and explaining nothing. */
+parity_cause cause_of(parity_cause_kind kind, const char *form);
 
 /* A cause, and how it fits the patches. One that was not found explains nothing. */
 struct suspect {

@@ -116,7 +116,7 @@ static struct fit fit_filter(const struct search *search, struct filter filter)
         across = smoothed_taps(across);
         down = smoothed_taps(down);
     }
-    struct reading columns[BLOCK_SIDE * (BLOCK_SIDE + 2 * RADIUS)], copy[PATCH_SPOTS];
+    struct reading columns[BLOCK_SIDE * (BLOCK_SIDE + 2 * RADIUS)] = {0}, copy[PATCH_SPOTS];
     int width = BLOCK_SIDE - spacing + across.count, height = BLOCK_SIDE - spacing + down.count;
     struct fit fit = {0};
     for (size_t patch = 0; patch < patch_count(evidence); patch += search->step) {

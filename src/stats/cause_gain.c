@@ -6,7 +6,9 @@
 #define ROUNDS 3
 #define LEAST_SHARE 0.9 /* of the difference */
 #define SURE_SHARE 0.97 /* the same, where something speaks against a gain */
-#define SAME_NOISE 0.04 /* how well a few batches know the ratio of the sides' variances */
+#define SAME_NOISE 0.02 /* how well a few batches know the ratio of the sides' variances */
+#define LARGE_GAIN 0.25
+#define LAMP 30 /* times what is dark */
 #define GROUPS 9
 #define SAME_ERRORS 3 /* factors that are closer are taken for one */
 #define NAME_ERRORS 3
@@ -28,6 +30,15 @@ struct gain {
     double *weights;         /* three to a cell */
     double totals[3];        /* of the reference, by those weights */
 };
+
+/* A large gain in the materials spares the lamps that are seen directly. They hold none of the difference. */
+static bool is_spared_lamp(const struct evidence *evidence, const double factor[3], const struct spot *spot)
+{
+    double change = fabs(grey_of(factor) - 1), ref = grey_of(spot->of[SIDE_REF].mean),
+           test = grey_of(spot->of[SIDE_TEST].mean);
+    return change > LARGE_GAIN && MIN(ref, test) > LAMP * evidence->dark &&
+           fabs(test - ref) < change * ref / 2;
+}
 
 static double left_by(const struct gain *gain, const struct spot *cell, size_t c)
 {
@@ -68,11 +79,12 @@ static void refine(const struct evidence *evidence, struct gain *gain)
     for (size_t i = 0; i < cells->count; i++) {
         const struct spot *cell = &cells->spots[i];
         struct reading blend = blend_sides(gain, cell, evidence->test_share);
+        bool spared = is_spared_lamp(evidence, gain->factor, cell);
         for (size_t c = 0; c < 3; c++) {
             double mean = blend.mean[c], dark = evidence->dark * MIN(1, fabs(gain->factor[c]));
             double weight = ratio_or_zero(gain->factor[c] < 0 ? -mean : mean,
                                           blend.variance[c] + scatter * (mean * mean + dark * dark));
-            gain->weights[3 * i + c] = weight;
+            weight = gain->weights[3 * i + c] = spared ? 0 : weight;
             gain->totals[c] += weight * cell->of[SIDE_REF].mean[c];
             tests[c] += weight * cell->of[SIDE_TEST].mean[c];
         }
@@ -182,12 +194,14 @@ static struct fit misfit(const struct evidence *evidence, const struct gain *gai
     return fit;
 }
 
-static struct fit fit_to(const struct view *view, const double factor[3])
+static struct fit fit_to(const struct evidence *evidence, const struct view *view, const double factor[3])
 {
     double least = MIN(fabs(factor[0]), MIN(fabs(factor[1]), fabs(factor[2])));
     enum side darker = least > 0 && fabs(factor[0] * factor[1] * factor[2]) < 1 ? SIDE_TEST : SIDE_REF;
     struct fit fit = {0};
     for (const struct spot *spot = view->spots; spot < view->spots + view->count; spot++) {
+        if (is_spared_lamp(evidence, factor, spot))
+            continue;
         struct reading copy = spot->of[darker];
         for (size_t c = 0; c < 3; c++) {
             double scale = darker == SIDE_REF ? factor[c] : 1 / factor[c];
@@ -203,6 +217,20 @@ static struct fit fit_to(const struct view *view, const double factor[3])
 static bool leaves_much(const struct fit *fit, double errors)
 {
     return fit->after - errors * sqrt(fit->chance) > (1 - LEAST_SHARE) * MAX(fit->before, 0);
+}
+
+/* The weights all but ignore a lamp, which may hold half of the light. */
+static bool misses_total(const struct view *cells, const struct gain *gain)
+{
+    double left = 0, noise = 0, change = 0;
+    for (const struct spot *cell = cells->spots; cell < cells->spots + cells->count; cell++) {
+        for (size_t c = 0; c < 3; c++) {
+            left += cell->pixels * left_by(gain, cell, c);
+            noise += (double)cell->pixels * cell->pixels * noise_left(gain, cells, cell, c);
+            change += cell->pixels * fabs((gain->factor[c] - 1) * cell->of[SIDE_REF].mean[c]);
+        }
+    }
+    return fabs(left) > MAX(SAME_ERRORS * sqrt(noise), change / 4);
 }
 
 static const char *name_of(double factor, double error)
@@ -244,10 +272,10 @@ struct gain_finding find_gain(const struct evidence *evidence)
     if (!finding.measured)
         return finding;
 
-    struct fit cells = fit_to(&evidence->cells, gain.factor);
-    finding.suspect.fit = fit_to(&evidence->patches, gain.factor);
+    struct fit cells = fit_to(evidence, &evidence->cells, gain.factor);
+    finding.suspect.fit = fit_to(evidence, &evidence->patches, gain.factor);
     double share = 1, sure_share = 1;
-    bool uneven = false;
+    bool uneven = fabs(gain.mean - 1) < LARGE_GAIN && misses_total(&evidence->cells, &gain);
     for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++) {
         struct fit fit = misfit(evidence, &gain, grouping);
         uneven |= fit.after > 4 * sqrt(fit.after_variance);

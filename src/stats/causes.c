@@ -5,6 +5,7 @@
 
 #define SHOWN 1            /* standard errors of the patches' difference, below which they can name nothing */
 #define SHOWN_AFTER_GAIN 4 /* the same, of what a gain leaves */
+#define LEAST_PIXELS 32    /* some cause or other fits fewer */
 #define SAME_LIGHT 0.007   /* how far the mean of an encoded picture may be off */
 #define LEAST_SECOND_SHARE 0.8 /* of what a gain leaves */
 
@@ -57,6 +58,8 @@ static bool loses_light(const struct evidence *evidence, const struct suspect *s
 
 static struct suspect find_another(const struct evidence *evidence)
 {
+    if (evidence->sides.selection->pixels < LEAST_PIXELS)
+        return (struct suspect){0};
     struct suspect best = find_in_patches(evidence);
     return is_found(&best) && !loses_light(evidence, &best) ? best : find_clamped_samples(evidence).suspect;
 }

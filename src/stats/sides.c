@@ -99,20 +99,21 @@ void side_read(const struct sides *sides, enum side side, struct window window, 
 
 static double add_cut_block(const struct sides *sides, uint32_t left, uint32_t top, struct reading sums[2])
 {
-    struct reading readings[2][BLOCK_SIDE * BLOCK_SIDE];
-    double pixels = 0;
-    for (uint32_t i = 0; i < BLOCK_SIDE * BLOCK_SIDE; i++) {
-        if (!selection_has(sides->selection, left + i % BLOCK_SIDE, top + i / BLOCK_SIDE))
-            continue;
-        for (enum side side = 0; side < 2; side++) {
-            if (pixels == 0)
-                side_read(sides, side, (struct window){(int)left, (int)top, BLOCK_SIDE, BLOCK_SIDE},
-                          readings[side]);
-            reading_add(&sums[side], &readings[side][i]);
+    uint32_t selected[BLOCK_SIDE * BLOCK_SIDE], count = 0;
+    for (uint32_t i = 0; i < COUNT_OF(selected); i++)
+        if (selection_has(sides->selection, left + i % BLOCK_SIDE, top + i / BLOCK_SIDE))
+            selected[count++] = i;
+    for (enum side side = 0; count && side < 2; side++) {
+        struct reading readings[COUNT_OF(selected)] = {0};
+        side_read(sides, side, (struct window){(int)left, (int)top, BLOCK_SIDE, BLOCK_SIDE}, readings);
+        for (uint32_t i = 0; i < count; i++) {
+            for (size_t c = 0; c < 3; c++) {
+                sums[side].mean[c] += readings[selected[i]].mean[c];
+                sums[side].variance[c] += readings[selected[i]].variance[c];
+            }
         }
-        pixels++;
     }
-    return pixels;
+    return count;
 }
 
 /* From the sums that a plane keeps. The blocks must be of one size. */

@@ -9,14 +9,6 @@ struct reading {
     double mean[3], variance[3];
 };
 
-static inline void reading_add(struct reading *sums, const struct reading *reading)
-{
-    for (size_t c = 0; c < 3; c++) {
-        sums->mean[c] += reading->mean[c];
-        sums->variance[c] += reading->variance[c];
-    }
-}
-
 struct side_reader {
     const struct plane *means; /* NULL: `constant` everywhere */
     const struct plane *noise; /* NULL if it has none */

@@ -233,8 +233,18 @@ def test_a_dark_picture(judge):
     assert only_cause(judge(1e-9 * SCENE, 2e-9 * SCENE, *SEQUENTIAL), "gain")["form"] == "2"
 
 
-def test_a_black_reference_has_no_cause(judge):
+def test_unrelated_pictures_have_no_cause_however_far_apart(judge):
     assert judge(0 * SCENE, SCENE)["causes"] == []
+    assert judge(1000 * SCENE, RAMP)["causes"] == []
+
+
+def test_a_few_pixels_name_no_flip(judge):
+    assert judge([RAMP[:2, ::40]] * 2, [RAMP[:2, 40::-40]] * 2, "--block", 1)["causes"] == []
+
+
+def test_a_gain_that_spares_the_lamp_is_still_named(judge):
+    lamp = (abs(X - 30) < 4) & (Y < 3)
+    assert only_cause(judge(where(lamp, 50), where(lamp, 50, np.pi * SCENE)), "gain")["form"] == "π"
 
 
 def test_pairs_show_a_gain_far_below_the_noise(judge):
