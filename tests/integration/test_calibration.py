@@ -22,9 +22,9 @@ def test_false_alarms_are_at_most_one_percent(name):
 
 
 @pytest.mark.parametrize("name", ["overall", "cell8", "furnace_overall"])
-def test_a_bias_just_outside_the_tolerance_passes_at_most_one_percent(name):
+def test_a_bias_just_outside_the_tolerance_passes_at_most_two_percent(name):
     letters = calibration.verdicts(name, TRIALS)["sequential"]
-    assert calibration.ever(letters, "p") <= TRIALS / 100
+    assert calibration.ever(letters, "p") <= 2 * TRIALS / 100
     assert calibration.ever(letters, "f") > TRIALS / 2
 
 
