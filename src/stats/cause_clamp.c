@@ -17,6 +17,7 @@
 #define LEAST_SHARE 0.7
 #define LAMP_NOISE 10 /* times the median: such a cell's noise is that of a lamp's edge */
 #define SKEW_CELLS 96
+#define BLOCK_SKEW_ERRORS 3 /* allowed for, as it is so noisy */
 #define LEAST_CELLS 8
 
 static double noise_left(const struct spot *cell, enum side clamped)
@@ -141,7 +142,7 @@ static bool is_usable(const struct comparison *comparison, const struct spot *ce
 struct skew {
     struct cumulants pooled;
     double error;   /* of the third */
-    double typical; /* the third over the second, in the median cell; NaN if too few show it */
+    double typical; /* the size of the rare samples in the median cell; NaN if too few show it */
 };
 
 static struct skew skew_of(const struct comparison *comparison, enum side side)
@@ -149,24 +150,30 @@ static struct skew skew_of(const struct comparison *comparison, enum side side)
     const struct evidence *evidence = comparison->evidence;
     const struct plane *plane = evidence->sides.of[side].means;
     struct skew skew = {0};
-    double squares = 0;
+    double squares = 0, errors = 1;
     size_t count = 0;
     for (size_t i = 0; i < evidence->cells.count; i += evidence->cells.count / (SKEW_CELLS + 1) + 1) {
         const struct spot *cell = &evidence->cells.spots[i];
         if (!is_usable(comparison, cell))
             continue;
         struct cumulants cumulants = of_folds(evidence, plane, cell);
-        if (cumulants.second <= 0)
+        if (cumulants.second <= 0) {
             cumulants = of_block(evidence, plane, cell);
+            errors = cumulants.second > 0 ? BLOCK_SKEW_ERRORS : errors;
+        }
         if (cumulants.second <= 0)
             continue;
-        evidence->scratch[count++] = cumulants.third / cumulants.second;
+        /* A cut can leave no skew at all, but samples are never smaller than their variance over their mean.
+         */
+        evidence->scratch[count++] = MAX(cumulants.third / cumulants.second,
+                                         ratio_or_zero(cumulants.second, grey_of(cell->of[side].mean)));
         skew.pooled.second += cumulants.second;
         skew.pooled.third += cumulants.third;
         squares += cumulants.third * cumulants.third;
     }
     skew.typical = count < LEAST_CELLS ? NAN : median(evidence->scratch, count);
-    skew.error = sqrt(MAX(squares - ratio_or_zero(skew.pooled.third * skew.pooled.third, (double)count), 0));
+    skew.error =
+        errors * sqrt(MAX(squares - ratio_or_zero(skew.pooled.third * skew.pooled.third, (double)count), 0));
     return skew;
 }
 
@@ -205,7 +212,6 @@ struct clamp_finding find_clamped_samples(const struct evidence *evidence)
     if (comparison.samples[0] == 0 || comparison.samples[1] == 0 || light <= 0 || light_left <= 0 ||
         light > MOST_LOSS * (light + light_left))
         return finding;
-    /* A cut can leave no skew at all, but samples are never smaller than their variance over their mean. */
     double lost_size = variance / light, least_size = variance_left / light_left;
     if (lost_size < LEAST_LOST_SIZE * least_size * (light + light_left) / light_left)
         return finding;
@@ -215,7 +221,7 @@ struct clamp_finding find_clamped_samples(const struct evidence *evidence)
         (all.pooled.third + all.error - left.pooled.third) / (all.pooled.second - left.pooled.second);
     finding.lost_samples = !isnan(left.typical + all.typical) && lost_size >= LEAST_LOST_SIZE * size_left &&
                            lost_skew >= LEAST_LOST_SKEW * lost_size;
-    if (!finding.lost_samples || lost_size > MOST_LOST_SIZE * MAX(left.typical, least_size))
+    if (!finding.lost_samples || lost_size > MOST_LOST_SIZE * left.typical)
         return finding;
     struct fit fit = fit_loss(&comparison, lost_size);
     finding.suspect.cause.loss = clamp_loss(evidence, clamped);

@@ -11,6 +11,7 @@
 /* Of more blocks than this, fewer patches say as much, as they are well chosen. */
 #define SMALL_PICTURE 4096
 #define CHOSEN_PATCHES 36
+#define LEAST_SPOTS 3
 #define CANDIDATES 24 /* blocks, of which one becomes a patch */
 /* Independent noise leaves a quarter of the pixels this close, in variances. */
 #define CLOSE 0.1
@@ -107,10 +108,9 @@ static double joint_dof(const struct evidence *evidence)
 
 static struct reading smoothed(const struct reading *centre, int width)
 {
-    static const double weights[] = SMOOTHING;
     struct reading sum = {0};
     for (int i = 0; i < 9; i++) {
-        double weight = weights[i / 3] * weights[i % 3];
+        double weight = smoothing[i / 3] * smoothing[i % 3];
         for (size_t c = 0; c < 3; c++) {
             const struct reading *reading = centre + (i / 3 - 1) * width + i % 3 - 1;
             sum.mean[c] += weight * reading->mean[c];
@@ -355,18 +355,21 @@ void fit_add(struct fit *fit, const struct view *view, const struct spot *spot, 
              const struct reading *copy)
 {
     const struct reading *from = &spot->of[changed], *to = &spot->of[other_side(changed)];
-    double after = 0, chance = 0, pull = 0;
+    double before = 0, after = 0, chance = 0, pull = 0;
     for (size_t c = 0; c < 3; c++) {
         double weight = spot->weight, left = to->mean[c] - copy->mean[c];
         double noise = view->noise_factor[other_side(changed)] * to->variance[c] +
                        view->noise_factor[changed] * copy->variance[c];
-        fit->before += spot_size(view, spot, c);
+        before += spot_size(view, spot, c);
         after += weight * (left * left - noise);
         chance += weight * noise;
         fit->left += weight * left;
         fit->light += weight * fabs(to->mean[c]);
         pull += weight * left * (copy->mean[c] - from->mean[c]);
     }
+    fit->before += before;
+    fit->explained_squares += (before - after) * (before - after);
+    fit->by_adding += grey_of(copy->mean) > grey_of(from->mean) ? before - after : 0;
     fit->after += after;
     fit->after_variance += after * after;
     fit->chance += 2 * chance * chance;
@@ -399,6 +402,8 @@ parity_cause cause_of(parity_cause_kind kind, const char *form)
 void suspect_weigh(struct suspect *suspect, double least_share)
 {
     const struct fit *fit = &suspect->fit;
-    if (fit_share(fit, 1) >= least_share && fit->before - fit->after > CLEAR_SIZE * sqrt(fit->size_variance))
+    double explained = fit->before - fit->after;
+    if (fit_share(fit, 1) >= least_share && explained > CLEAR_SIZE * sqrt(fit->size_variance) &&
+        explained * explained > LEAST_SPOTS * fit->explained_squares)
         suspect->cause.explains = fit_share(fit, 0);
 }

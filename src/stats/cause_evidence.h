@@ -14,7 +14,7 @@
 #define CLEAR_SIZE 10    /* standard errors: a size that is told is then right to a fifth */
 #define LEAST_NOISE 1e-6 /* relative: the rounding of floats */
 
-/* A pixel, or the mean over a cell. */
+/* A pixel, or the mean over a cell: here a square of any number of blocks. */
 struct spot {
     struct reading of[2]; /* by enum side */
     double weight;
@@ -26,25 +26,24 @@ struct spot {
 struct view {
     struct spot *spots;
     size_t count;
-    /* Of patches. At a spacing of 2, a spot is a mean of 3x3 pixels with SMOOTHING for weights. */
+    /* Of patches. At a spacing of 2, a spot is a mean of 3x3 pixels with `smoothing` for weights. */
     int spacing;
     /* What turns each side's variances into the noise of the difference. Both are 0 if the sides share their
      * noise, as with equal seeds; what is left of it then counts as unexplained. */
     double noise_factor[2];
 };
 
-#define SMOOTHING                                                                                            \
-    {                                                                                                        \
-        0.25, 0.5, 0.25                                                                                      \
-    }
+static const double smoothing[] = {0.25, 0.5, 0.25};
 
 /* How well a changed copy of one side matches the other. */
 struct fit {
-    double before, after;  /* the size of the difference */
-    double after_variance; /* from its scatter over the spots */
-    double chance;         /* the variance that noise alone gives it, at most */
-    double left, light;    /* weighted sums of what is left, and of the other side */
-    double size_variance;  /* of the change's size, times (before - after)^2 */
+    double before, after;     /* the size of the difference */
+    double after_variance;    /* from its scatter over the spots */
+    double chance;            /* the variance that noise alone gives it, at most */
+    double left, light;       /* weighted sums of what is left, and of the other side */
+    double explained_squares; /* of each spot's part in what it explains */
+    double by_adding;         /* what it explains in the spots that it brightens */
+    double size_variance;     /* of the change's size, times (before - after)^2 */
 };
 
 struct evidence {
@@ -126,7 +125,7 @@ struct suspect {
     struct fit fit;
 };
 
-/* Sets what it explains, if that is surely the least share and its size is known. */
+/* Sets what it explains, if that is surely the least share, over several spots, and its size is known. */
 void suspect_weigh(struct suspect *suspect, double least_share);
 
 #endif

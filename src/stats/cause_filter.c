@@ -12,12 +12,13 @@
 #define LEAST_SHIFT_SHARE 0.7
 #define LEAST_LONG_SHARE 0.85 /* a long shift may fit one edge and slide along it */
 #define LEAST_BLUR_SHARE 0.65
-#define PROMISING 0.15 /* of the difference: a first try that explains less ends a search */
-#define OPPOSITE 0.25  /* of what a filter explains: its opposite must explain less */
-#define ALIKE 0.02     /* of that: fits that are closer go to the simpler */
-#define REPEAT 0.25    /* the same, for whole pixels on a few patches */
-#define ONE_SIDED 0.4  /* of the difference */
-#define AMPLE 40       /* standard errors of the difference, that a search needs at most */
+#define PROMISING 0.15  /* of the difference: a first try that explains less ends a search */
+#define OPPOSITE 0.25   /* of what a filter explains: its opposite must explain less */
+#define ALIKE 0.02      /* of that: fits that are closer go to the simpler */
+#define REPEAT 0.25     /* the same, for whole pixels on a few patches */
+#define ONE_SIDED 0.4   /* of the difference */
+#define LEAST_HALO 0.02 /* of what a blur explains */
+#define AMPLE 40        /* standard errors of the difference, that a search needs at most */
 
 struct taps {
     int first, count; /* the offsets that it reads */
@@ -27,7 +28,7 @@ struct taps {
 enum measure {
     ACROSS,
     DOWN,
-    SIGMA
+    SIGMA,
 };
 
 /* A shift or a blur, as it would turn one side into the other. */
@@ -65,7 +66,6 @@ static struct taps taps_of(double shift, double sigma)
 
 static struct taps smoothed_taps(struct taps taps)
 {
-    static const double smoothing[] = SMOOTHING;
     struct taps wider = {taps.first - 1, taps.count + 2};
     for (int i = 0; i < taps.count; i++)
         for (int k = 0; k < 3; k++)
@@ -333,6 +333,10 @@ struct suspect find_shift(const struct evidence *evidence)
         best = or_simpler(&search, best, axis, floor(best.filter.size[axis] + 0.5));
         best = or_simpler(&search, best, axis, 0);
     }
+    /* A highlight that one side lacks can be shifted out of a patch, but not into it. */
+    if (attempt(&search, reversed(best.filter, other_side(best.filter.changed))).explained <
+        best.explained / 2)
+        return (struct suspect){0};
     bool is_long = fabs(best.filter.size[ACROSS]) + fabs(best.filter.size[DOWN]) > 1.5;
     struct suspect suspect =
         conclude_with(search, best, reversed(best.filter, best.filter.changed),
@@ -377,6 +381,9 @@ struct suspect find_blur(const struct evidence *evidence)
     double sigma = fabs(best.filter.size[SIGMA]);
     struct suspect suspect =
         conclude_with(search, best, blur_of(other_side(sharp), sigma), LEAST_BLUR_SHARE, PARITY_CAUSE_BLUR);
+    /* A highlight that one side lacks can be blurred away, but its halo is then missing. */
+    if (suspect.fit.by_adding < LEAST_HALO * (suspect.fit.before - suspect.fit.after))
+        return (struct suspect){0};
     suspect.cause.sigma = sharp == SIDE_REF ? sigma : -sigma;
     return suspect;
 }

@@ -1,15 +1,17 @@
 /* A gain is fitted to the cells. Lost light that is spread widely looks much like one, so it must also hold
- * in each kind of place: dim and bright, quiet and noisy, and each part of the picture. */
+ * in each kind of place: dim and bright, of each colour, and each part of the picture. */
 #include "stats/cause_search.h"
 #include "stats/estimate.h"
 
 #define ROUNDS 3
 #define LEAST_SHARE 0.9 /* of the difference */
 #define SURE_SHARE 0.97 /* the same, where something speaks against a gain */
-#define SAME_NOISE 0.02 /* how well a few batches know the ratio of the sides' variances */
+#define NOISE_SCATTER 5 /* of one squared sample, over its mean */
+#define LOST_PATHS 15   /* the most noise that they take, over their light */
+#define MOST_NOISE_LOST 0.5
 #define LARGE_GAIN 0.25
-#define LAMP 30 /* times what is dark */
-#define GROUPS 9
+#define LAMP 30       /* times what is dark */
+#define GROUPS 9      /* of cells, at most */
 #define SAME_ERRORS 3 /* factors that are closer are taken for one */
 #define NAME_ERRORS 3
 #define NAME_SLACK 0.001 /* for rounding */
@@ -282,11 +284,16 @@ struct gain_finding find_gain(const struct evidence *evidence)
         share = MIN(share, fit_share(&fit, 0));
         sure_share = MIN(sure_share, fit_share(&fit, 1));
     }
-    /* Lost paths take more of the noise with them than a gain does. */
-    double lost = fabs(gain.mean) - 1, noise_lost = evidence->noise_change - 1;
-    bool suspicious = lost * noise_lost > 0 && fabs(noise_lost) > 2 * fabs(lost) + SAME_NOISE;
+    /* Lost paths take several times as much of the noise as of the light. So may another estimator. */
+    double lost = fabs(gain.mean) - 1, noise_lost = (evidence->noise_change - 1) * (lost < 0 ? -1 : 1);
+    double dof = MIN(evidence->sides.of[SIDE_REF].dof, evidence->sides.of[SIDE_TEST].dof);
+    double noise_error = NOISE_SCATTER / sqrt(dof * (double)evidence->sides.selection->pixels);
+    bool suspicious = noise_lost > 2 * fabs(lost) + MIN(noise_error, fabs(lost));
+    if (noise_lost > 2 * (fabs(lost) + noise_error) &&
+        noise_lost < MIN(LOST_PATHS * fabs(lost), MOST_NOISE_LOST))
+        return finding;
     if (sure_share >= (suspicious || uneven ? SURE_SHARE : LEAST_SHARE) && !leaves_much(&cells, 2) &&
         !leaves_much(&finding.suspect.fit, 3))
-        finding.suspect.cause.explains = MIN(share, MAX(fit_share(&cells, 0), LEAST_SHARE));
+        finding.suspect.cause.explains = MIN(share, fit_share(&cells, -1));
     return finding;
 }

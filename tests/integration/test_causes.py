@@ -238,6 +238,28 @@ def test_unrelated_pictures_have_no_cause_however_far_apart(judge):
     assert judge(1000 * SCENE, RAMP)["causes"] == []
 
 
+@pytest.mark.parametrize("corner", [(16, 16), (19, 20)])
+def test_a_missing_highlight_was_not_shifted_or_blurred_away(judge, corner):
+    plain = np.full((400, 400, 3), 0.3)
+    lit = plain.copy()
+    lit[corner[0] :, corner[1] :][:2, :2] = 20
+    result = judge(lit, plain, "--max-fail", 0, counts=(4, 4))
+    assert result["causes"] == [] and result["spread"]["kind"] == "one_place"
+
+
+def test_one_black_pixel_is_no_sharpening(judge):
+    plain = np.full((*X.shape, 3), 0.3)
+    spotted = where((X == 20) & (Y == 19), 0, plain)
+    assert judge(plain, spotted, "--block", 1, "--max-fail", 0, spp=1024)["causes"] == []
+
+
+def test_even_losses_that_take_much_of_the_noise_are_no_gain(judge):
+    """Long paths are rare, so the 3% of the light that they carry makes 17% of the variance."""
+    rng, shape = np.random.default_rng(1), (2, 16, *SCENE.shape)
+    short, long = 0.97 * rng.gamma(16, 1 / 16, shape), 0.4 * (rng.random(shape[1:]) < 0.075)
+    assert judge(list(SCENE * (short[0] + long)), list(SCENE * short[1]))["causes"] == []
+
+
 def test_a_few_pixels_name_no_flip(judge):
     assert judge([RAMP[:2, ::40]] * 2, [RAMP[:2, 40::-40]] * 2, "--block", 1)["causes"] == []
 
