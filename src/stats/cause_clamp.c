@@ -13,6 +13,7 @@
 #define LEAST_LOST_SIZE 3 /* over the size of the samples that are left */
 #define MOST_LOST_SIZE 40
 #define LEAST_LOST_SKEW 0.5 /* the size of the lost samples by their skew, over that by their variance */
+#define BRIGHTER 0.05
 #define MOST_LOSS 0.6
 #define LEAST_SHARE 0.7
 #define LAMP_NOISE 10 /* times the median: such a cell's noise is that of a lamp's edge */
@@ -191,6 +192,14 @@ static struct fit fit_loss(const struct comparison *comparison, double lost_size
     return fit;
 }
 
+static bool brightens_a_channel(const struct evidence *evidence, enum side clamped)
+{
+    bool brightens = false;
+    for (size_t c = 0; c < 3; c++)
+        brightens |= (clamped == SIDE_TEST ? evidence->scale[c] - 1 : 1 - evidence->scale[c]) > BRIGHTER;
+    return brightens;
+}
+
 struct clamp_finding find_clamped_samples(const struct evidence *evidence)
 {
     const struct view *cells = &evidence->cells;
@@ -209,8 +218,8 @@ struct clamp_finding find_clamped_samples(const struct evidence *evidence)
             variance_left += sample_variance(&comparison, cell, clamped, c);
         }
     }
-    if (comparison.samples[0] == 0 || comparison.samples[1] == 0 || light <= 0 || light_left <= 0 ||
-        light > MOST_LOSS * (light + light_left))
+    if (brightens_a_channel(evidence, clamped) || comparison.samples[0] == 0 || comparison.samples[1] == 0 ||
+        light <= 0 || light_left <= 0 || light > MOST_LOSS * (light + light_left))
         return finding;
     double lost_size = variance / light, least_size = variance_left / light_left;
     if (lost_size < LEAST_LOST_SIZE * least_size * (light + light_left) / light_left)
