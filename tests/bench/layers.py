@@ -1,4 +1,4 @@
-"""False alarms between two equal renderers of 39 channels. See docs/methods.md."""
+"""False alarms between two equal renderers of 39 channels. See docs/calibration.md."""
 
 import argparse
 import tempfile
