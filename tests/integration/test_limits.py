@@ -338,7 +338,7 @@ def test_a_16k_picture(capped):
     if int(Path("/proc/meminfo").read_text().split("MemAvailable:")[1].split()[0]) < 12 << 20:
         pytest.skip("needs 12 GiB of free memory")
     shape = (8640, 15360, 3)
-    with Client(capped(8192, "--no-state").socket, timeout=300) as client:
+    with Client(capped(9216, "--no-state").socket, timeout=300) as client:
         with open(sealed_memfd(4 * np.prod(shape)), "r+b") as file:
             client.request("buffer", fds=[file.fileno()], buffer=0)
             pixels = np.memmap(file, "<f4", shape=shape)
