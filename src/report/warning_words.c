@@ -221,6 +221,12 @@ const char *say_warning(struct sentence out, const struct answer_parts *answer, 
     case CAVEAT_NO_FOLDS:
         say_no_folds(out, name, (double)job->weights.count, figures[1], figures[0] == 0);
         return "no_folds";
+    case CAVEAT_HIDDEN_DETAIL:
+        say(out,
+            "the noise of %s hides fine detail that differs by under about %s; its batches, or a .parity "
+            "file of them, would show more",
+            name, percent(figures[0]).text);
+        return "hidden_detail";
     case CAVEAT_RARE_SAMPLES:
         say(out,
             "this pass gives rare bright samples little weight; with them, the whole picture is within %s",

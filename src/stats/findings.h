@@ -76,7 +76,8 @@ enum caveat {
     CAVEAT_MAX_SAMPLE,  /* what pixels average */
     CAVEAT_EDGE_BLOCKS, /* pixels left out */
     CAVEAT_NOISY_REFERENCE,
-    CAVEAT_NO_FOLDS, /* of one side */
+    CAVEAT_NO_FOLDS,      /* of one side */
+    CAVEAT_HIDDEN_DETAIL, /* of one side; the share of a pixel that its noise hides */
     /* Of the regression method. */
     CAVEAT_RARE_SAMPLES,  /* the bound on the whole picture's plain mean */
     CAVEAT_VALUES_ONLY,   /* an enum roots_lack */

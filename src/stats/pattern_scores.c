@@ -3,12 +3,11 @@
 #include "stats/estimate.h"
 
 #define SATURATION 100 /* the squared z at which a point's say stops growing */
-#define STILL_SIGMAS 3 /* of a still side's noise, which never counts */
 #define LANES 4        /* no more than the margin, into which a row's last may reach */
 
 /* A filter takes a window as one long row. What it makes of the margin's outer part is never used. */
 struct scoring {
-    const struct window *window;
+    const struct fold_window *window;
     const struct pattern_sides *sides;
     size_t pitch, count;
     window_values sum[GROUPS], squares[GROUPS]; /* weighted, of the group's differences */
@@ -58,7 +57,7 @@ static void largest_along(float *restrict into, const float *restrict values, si
 /* One more sample may hit what is brightest nearby. A firefly, being on one side, sets no step. */
 static void set_steps(struct scoring *at)
 {
-    const struct window *window = at->window;
+    const struct fold_window *window = at->window;
     float per_sample = (float)(1 / at->sides->samples);
     float largest = (float)MIN(at->sides->hearing->question->max_sample / at->sides->unit, WINDOW_LARGEST);
     for (size_t i = 0; i < at->count; i++) {
@@ -179,7 +178,7 @@ static inline float total_of(lanes values)
 
 static void project(const struct scoring *at, size_t group, struct template_sums *sums)
 {
-    const struct window *window = at->window;
+    const struct fold_window *window = at->window;
     size_t held = group_size(at->sides, group);
     const float *folds[FOLDS / GROUPS];
     for (size_t k = 0; k < FOLDS / GROUPS; k++)
@@ -278,7 +277,7 @@ static void score_shift(struct scoring *at, size_t step, size_t group, struct te
     project(at, group, sums);
 }
 
-void score_window(const struct window *window, const struct pattern_sides *sides, void *room,
+void score_window(const struct fold_window *window, const struct pattern_sides *sides, void *room,
                   struct pattern_sums *sums)
 {
     struct scoring *at = room;

@@ -34,7 +34,7 @@ struct pattern_sums {
 };
 
 size_t scoring_bytes(void);
-void score_window(const struct window *window, const struct pattern_sides *sides, void *room,
+void score_window(const struct fold_window *window, const struct pattern_sides *sides, void *room,
                   struct pattern_sums *sums);
 
 #endif

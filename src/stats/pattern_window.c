@@ -5,6 +5,7 @@
 #include "stats/bounds.h"
 #include "stats/rounding.h"
 
+#define HIDDEN_TOLERANCES 2
 #define LEAST_FLOOR 1e-9 /* of the unit */
 
 static bool lacks_folds(const struct hearing *hearing, enum side side, const struct pattern_side *found)
@@ -74,6 +75,8 @@ static double unit_of(const struct hearing *hearing)
 bool pattern_sides_init(struct pattern_sides *sides, const struct hearing *hearing)
 {
     *sides = (struct pattern_sides){hearing, .folds = FOLDS, .samples = INFINITY, .unit = unit_of(hearing)};
+    sides->least_floor = BOUNDS_FLOOR * MAX(hearing->question->abs_tolerance / hearing->result->tolerance,
+                                            hearing->magnitude / 100);
     bool lacking = false;
     for (enum side side = SIDE_REF; side <= SIDE_TEST; side++) {
         struct pattern_side *found = &sides->sides[side];
@@ -108,13 +111,27 @@ bool pattern_sides_init(struct pattern_sides *sides, const struct hearing *heari
     return true;
 }
 
+void warn_of_hidden_detail(const struct pattern_sides *sides)
+{
+    const struct hearing *hearing = sides->hearing;
+    for (enum side side = SIDE_REF; side <= SIDE_TEST; side++) {
+        const struct plane *plane = plane_on(hearing, side), *other = plane_on(hearing, !side);
+        double variance = side_is(plane, PARITY_NOISE_BORROWED)
+                              ? sides->lent * relative_variance(other) * pixel_variance_scale(other->job)
+                              : sides->sides[side].least_relative_variance;
+        double hidden = STILL_SIGMAS * sqrt(variance);
+        if (hidden > HIDDEN_TOLERANCES * hearing->result->tolerance && is_picture(plane->job))
+            warn(hearing, (struct warning){CAVEAT_HIDDEN_DETAIL, side, {hidden}});
+    }
+}
+
 /* The lattice's column or row for a place in the window. */
 static uint32_t clamped(uint32_t first, size_t place, uint32_t count)
 {
     return (uint32_t)MIN(MAX(first + place, WINDOW_MARGIN) - WINDOW_MARGIN, count - 1);
 }
 
-static void read_fold(const struct window *window, const struct lattice *lattice, const float *fold,
+static void read_fold(const struct fold_window *window, const struct lattice *lattice, const float *fold,
                       float *restrict into)
 {
     size_t before = WINDOW_MARGIN - MIN(window->rect.x, WINDOW_MARGIN),
@@ -132,8 +149,8 @@ static void read_fold(const struct window *window, const struct lattice *lattice
 }
 
 /* Adds `share` of the values to one of the comparison's folds. */
-static void add_to_fold(struct window *window, const struct pattern_sides *sides, enum side side, size_t fold,
-                        const float *restrict values, float share)
+static void add_to_fold(struct fold_window *window, const struct pattern_sides *sides, enum side side,
+                        size_t fold, const float *restrict values, float share)
 {
     float *restrict difference = window->difference[fold], *restrict middle = window->middle[fold % GROUPS],
                     *restrict mean = window->mean[side];
@@ -146,7 +163,7 @@ static void add_to_fold(struct window *window, const struct pattern_sides *sides
     }
 }
 
-static void add_side(struct window *window, const struct pattern_sides *sides, enum side side)
+static void add_side(struct fold_window *window, const struct pattern_sides *sides, enum side side)
 {
     const struct pattern_side *found = &sides->sides[side];
     for (size_t fold = 0; !found->fold_count && fold < sides->folds; fold++)
@@ -159,8 +176,8 @@ static void add_side(struct window *window, const struct pattern_sides *sides, e
     }
 }
 
-static void read_still(struct window *window, const struct pattern_sides *sides, enum side side, size_t i,
-                       struct lattice_place place)
+static void read_still(struct fold_window *window, const struct pattern_sides *sides, enum side side,
+                       size_t i, struct lattice_place place)
 {
     const struct pattern_side *still = &sides->sides[side];
     struct pixel pixel = still->plane ? plane_pixel(still->plane, place.x, place.y) : (struct pixel){0};
@@ -186,7 +203,7 @@ static double floor_at(const struct hearing *hearing, struct lattice_place place
 }
 
 /* What depends on a point's place in the picture. Returns how many are selected. */
-static size_t read_places(struct window *window, const struct pattern_sides *sides)
+static size_t read_places(struct fold_window *window, const struct pattern_sides *sides)
 {
     const struct hearing *hearing = sides->hearing;
     const struct grid *grid = &hearing->test->job->grid;
@@ -212,22 +229,20 @@ static size_t read_places(struct window *window, const struct pattern_sides *sid
     return selected;
 }
 
-static void set_floor(struct window *window, const struct pattern_sides *sides)
+static void set_floor(struct fold_window *window, const struct pattern_sides *sides)
 {
     const struct hearing *hearing = sides->hearing;
     const struct accumulator *ref = job_of(hearing->ref), *test = hearing->test->job;
-    double least =
-        MAX(hearing->question->abs_tolerance / hearing->result->tolerance, hearing->magnitude / 100);
     double at_zero = rounding_error(ref, 0) + rounding_error(test, 0);
     float share = (float)(BOUNDS_FLOOR + rounding_error(ref, 1) + rounding_error(test, 1) - at_zero);
-    float constant = (float)MIN((BOUNDS_FLOOR * least + at_zero) / sides->unit + LEAST_FLOOR, WINDOW_LARGEST);
+    float constant = (float)MIN((sides->least_floor + at_zero) / sides->unit + LEAST_FLOOR, WINDOW_LARGEST);
     for (size_t i = 0; i < window->count; i++) {
         float size = MAX(fabsf(window->mean[SIDE_REF][i]), fabsf(window->mean[SIDE_TEST][i]));
         window->floor[i] = share * MAX(size, window->floor[i]) + constant;
     }
 }
 
-static void mark_inside(struct window *window, const struct lattice *lattice)
+static void mark_inside(struct fold_window *window, const struct lattice *lattice)
 {
     parity_rect rect = window->rect;
     for (size_t y = 0, i = 0; i < window->count; y++) {
@@ -241,7 +256,7 @@ static void mark_inside(struct window *window, const struct lattice *lattice)
     }
 }
 
-bool window_load(struct window *window, const struct pattern_sides *sides, parity_rect rect)
+bool window_load(struct fold_window *window, const struct pattern_sides *sides, parity_rect rect)
 {
     window->rect = rect;
     window->pitch = rect.width + 2 * WINDOW_MARGIN;

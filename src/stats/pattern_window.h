@@ -6,6 +6,7 @@
 
 #define LEAST_FOLDS 4
 #define WINDOW_LARGEST 1e12 /* units; a limit on what the caller declares */
+#define STILL_SIGMAS 3      /* of a still side's noise, which never counts */
 #define GROUPS 4            /* of folds. Each is held out in turn */
 #define WINDOW_SIDE 52      /* points */
 #define WINDOW_MARGIN 6     /* how far a template looks */
@@ -29,6 +30,7 @@ struct pattern_sides {
     double weights[FOLDS]; /* of those; they add up to 1 */
     double samples;        /* of the lighter side that has folds; infinite if neither has */
     uint64_t pushes;       /* the fewest of a side that has folds, or 0 */
+    double least_floor;    /* the difference that never counts, however dark a point is */
     double lent;           /* a picture's borrowed variance, over the other side's */
     double unit;           /* about the picture's mean magnitude */
     bool noisy_still;
@@ -47,6 +49,9 @@ static inline double group_weight(const struct pattern_sides *sides, size_t grou
     return weight;
 }
 
+/* Warns of a picture whose noise hides patterns well above the tolerance. */
+void warn_of_hidden_detail(const struct pattern_sides *sides);
+
 /* False, after a warning, if a side lacks what the test takes. */
 bool pattern_sides_init(struct pattern_sides *sides, const struct hearing *hearing);
 
@@ -54,7 +59,7 @@ bool pattern_sides_init(struct pattern_sides *sides, const struct hearing *heari
 typedef float window_values[WINDOW_ROOM];
 
 /* Rows of `pitch` points, with a margin all round. Past the picture's edge its last point is repeated. */
-struct window {
+struct fold_window {
     parity_rect rect; /* on the lattice, without the margin */
     size_t pitch, count;
     window_values difference[FOLDS]; /* test - ref; 0 where not selected */
@@ -68,6 +73,6 @@ struct window {
 };
 
 /* False if nothing in it is selected. */
-bool window_load(struct window *window, const struct pattern_sides *sides, parity_rect rect);
+bool window_load(struct fold_window *window, const struct pattern_sides *sides, parity_rect rect);
 
 #endif

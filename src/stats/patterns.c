@@ -1,11 +1,13 @@
 #include "stats/patterns.h"
 
 #include "stats/bounds.h"
+#include "stats/pattern_pixels.h"
 #include "stats/pattern_scores.h"
 #include "stats/result.h"
 
 /* Each pair of groups is counted twice, and a gain that depends on the difference adds up to a half more. */
 #define LEARNED_INFLATION 2.5
+#define PIXELS_SHARE 0.01
 #define FEW_FOLDS 7
 #define EARLY_PUSHES 32
 
@@ -15,13 +17,13 @@ static const struct {
     parity_pattern_kind kind;
     double share;
 } tested[] = {
-    [TEMPLATE_FINE] = {PARITY_PATTERN_FINE, 0.15},     [TEMPLATE_WIDE] = {PARITY_PATTERN_WIDE, 0.15},
+    [TEMPLATE_FINE] = {PARITY_PATTERN_FINE, 0.14},     [TEMPLATE_WIDE] = {PARITY_PATTERN_WIDE, 0.15},
     [TEMPLATE_BLUR] = {PARITY_PATTERN_BLUR, 0.25},     [TEMPLATE_SHIFT_X] = {PARITY_PATTERN_SHIFT, 0.05},
     [TEMPLATE_SHIFT_Y] = {PARITY_PATTERN_SHIFT, 0.05},
 };
 
 struct workspace {
-    struct window window;
+    struct fold_window window;
     double scoring[];
 };
 
@@ -146,8 +148,17 @@ enum pattern_outcome patterns_judge(const struct hearing *hearing, double alpha,
             pattern->clarity = clarity;
         }
     }
-    if (!hinted && pattern->clarity <= 1)
-        return PATTERN_ABSENT;
-    footprint_locate(&sums.footprint, hearing, pattern);
-    return pattern->clarity > 1 ? PATTERN_FOUND : PATTERN_HINTED;
+    if (hinted || pattern->clarity > 1)
+        footprint_locate(&sums.footprint, hearing, pattern);
+    if (pattern->clarity > 1)
+        return PATTERN_FOUND;
+
+    struct pixel_findings pixels =
+        judge_pixels(hearing, alpha * PIXELS_SHARE / looks_worth(&sides), sides.least_floor);
+    if (pixels.pattern.clarity > pattern->clarity || (pixels.hinted && !hinted))
+        *pattern = pixels.pattern;
+    if (pattern->clarity > 1)
+        return PATTERN_FOUND;
+    warn_of_hidden_detail(&sides);
+    return hinted || (pixels.hinted && sides.pushes <= EARLY_PUSHES) ? PATTERN_HINTED : PATTERN_ABSENT;
 }

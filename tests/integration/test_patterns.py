@@ -91,8 +91,22 @@ def test_the_same_checkerboard_passes(python):
     assert result.verdict == "pass" and result.pattern.clarity < 1
 
 
-def test_two_colours_of_one_sum_are_told_apart(python):
-    assert_fails_by_pattern(compare(python, board(colour=(1, -1, 0)), board(colour=(-1, 1, 0))))
+@pytest.mark.parametrize("colour", [(1, -1, 0), (4, -2.5, 0)], ids=["one sum", "one grey"])
+def test_two_colours_are_told_apart(python, colour):
+    assert_fails_by_pattern(compare(python, board(colour=colour), 2 - board(colour=colour), (12, 12)))
+
+
+def test_two_colours_of_one_grey_do_not_pass_at_the_first_look(python):
+    ref = board(colour=(4, -2.5, 0))
+    assert compare(python, ref, 2 - ref, (4, 4), tolerance=0.05).verdict != "pass"
+
+
+@pytest.mark.parametrize("spp", [16, 4096])
+def test_a_picture_whose_noise_hides_detail_says_so(tmp_path, spp):
+    ctl("export", write_batches(tmp_path / "ref", frames(1, board(), 16, spp)), tmp_path / "ref.exr")
+    test = write_batches(tmp_path / "test", frames(2, board()))
+    result = ctl_json("compare", tmp_path / "ref.exr", test, SEQUENTIAL, expect=None)
+    assert ("hidden_detail" in result["warning_codes"]) == (spp == 16)
 
 
 @pytest.mark.parametrize("size", [(128, 160), (720, 1283)], ids=["every pixel", "a lattice"])

@@ -9,7 +9,7 @@ from scipy import ndimage, stats
 FOLDS, GROUPS, MARGIN = 16, 4, 6
 GREY = np.array([0.3125, 0.5, 0.1875])
 SATURATION, FLOOR = 100, 1e-4
-SHARES = {"fine": 0.15, "wide": 0.15, "blur": 0.25, "shift_x": 0.05, "shift_y": 0.05}
+SHARES = {"fine": 0.14, "wide": 0.15, "blur": 0.25, "shift_x": 0.05, "shift_y": 0.05}
 LEARNED = ("fine", "wide")
 
 
