@@ -8,6 +8,7 @@
 #include "proto/question.h"
 #include "report/differences.h"
 #include "stats/difference_map.h"
+#include "stats/result.h"
 
 static size_t shrunk_pixels(const parity_result *result)
 {
@@ -51,6 +52,7 @@ static int draw(const char *path, const struct query *query, const parity_result
     struct sides sides = sides_of(question, planes.ref, planes.test, &selection);
     struct difference_map difference = {pictures + 2 * values, shrink, result->absolute};
     difference_map_fill(&difference, &sides, workspace);
+    difference_map_add_regions(&difference, result);
 
     char value[3 * sizeof(struct figure) + 4];
     bool grey = expected[0] == expected[1] && expected[1] == expected[2];
@@ -58,7 +60,8 @@ static int draw(const char *path, const struct query *query, const parity_result
              number(expected[1], 6).text, number(expected[2], 6).text);
     struct figure differences[PARITY_REGIONS_MAX];
     for (uint32_t i = 0; i < result->region_count; i++)
-        differences[i] = region_difference(result, i);
+        differences[i] =
+            result_failed_by_pattern(result) ? (struct figure){"detail"} : region_difference(result, i);
     struct heat_map map = {.result = result,
                            .differences = differences,
                            .ref_name = question->ref ? question->ref

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "report/differences.h"
+#include "stats/result.h"
 
 #define SAME_FACTOR 0.2 /* factors whose distances from 1 differ by less than this share are said as one */
 
@@ -11,29 +12,40 @@ static bool has_form(const parity_cause *cause, const char *start)
     return strncmp(cause->form, start, strlen(start)) == 0;
 }
 
-/* With two digits of its distance from 1, such as 1.0031. */
-static struct figure factor_figure(double factor)
+static bool is_black(const parity_cause *cause)
+{
+    return cause->factor[0] == 0 && cause->factor[1] == 0 && cause->factor[2] == 0;
+}
+
+/* Enough for two digits of the largest distance from 1, such as 1.0031: no factor is known better. */
+static int factor_digits(const double factor[3])
 {
     int digits = 3;
-    for (double distance = fabs(factor - 1); distance < 0.095 && digits < 6; distance *= 10)
+    double distance = MAX(fabs(factor[0] - 1), MAX(fabs(factor[1] - 1), fabs(factor[2] - 1)));
+    for (; distance < 0.095 && digits < 6; distance *= 10)
         digits++;
-    return number(factor, digits);
+    return digits;
 }
 
 static void say_gain(struct sentence out, const parity_result *result, const parity_cause *cause)
 {
     const double *factor = cause->factor;
     double mean = (factor[0] + factor[1] + factor[2]) / 3, apart = 0;
+    int digits = factor_digits(factor);
+    if (is_black(cause)) {
+        say(out, "the test is black");
+        return;
+    }
     for (size_t c = 0; c < 3; c++)
         apart = MAX(apart, fabs(factor[c] - mean));
     say(out, "the test is the %s times ", result->furnace ? "expected value" : "reference");
     if (cause->form[0])
-        say(out, "%s (measured: %s)", cause->form, factor_figure(mean).text);
+        say(out, "%s (measured: %s)", cause->form, number(mean, digits).text);
     else if (apart <= SAME_FACTOR / 2 * MIN(fabs(mean - 1), 0.1))
-        say(out, "%s", factor_figure(mean).text);
+        say(out, "%s", number(mean, digits).text);
     else
         for (uint32_t c = 0; c < channel_count(result); c++)
-            say(out, "%s%s in %s", c ? ", " : "", factor_figure(factor[c]).text, channel_name(result, c));
+            say(out, "%s%s in %s", c ? ", " : "", number(factor[c], digits).text, channel_name(result, c));
 }
 
 static void say_shift(struct sentence out, const parity_cause *cause)
@@ -66,7 +78,7 @@ static void say_cause(struct sentence out, const parity_result *result, const pa
         say_shift(out, cause);
         break;
     case PARITY_CAUSE_BLUR:
-        say(out, "the test is %s, by a blur of %s px", cause->sigma > 0 ? "softer" : "sharper",
+        say(out, "the test is %s a blur of %s px", cause->sigma > 0 ? "softer, by" : "sharper, as if rid of",
             number(fabs(cause->sigma), 2).text);
         break;
     case PARITY_CAUSE_FLIP:
@@ -85,6 +97,8 @@ static void say_cause(struct sentence out, const parity_result *result, const pa
     case PARITY_CAUSE_CLAMP:
         say(out, "the %s's bright %s are clamped", cause->loss < 0 ? "reference" : "test",
             has_form(cause, "pixels") ? "pixels" : "samples");
+        if (!isnan(cause->level))
+            say(out, " at %s", number(cause->level, 3).text);
         say(out, ", losing %s of the light", percent(fabs(cause->loss)).text);
         break;
     }
@@ -143,11 +157,47 @@ void say_causes(struct sentence out, const parity_result *result)
             spreads[result->spread].place);
 }
 
+static bool has_word(const char *name, const char *const *words)
+{
+    while (*words && !strcasestr(name, *words))
+        words++;
+    return *words != NULL;
+}
+
+/* NULL for a layer that holds light, as far as its name tells. */
+static const char *layer_advice(const char *layer)
+{
+    static const char *const surface[] = {"normal", "depth", "mist", "position", "vector", "motion", NULL},
+                             *const material[] = {"albedo", "diffcol", "glosscol", "transcol", "rough", NULL};
+    const char *dot = strrchr(layer, '.'), *last = dot ? dot + 1 : layer;
+    if (strcasecmp(last, "A") == 0 || strcasestr(last, "alpha"))
+        return "check the film's transparency, holdouts, and cut-out or transparent materials";
+    if (has_word(last, surface) || !strcasecmp(last, "Z") || !strcasecmp(last, "N") ||
+        !strcasecmp(last, "UV"))
+        return "check the geometry, the camera, and the space and units in which this layer is written";
+    return has_word(last, material) ? "check the materials and textures that this layer records" : NULL;
+}
+
+static const char *advice_without_cause(const parity_result *result)
+{
+    if (result_failed_by_pattern(result))
+        return "check how textures are looked up, the pixel filter, and how pixels are addressed";
+    if (layer_advice(result->layer))
+        return layer_advice(result->layer);
+    return has_spread(result) ? spreads[result->spread].advice : "";
+}
+
 void say_what_to_check(struct sentence out, const parity_result *result)
 {
     const parity_cause *cause = result->causes;
     if (!has_cause(result, 0))
-        say(out, "%s", has_spread(result) ? spreads[result->spread].advice : "");
+        say(out, "%s", advice_without_cause(result));
+    else if (is_black(cause))
+        say(out, "check that the test rendered anything, and that the right buffer was read back");
+    else if (cause->kind == PARITY_CAUSE_FLIP && has_form(cause, "horizontal"))
+        say(out, "check the camera's handedness, and the direction of the film's x axis");
+    else if (cause->kind == PARITY_CAUSE_GAIN && layer_advice(result->layer))
+        say(out, "%s", layer_advice(result->layer));
     else if (cause->kind == PARITY_CAUSE_GAIN && strstr(cause->form, "π"))
         say(out,
             "check the π in the BRDFs, the pdfs' solid angles, and the lights' units (power or radiance)");

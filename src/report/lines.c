@@ -84,8 +84,8 @@ static bool say_local_size(struct sentence out, const struct answer_parts *answe
     const parity_region *region = result->regions;
     if (reason_of(answer) == REASON_PATTERN && !isnan(result->pattern.size)) {
         say(out, "about %s in a pixel", percent(result->pattern.size).text);
-    } else if (reason_of(answer) == REASON_PATTERN) {
-        say(out, "%s times what chance allows", number(result->pattern.clarity, 2).text);
+    } else if (reason_of(answer) == REASON_PATTERN || reason_of(answer) == REASON_ROOTS_ALONE) {
+        say(out, "%s times what chance allows", number(answer->findings->clarity, 2).text);
     } else if (reason_of(answer) != REASON_ROOTS_DIFFER && result->verdict == PARITY_FAIL &&
                result->region_count && !whole_differs(result, *channel)) {
         *channel = region->channel;
@@ -127,10 +127,22 @@ static void say_worst_block(struct sentence out, const parity_result *result)
 
 static void say_pattern_place(struct sentence out, const parity_result *result)
 {
-    bool everywhere = is_whole_picture(result, &result->pattern.where);
-    say(out, "in the fine detail, %s", everywhere ? "across the picture" : "mostly of ");
-    if (!everywhere)
+    say(out, "in the fine detail, ");
+    if (isnan(result->pattern.size)) {
+        say(out, "too faint to locate");
+    } else if (is_whole_picture(result, &result->pattern.where)) {
+        say(out, "across the picture");
+    } else {
+        say(out, "mostly of ");
         say_rect(out, &result->pattern.where);
+    }
+}
+
+static void say_place(struct sentence out, const parity_result *result, const parity_rect *rect)
+{
+    say(out, "%s", is_whole_picture(result, rect) ? "across the picture" : "in ");
+    if (!is_whole_picture(result, rect))
+        say_rect(out, rect);
 }
 
 static void say_regions(struct sentence out, const parity_result *result)
@@ -138,13 +150,18 @@ static void say_regions(struct sentence out, const parity_result *result)
     static const char *const ways[2][2] = {{"darker", "brighter"}, {"lower", "higher"}};
     uint32_t named = MIN(result->region_count, REGIONS_NAMED),
              more = result->region_count - named + result->regions_omitted;
+    const char *const *way = ways[result->absolute != 0];
     for (const parity_region *region = result->regions; region < result->regions + named; region++) {
+        bool twin = region + 1 < result->regions + named &&
+                    memcmp(&region->rect, &region[1].rect, sizeof region->rect) == 0;
         bool up = region->difference > 0, first = region == result->regions;
         say(out, "%s", first ? "" : more ? ", " : " and ");
         if (!noise_changed(result) && (first || up != (region[-1].difference > 0)))
-            say(out, "%s ", ways[result->absolute != 0][up]);
-        say(out, "in ");
-        say_rect(out, &region->rect);
+            say(out, "%s ", way[up]);
+        if (!noise_changed(result) && twin && up != (region[1].difference > 0))
+            say(out, "and %s by turns ", way[!up]);
+        say_place(out, result, &region->rect);
+        region += twin;
     }
     if (more)
         say(out, ", and in %u more", more);
@@ -238,12 +255,16 @@ static void say_why_it_fails(struct sentence out, const struct answer_parts *ans
             result->noise_ratio > 1 ? "more" : "less");
         return;
     }
+    if (reason_of(answer) == REASON_ROOTS_ALONE) {
+        say(out, "the values are spread differently, as by noise of another shape or a faint fine pattern");
+        return;
+    }
     if (result->change == PARITY_CHANGE_EITHER) {
         say(out, "a change of noise moves typical pixels too, and the plain means do not settle it");
         return;
     }
-    /* The summary says so, when the roots alone show it. */
-    if (result->change == PARITY_CHANGE_BRIGHTNESS && reason_of(answer) != REASON_ROOTS_DIFFER)
+    /* The summary says so when the roots alone show it, and a pattern need not change the brightness. */
+    if (result->change == PARITY_CHANGE_BRIGHTNESS && reason_of(answer) == REASON_CELLS_DIFFER)
         say(out, "the brightness changed; ");
     size_t length = strlen(out.text);
     say_causes(out, result);
@@ -291,8 +312,11 @@ static const char *why_undecided(const struct answer_parts *answer)
     case REASON_PATTERN_HINT:
         return "it differs more than noise usually does, but not yet beyond doubt";
     default:
-        return has_warning(answer, CAVEAT_HALF) ? "rounding to 16-bit floats hides a difference of this size"
-               : has_warning(answer, CAVEAT_NOISY_REFERENCE)
+        if (has_warning(answer, CAVEAT_HALF))
+            return "rounding to 16-bit floats hides a difference of this size";
+        if (answer->findings->dark_blocker)
+            return "that part is all but black, so a share of its brightness is tiny beside its noise";
+        return has_warning(answer, CAVEAT_NOISY_REFERENCE)
                    ? "the reference is too noisy: more samples of the test alone cannot bring a pass"
                    : "there is still too much noise to rule out a difference of that size";
     }
@@ -319,10 +343,13 @@ static void say_why(struct sentence out, const struct answer_parts *answer)
         say(out, "%s", why_undecided(answer));
 }
 
-static void say_check(struct sentence out, const parity_result *result)
+static void say_check(struct sentence out, const struct answer_parts *answer)
 {
+    const parity_result *result = answer->result;
     size_t length = strlen(out.text);
-    if (result->change == PARITY_CHANGE_NOISE)
+    if (reason_of(answer) == REASON_ROOTS_ALONE)
+        say(out, "check the sampler and the textures, or judge the brightness with --method sequential");
+    else if (result->change == PARITY_CHANGE_NOISE)
         say(out, "if the sampling was meant to change, judge the brightness with --method sequential");
     else if (result->change == PARITY_CHANGE_EITHER)
         say(out, "render more batches to tell which, or judge the brightness with --method sequential");
@@ -353,10 +380,16 @@ static void say_work(struct sentence out, const struct answer_parts *answer)
     }
 }
 
-static void say_passing_options(struct sentence out, const parity_result *result)
+static void say_passing_options(struct sentence out, const struct answer_parts *answer)
 {
-    bool by_tolerance = !isnan(result->passing_tolerance);
-    if (by_tolerance)
+    const parity_result *result = answer->result;
+    /* The share that a black part needs would let anything through elsewhere. */
+    bool dark = answer->findings->dark_blocker;
+    bool by_tolerance =
+        dark ? answer->findings->passing_abs_tolerance > 0 : !isnan(result->passing_tolerance);
+    if (by_tolerance && dark)
+        say(out, "; --abs-tolerance %s", number(answer->findings->passing_abs_tolerance, 6).text);
+    else if (by_tolerance)
         say(out, "; --tolerance %s%%", number(100 * result->passing_tolerance, 6).text);
     if (result->passing_finest)
         say(out, "%s--finest %u", by_tolerance ? " or " : "; ", result->passing_finest);
@@ -364,10 +397,10 @@ static void say_passing_options(struct sentence out, const parity_result *result
         say(out, " would pass now");
 }
 
-/* `second` is the sequential method's answer to a block question. */
-static void say_second_opinion(struct sentence out, const parity_result *result,
-                               const struct answer_parts *second)
+static void say_second_opinion(struct sentence out, const struct answer_parts *answer)
 {
+    const struct answer_parts *second = answer->second;
+    const parity_result *result = answer->result;
     parity_verdict verdict = second->result->verdict;
     if (verdict == PARITY_UNDECIDED) {
         say(out, "--method sequential says undecided: go by that, and ");
@@ -378,7 +411,7 @@ static void say_second_opinion(struct sentence out, const parity_result *result,
                                 : "nothing: --method sequential says pass too");
     } else {
         say(out, "--method sequential says fail%s ", is_disputed(result) ? ": go by that, and" : " too;");
-        say_check(out, is_disputed(result) ? second->result : result);
+        say_check(out, is_disputed(result) ? second : answer);
     }
 }
 
@@ -392,12 +425,12 @@ static void say_what_to_do(struct sentence out, const struct answer_parts *answe
     } else if (has_warning(answer, CAVEAT_RUNNING_AVERAGES) && !answer->second) {
         say(out, "mend the pushes as the warning says, and ask again");
     } else if (answer->second) {
-        say_second_opinion(out, result, answer->second);
+        say_second_opinion(out, answer);
     } else if (result->verdict == PARITY_FAIL) {
-        say_check(out, result);
+        say_check(out, answer);
     } else if (result->verdict == PARITY_UNDECIDED) {
         say_work(out, answer);
-        say_passing_options(out, result);
+        say_passing_options(out, answer);
     } else if (result->typical) {
         say(out, "nothing, unless rare bright samples matter: --method sequential bounds those too");
     } else {

@@ -75,6 +75,9 @@ void say_reason(struct sentence out, const struct answer_parts *answer)
                 ? "the brightness or the noise has changed; it is too soon to tell which"
                 : "the brightness of typical pixels has changed");
         break;
+    case REASON_ROOTS_ALONE:
+        say(out, "typical pixels have changed, though no change shows in the cells' means or the noise");
+        break;
     case REASON_TYPICAL_WITHIN:
         say(out, "the brightness of typical pixels is within %s overall",
             scale_bound(result, result->scale_count - 1).text);

@@ -5,6 +5,7 @@
 #include "report/differences.h"
 #include "report/result.h"
 #include "stats/grid.h"
+#include "stats/result.h"
 
 #define REGIONS_SHOWN 3
 #define SENTENCE_MAX 2048
@@ -64,21 +65,24 @@ static void print_layers(FILE *out, const struct palette *palette, const parity_
 static void print_channels(FILE *out, const struct palette *palette, const parity_result *result)
 {
     for (uint32_t c = 0; c < channel_count(result) && !isnan(result->difference[c]); c++)
-        print_row(out, palette->dim, palette, channel_name(result, c), "%s: %s against %s",
-                  bounded_difference(result, c).text, number(result->test_mean[c], 6).text,
-                  number(result->ref_mean[c], 6).text);
+        print_row(out, palette->dim, palette, channel_name(result, c), "%s%s %s against %s",
+                  bounded_difference(result, c).text,
+                  result->typical ? " for typical pixels; plain means" : ":",
+                  number(result->test_mean[c], 6).text, number(result->ref_mean[c], 6).text);
 }
 
 static void print_region(FILE *out, const struct palette *palette, const parity_result *result, uint32_t i)
 {
     const parity_region *region = &result->regions[i];
     char clearest[80] = "";
-    if (MAX(region->rect.width, region->rect.height) > region->cell && !result->absolute)
+    if (MAX(region->rect.width, region->rect.height) > region->cell && !result->absolute &&
+        !result_failed_by_pattern(result))
         snprintf(clearest, sizeof clearest, "; its clearest %ux%u, %s", region->cell, region->cell,
                  signed_percent(region->difference).text);
-    print_row(out, palette->dim, palette, i == 0 ? "regions" : "", "%ux%u at (%u, %u): %s in %s%s",
+    print_row(out, palette->dim, palette, i == 0 ? "regions" : "", "%ux%u at (%u, %u): %s%s in %s%s",
               region->rect.width, region->rect.height, region->rect.x, region->rect.y,
-              region_difference(result, i).text, channel_name(result, region->channel), clearest);
+              region_difference(result, i).text, result->typical ? " for typical pixels" : "",
+              channel_name(result, region->channel), clearest);
 }
 
 static void print_places(FILE *out, const struct palette *palette, const parity_result *result)

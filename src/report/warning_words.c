@@ -192,9 +192,7 @@ const char *say_warning(struct sentence out, const struct answer_parts *answer, 
             number(figures[0], 3).text, number(question->floor, 6).text);
         return "dark";
     case CAVEAT_FEW_SAMPLES:
-        say(out,
-            "too few samples to see a difference under %s, so this pass says little; "
-            "--method sequential stays undecided until it can tell",
+        say(out, "too few samples to see a difference under %s, so this pass says little",
             visible_overall(result).text);
         return "few_samples";
     case CAVEAT_NARROW_FAIL:

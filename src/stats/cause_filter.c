@@ -19,6 +19,9 @@
 #define ONE_SIDED 0.4   /* of the difference */
 #define LEAST_HALO 0.02 /* of what a blur explains */
 #define AMPLE 40        /* standard errors of the difference, that a search needs at most */
+/* Sharpening the softer side must explain this many standard errors, or this share of the difference. */
+#define OWN_ERRORS 3
+#define OWN_SHARE 0.1
 
 struct taps {
     int first, count; /* the offsets that it reads */
@@ -35,6 +38,7 @@ enum measure {
 struct filter {
     enum side changed;
     double size[3]; /* by enum measure */
+    bool undone;    /* a blur's change is subtracted, which sharpens with little gain of noise */
 };
 
 static struct taps taps_of(double shift, double sigma)
@@ -106,6 +110,15 @@ struct search {
     size_t step; /* from one patch to the next */
 };
 
+/* Makes a blurred pixel 2 * own - blurred. `centre` is its own weight in the blur. */
+static void undo_blur(struct reading *blurred, const struct reading *own, double centre)
+{
+    for (size_t c = 0; c < 3; c++) {
+        blurred->mean[c] = 2 * own->mean[c] - blurred->mean[c];
+        blurred->variance[c] += 4 * (1 - centre) * own->variance[c];
+    }
+}
+
 static struct fit fit_filter(const struct search *search, struct filter filter)
 {
     const struct evidence *evidence = search->evidence;
@@ -126,6 +139,9 @@ static struct fit fit_filter(const struct search *search, struct filter filter)
                   evidence->readings);
         filter_rows(&across, evidence->readings, width, height, spacing, columns);
         filter_rows(&down, columns, height, side, spacing, copy);
+        for (int i = 0; filter.undone && i < side * side; i++)
+            undo_blur(&copy[i], &spots[i].of[filter.changed],
+                      across.weights[-across.first] * down.weights[-down.first]);
         for (int i = 0; i < side * side; i++)
             if (is_inside(evidence->sides.grid, &spots[i], search->margin_x, search->margin_y))
                 fit_add(&fit, search->view, &spots[i], filter.changed, &copy[i]);
@@ -365,6 +381,15 @@ static struct filter blur_of(enum side changed, double sigma)
     return (struct filter){changed, {[SIGMA] = sigma}};
 }
 
+/* A blur also removes any pattern that was added. But what a blur took is more of the detail that it left. */
+static bool lost_own_detail(struct search search, struct filter blur)
+{
+    search.step = 1;
+    blur.undone = true;
+    struct fit fit = fit_filter(&search, blur);
+    return fit.before - fit.after > MIN(OWN_ERRORS * sqrt(fit.explained_squares), OWN_SHARE * fit.before);
+}
+
 struct suspect find_blur(const struct evidence *evidence)
 {
     if (is_one_sided(evidence))
@@ -382,7 +407,8 @@ struct suspect find_blur(const struct evidence *evidence)
     struct suspect suspect =
         conclude_with(search, best, blur_of(other_side(sharp), sigma), LEAST_BLUR_SHARE, PARITY_CAUSE_BLUR);
     /* A highlight that one side lacks can be blurred away, but its halo is then missing. */
-    if (suspect.fit.by_adding < LEAST_HALO * (suspect.fit.before - suspect.fit.after))
+    if (suspect.fit.by_adding < LEAST_HALO * (suspect.fit.before - suspect.fit.after) ||
+        !lost_own_detail(search, blur_of(other_side(sharp), sigma)))
         return (struct suspect){0};
     suspect.cause.sigma = sharp == SIDE_REF ? sigma : -sigma;
     return suspect;

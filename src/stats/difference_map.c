@@ -19,6 +19,7 @@
 #define FAINT 2.5        /* a widest square fades in from here */
 #define NOISE_RANGE 8    /* of a widest square: the least range */
 #define WITHIN_RANGE 0.9 /* of the area that stands out */
+#define UNSEEN 0.1       /* of a region: if no more of the picture stands out, the map has missed it */
 #define LEAST_OCTAVE (-160)
 #define BINS 1280 /* four to an octave, which covers every float */
 
@@ -253,4 +254,39 @@ void difference_map_fill(struct difference_map *map, const struct sides *sides, 
     double shown = histogram_quantile(&work->shown, WITHIN_RANGE),
            noise = NOISE_RANGE * histogram_quantile(&work->errors, 0.5);
     map->range = shown + noise > 0 ? round_up(MAX(shown, noise)) : 1;
+    map->shown = work->shown.total;
+}
+
+/* What is past the range stands out by itself, and stays. */
+static void fill_rect(struct difference_map *map, size_t columns, parity_rect rect, double value)
+{
+    for (size_t y = rect.y / map->shrink; y < divide_up(rect.y + rect.height, map->shrink); y++)
+        for (size_t x = rect.x / map->shrink; x < divide_up(rect.x + rect.width, map->shrink); x++)
+            if (fabsf(map->values[y * columns + x]) < map->range)
+                map->values[y * columns + x] = (float)value;
+}
+
+void difference_map_add_regions(struct difference_map *map, const parity_result *result)
+{
+    double largest = 0;
+    uint32_t widest = map->widest;
+    /* Where only the noise may have changed, a region's plain mean is chance. */
+    if (result->change != PARITY_CHANGE_NONE && result->change != PARITY_CHANGE_BRIGHTNESS &&
+        !result->typical)
+        return;
+    for (uint32_t i = 0; i < result->region_count; i++)
+        if (result->regions[i].cell < map->widest)
+            return;
+    for (uint32_t i = result->region_count; i-- > 0;) {
+        parity_rect rect = result->regions[i].rect;
+        double value = map->absolute ? result->region_delta[i] : result->region_overall[i];
+        if (map->shown > UNSEEN * rect.width * rect.height)
+            continue;
+        fill_rect(map, divide_up(result->width, map->shrink), rect, value);
+        largest = MAX(largest, fabs(value));
+        widest = MAX(widest, MAX(rect.width, rect.height));
+    }
+    map->widest = widest;
+    if (isnormal(largest))
+        map->range = round_up(largest);
 }

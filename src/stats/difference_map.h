@@ -15,9 +15,12 @@ struct difference_map {
     /* These are filled in too. */
     double range;    /* a round value that most lie within, and noise far within */
     uint32_t widest; /* the side of the largest squares */
+    double shown;    /* the pixels that stand out */
 };
 
 size_t difference_map_workspace_bytes(void);
 void difference_map_fill(struct difference_map *map, const struct sides *sides, void *workspace);
+/* After that: gives its mean to each region that only shows in cells as large as the widest squares. */
+void difference_map_add_regions(struct difference_map *map, const parity_result *result);
 
 #endif

@@ -39,6 +39,7 @@ enum reason {
     REASON_PATTERN_HINT, /* the cells would pass, but that pattern is too likely yet */
     /* The regression method. */
     REASON_ROOTS_DIFFER,   /* and the values do not; the result's change says what that means */
+    REASON_ROOTS_ALONE,    /* the same, where neither a gain nor the amount of noise can be why */
     REASON_TYPICAL_WITHIN, /* as REASON_WITHIN, of the roots */
     REASON_RARE_HINT,      /* the roots would pass, but the plain means are too far apart yet */
 };
@@ -108,6 +109,8 @@ struct conclusion {
 struct findings {
     struct conclusion conclusion;
     double clarity, excess;             /* as in a layer's result */
+    bool dark_blocker;                  /* it is all but black beside the picture */
+    double passing_abs_tolerance;       /* one that would give a pass; NaN if none is known */
     struct name_run no_means, unjudged; /* the layers that were left out */
     uint32_t warning_count;
     struct warning warnings[PARITY_WARNINGS_MAX];

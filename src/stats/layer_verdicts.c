@@ -49,13 +49,19 @@ static void name_channel(char *text, size_t capacity, struct named_layer layer, 
 struct passing_options {
     double tolerance;
     uint32_t finest;
+    double abs_tolerance;
 };
+
+static void raise_to(double *option, double needed)
+{
+    if (isnan(needed) || needed > *option)
+        *option = needed;
+}
 
 /* An option gives the job a pass only if it gives one to every plane that is awaited. */
 static void await_plane(struct passing_options *options, const parity_result *plane)
 {
-    if (isnan(plane->passing_tolerance) || plane->passing_tolerance > options->tolerance)
-        options->tolerance = plane->passing_tolerance;
+    raise_to(&options->tolerance, plane->passing_tolerance);
     options->finest =
         options->finest && plane->passing_finest ? MAX(options->finest, plane->passing_finest) : 0;
 }
@@ -72,6 +78,7 @@ static void mind_background(const struct hearing *hearing)
         conclude(hearing, PARITY_UNDECIDED, (struct conclusion){REASON_BACKGROUND});
         result->batches_needed = result->seconds_needed = result->work_factor = NAN;
         result_drop_advice(result);
+        hearing->findings->passing_abs_tolerance = NAN;
     }
 }
 
@@ -88,7 +95,8 @@ static int hear(const struct query *query, const struct chosen_layer *chosen, ui
     hearing->magnitude = MAX(signed_magnitude(planes.test, hearing->selection),
                              planes.ref ? signed_magnitude(planes.ref, hearing->selection) : 0);
     hearing->findings->warning_count = 0;
-    hearing->findings->clarity = hearing->findings->excess = NAN;
+    hearing->findings->clarity = hearing->findings->excess = hearing->findings->passing_abs_tolerance = NAN;
+    hearing->findings->dark_blocker = false;
     result_init(hearing);
     result->absolute =
         hearing->magnitude > 0 || (question->method != PARITY_BLOCK && question->abs_tolerance > 0);
@@ -199,6 +207,9 @@ int hear_layers(const struct query *query, const struct choice *choice, struct h
                 worst = plane;
             if (plane.required && plane.verdict == PARITY_UNDECIDED)
                 await_plane(&options, result);
+            /* With that option, a plane that passed by its roots must pass by its values. */
+            if (plane.required)
+                raise_to(&options.abs_tolerance, hearing->findings->passing_abs_tolerance);
             keep_doubts(hearing->findings, named.name, doubts);
         }
         insert_layer(result->layers, i, &worst);
@@ -211,6 +222,7 @@ int hear_layers(const struct query *query, const struct choice *choice, struct h
     if (result->verdict == PARITY_UNDECIDED && result->layers->required) {
         result->passing_tolerance = options.tolerance;
         result->passing_finest = options.finest;
+        hearing->findings->passing_abs_tolerance = options.abs_tolerance;
     }
     tell_doubts(hearing, doubts);
     return PARITY_OK;

@@ -24,9 +24,28 @@ parity_rect pixels_of_cells(const struct selection *selection, uint32_t side, pa
 static bool repeats(const parity_region *inner, const parity_region *outer)
 {
     const parity_rect *a = &inner->rect, *b = &outer->rect;
-    return inner->cell < outer->cell && a->x >= b->x && a->y >= b->y && a->x + a->width <= b->x + b->width &&
+    return inner->cell != outer->cell && a->x >= b->x && a->y >= b->y && a->x + a->width <= b->x + b->width &&
            a->y + a->height <= b->y + b->height && inner->difference * outer->difference > 0 &&
            fabs(inner->difference) < STANDS_OUT * fabs(outer->difference);
+}
+
+/* Removes the regions that a new one takes in, and returns the best clarity among them and it. */
+static float absorb(struct region_list *list, const parity_region *region, float clarity)
+{
+    parity_result *result = list->result;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < result->region_count; i++) {
+        const parity_region *other = &result->regions[i];
+        if (repeats(other, region) &&
+            (other->rect.width < region->rect.width || other->rect.height < region->rect.height)) {
+            clarity = MAX(clarity, list->clarity[i]);
+        } else {
+            result->regions[kept] = *other;
+            list->clarity[kept++] = list->clarity[i];
+        }
+    }
+    result->region_count = kept;
+    return clarity;
 }
 
 static void insert(struct region_list *list, const parity_region *region, float clarity)
@@ -35,6 +54,7 @@ static void insert(struct region_list *list, const parity_region *region, float 
     for (uint32_t i = 0; i < result->region_count; i++)
         if (repeats(region, &result->regions[i]))
             return;
+    clarity = absorb(list, region, clarity);
     uint32_t place = result->region_count;
     if (place < PARITY_REGIONS_MAX)
         result->region_count++;

@@ -165,7 +165,9 @@ static void fail_by_roots(struct survey *roots, const struct survey *values, str
     } else {
         show_roots(roots, values);
     }
-    conclude_fail(opinion.rules_out ? values : roots, REASON_ROOTS_DIFFER, roots->clarity);
+    bool alone = opinion.rules_out && !opinion.confirms && noise.direction == 0;
+    conclude_fail(opinion.rules_out ? values : roots, alone ? REASON_ROOTS_ALONE : REASON_ROOTS_DIFFER,
+                  roots->clarity);
 }
 
 /* Light that comes in rare samples hardly moves a root, but it does move the whole picture's mean, and its
@@ -194,13 +196,15 @@ static void conclude_by_nearer(struct survey *roots, const struct survey *values
         conclude_unfailed(values, work, hint, REASON_WITHIN);
         return;
     }
-    double plain_bound = values->result->scales[values->coverage->top].bound;
+    parity_scale plain = values->result->scales[values->coverage->top];
     if (!hint && rare_light_may_differ(values))
         hint = REASON_RARE_HINT;
     show_roots(roots, values);
     conclude_unfailed(roots, work, hint, REASON_TYPICAL_WITHIN);
+    if (hint == REASON_RARE_HINT)
+        offer_tolerance(values, MIN(values->excess, MAX(roots->excess, plain.excess / SETTLED)));
     if (values->result->verdict == PARITY_PASS)
-        warn(values->hearing, (struct warning){CAVEAT_RARE_SAMPLES, .figures = {plain_bound}});
+        warn(values->hearing, (struct warning){CAVEAT_RARE_SAMPLES, .figures = {plain.bound}});
 }
 
 static double samples_in_push(const struct plane *plane)

@@ -16,4 +16,9 @@ size_t result_clearest_channel(const parity_result *result);
 /* Whether the whole picture's relative figures would mislead. */
 bool result_is_near_zero(const parity_result *result);
 
+static inline bool result_failed_by_pattern(const parity_result *result)
+{
+    return result->verdict == PARITY_FAIL && result->pattern.clarity > 1;
+}
+
 #endif

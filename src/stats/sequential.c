@@ -145,6 +145,7 @@ int sequential_judge(const struct hearing *hearing, struct error *err)
         regression_conclude(&values, pattern, workspace);
     else
         sequential_conclude(&values, pattern);
+    sequential_mind_dark(&values, pattern);
     sequential_warn(&values);
     return PARITY_OK;
 }

@@ -6,8 +6,10 @@
 #include "stats/forecast.h"
 #include "stats/result.h"
 
-#define IN_STEP 1.125 /* the most that two sides that grow together are apart, beyond one push */
-#define HINT_WORK 1.5 /* a guess: by then a hint has mostly faded or failed */
+#define IN_STEP 1.125       /* the most that two sides that grow together are apart, beyond one push */
+#define ALL_BUT_BLACK 0.01  /* of the mean of the brightest channel */
+#define MOST_TOLERANCE 0.99 /* that the option can say in two digits */
+#define HINT_WORK 1.5       /* a guess: by then a hint has mostly faded or failed */
 
 /* The side whose further pushes would settle it. */
 static const struct accumulator *growing_side(const struct hearing *hearing)
@@ -132,28 +134,58 @@ struct work work_for_pass(const struct survey *survey)
     bool noisy = isnan(alone) && !is_too_coarse(survey) && !follows && !side_is(ref, PARITY_NOISE_NONE);
     const struct weights *ours = &test->job->weights, *theirs = &ref->job->weights;
     if (can_grow(ref) && !is_ahead(theirs, ours) && (noisy || !is_ahead(ours, theirs)))
-        return (struct work){forecast_work(survey, GROWTH_BOTH), noisy, true};
+        return (struct work){forecast_work(survey, GROWTH_BOTH), noisy && is_ahead(ours, theirs), true};
     return (struct work){is_picture(test->job) ? NAN : alone, noisy};
 }
 
-/* To two digits, and a little more so that the last bit cannot undo it. NaN if no option could say it. */
-static double round_tolerance_up(double tolerance)
+/* To two digits, and a little more so that the last bit cannot undo it. NaN from `limit` on. */
+static double round_tolerance_up(double tolerance, double limit)
 {
-    double scale = 100, needed = tolerance * (1 + 1e-9);
-    if (!(needed <= 0.99))
+    double scale = 1, needed = tolerance * (1 + 1e-9);
+    if (!(needed < limit))
         return NAN;
-    while (needed * scale <= 10)
+    while (needed > 0 && needed * scale <= 10)
         scale *= 10;
     return ceil(needed * scale) / scale;
 }
 
+static bool is_too_soon(const struct survey *survey)
+{
+    const parity_result *result = survey->hearing->result;
+    return result->paired && survey->any_change && result->pairs < PAIRS_FOR_PASS;
+}
+
+void offer_tolerance(const struct survey *survey, double times)
+{
+    parity_result *result = survey->hearing->result;
+    /* With an absolute tolerance, another relative one also moves the floor, and might fail. */
+    if (survey->hearing->question->abs_tolerance == 0 && !is_too_soon(survey))
+        result->passing_tolerance = round_tolerance_up(result->tolerance * times, MOST_TOLERANCE);
+}
+
+void sequential_mind_dark(const struct survey *values, enum pattern_outcome pattern)
+{
+    const struct hearing *hearing = values->hearing;
+    const parity_blocker *blocker = &hearing->result->blocker;
+    /* A furnace's default tolerance follows its rounding, which an absolute one would move. */
+    bool steady = !values->rounded || hearing->question->ref || hearing->question->tolerance > 0;
+    if (pattern == PATTERN_ABSENT && !is_too_soon(values) && steady)
+        hearing->findings->passing_abs_tolerance = round_tolerance_up(values->abs_needed, INFINITY);
+    if (!blocker->cell || hearing->magnitude > 0)
+        return;
+    const struct level *level = values->coverage->grid->levels;
+    while (level->side < blocker->cell)
+        level++;
+    size_t cell = cell_at(level, blocker->rect.x / level->side, blocker->rect.y / level->side);
+    for (size_t c = 0; c < 3; c++)
+        hearing->findings->dark_blocker |=
+            survey_brightness(values, cell, blocker->channel) < ALL_BUT_BLACK * hearing->result->ref_mean[c];
+}
+
 static void advise(const struct survey *survey)
 {
-    const struct hearing *hearing = survey->hearing;
-    parity_result *result = hearing->result;
-    /* With an absolute tolerance, another relative one also moves the floor, and might fail. */
-    if (hearing->question->abs_tolerance == 0)
-        result->passing_tolerance = round_tolerance_up(result->tolerance * survey->excess);
+    parity_result *result = survey->hearing->result;
+    offer_tolerance(survey, survey->excess);
     for (uint32_t l = result->scale_count; l-- > 0 && result->scales[l].excess <= 1;)
         result->passing_finest = result->scales[l].cell;
 }
@@ -185,7 +217,7 @@ void conclude_unfailed(const struct survey *survey, struct work work, enum reaso
     const struct hearing *hearing = survey->hearing;
     parity_result *result = hearing->result;
     double batches = (double)(result->paired ? result->pairs : growing_side(hearing)->weights.count);
-    bool too_soon = result->paired && survey->any_change && result->pairs < PAIRS_FOR_PASS;
+    bool too_soon = is_too_soon(survey);
     double least = too_soon ? PAIRS_FOR_PASS : hint && survey->excess <= 1 ? HINT_WORK * batches : batches;
     double total = work.factor * batches < least ? least : work.factor * batches;
     show_figures(survey);

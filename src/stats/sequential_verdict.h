@@ -12,6 +12,8 @@
 /* False, with the reason and the work needed in the result, while there are too few pushes to judge. */
 bool sequential_can_start(const struct hearing *hearing);
 void sequential_conclude(const struct survey *values, enum pattern_outcome pattern);
+/* Once the verdict is in: whether its blocker is all but black, and the absolute tolerance for a pass. */
+void sequential_mind_dark(const struct survey *values, enum pattern_outcome pattern);
 void sequential_warn(const struct survey *values);
 
 struct work {
@@ -26,6 +28,8 @@ struct work work_for_pass(const struct survey *survey);
 void conclude_fail(const struct survey *survey, enum reason reason, double clarity);
 /* `hint` holds back a pass, unless it is REASON_NONE. */
 void conclude_unfailed(const struct survey *survey, struct work work, enum reason hint, enum reason pass);
+/* Offers that many times the tolerance as one that would pass, unless too few pairs are in. */
+void offer_tolerance(const struct survey *survey, double times);
 /* Gives regions that another test found the values' own differences. */
 void show_regions(const struct survey *values);
 

@@ -161,14 +161,17 @@ static void report_whole(const struct survey *survey, const struct bounds *bound
 }
 
 static void note_width(struct survey *survey, struct level_pass *pass, parity_rect cell, size_t c,
-                       double bound)
+                       double largest, double brightness)
 {
+    double bound = largest / brightness;
     if (bound > pass->scale.bound) {
         pass->scale.bound = bound;
         pass->widest_tolerance = pass->tolerance;
     }
     double excess = bound / pass->tolerance;
     pass->scale.excess = MAX(pass->scale.excess, excess);
+    if (pass->must_pass && excess > 1)
+        survey->abs_needed = MAX(survey->abs_needed, largest * survey->tolerance / pass->tolerance);
     if (pass->must_pass && excess > survey->excess) {
         survey->excess = excess;
         survey->blocker =
@@ -206,7 +209,7 @@ static void judge_cell(struct survey *survey, struct level_pass *pass, uint32_t 
             survey->any_change =
                 fabs(sure_delta(survey, bounds->delta[k], 3 * cell + c)) > BOUNDS_FLOOR * bounds->size[k];
         pass->largest = MAX(pass->largest, largest);
-        note_width(survey, pass, (parity_rect){x, y, 1, 1}, c, largest / brightness);
+        note_width(survey, pass, (parity_rect){x, y, 1, 1}, c, largest, brightness);
         if (differs || pass->inner_differ)
             locate(survey, pass, x, y, k);
         if (sample)

@@ -36,6 +36,7 @@ struct survey {
     struct place clearest;
     double excess; /* the blocker's bound over its tolerance */
     parity_blocker blocker;
+    double abs_needed; /* the least absolute tolerance that admits every cell that blocks */
 
     double *scratch;
     double *explained; /* each cell's total difference that its marked descendants account for */

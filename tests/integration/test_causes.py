@@ -76,7 +76,7 @@ def test_a_gain_is_measured_and_named_only_if_singled_out(judge, factor, name):
     cause = only_cause(result, "gain")
     assert np.allclose(cause["factor"], factor, rtol=0, atol=0.15 * np.max(abs(np.subtract(factor, 1))))
     assert cause.get("form") == name
-    assert f"times {name or ''}" in line(result, "why")
+    assert (f"times {name or ''}" if np.any(factor) else "is black") in line(result, "why")
     assert ("π" in line(result, "to do")) == ("π" in (name or ""))
 
 
@@ -101,6 +101,14 @@ def test_a_blur_and_its_reverse(judge, sigma):
     assert only_cause(softer, "blur")["sigma"] == pytest.approx(sigma, rel=0.2)
     assert only_cause(sharper, "blur")["sigma"] == pytest.approx(-sigma, rel=0.2)
     assert "softer" in line(softer, "why") and "sharper" in line(sharper, "why")
+
+
+@pytest.mark.parametrize("scene", [np.ones_like(SCENE), SCENE], ids=["flat", "textured"])
+@pytest.mark.parametrize("phase", [X + Y, Y], ids=["checks", "rows"])
+def test_an_added_pattern_is_no_sharpening_and_its_loss_no_blur(judge, scene, phase):
+    marked = scene * np.where(phase % 2, 1.3, 0.7)[..., None]
+    for result in (judge(scene, marked, *SEQUENTIAL), judge(marked, scene, *SEQUENTIAL)):
+        assert result["causes"] == [] and "how pixels are addressed" in line(result, "to do")
 
 
 def test_an_unsharp_mask(judge):

@@ -60,6 +60,28 @@ def test_a_regions_label_is_its_own_difference_and_not_its_clearest_blocks(tmp_p
     assert not np.array_equal(label(1.25, 1.75), label(1.75, 1.75))
 
 
+def test_a_pattern_is_not_labelled_with_its_mean(tmp_path):
+    def label(mean):
+        checks = np.where(np.indices((32, 48, 1)).sum(axis=0) % 2, 1.2, 0.8)
+        job = write_batches(tmp_path / f"{mean}", noisy_frames(1, 16, mean * checks))
+        result = ctl_json("furnace", job, "--method=sequential", "--map", tmp_path / "map.png", expect=1)
+        assert result["pattern"]["clarity"] > 1
+        return where(panels(tmp_path / "map.png")[1][:24], BACKGROUND)
+
+    assert label(1).any() and np.array_equal(label(1), label(1.002))
+
+
+def test_a_change_that_only_large_cells_show_is_drawn(tmp_path):
+    sides = [
+        write_batches(tmp_path / f"{gain}", noisy_frames(seed, 16, gain, 4, (64, 96, 3)))
+        for seed, gain in ((1, 1), (2, 1.015))
+    ]
+    result = ctl_json("compare", *sides, "--method=sequential", "--map", tmp_path / "map.png", expect=1)
+    assert min(region["cell"] for region in result["regions"]) > 16
+    difference = panels(tmp_path / "map.png")[3].astype(int)
+    assert (difference[..., 0] > difference[..., 2] + 50).mean() > 0.9
+
+
 def test_jobs_give_the_same_panels_as_files(sides, daemon, tmp_path):
     for side in sides:
         daemon.ctl("push", side.name, side)
