@@ -56,7 +56,7 @@ struct kernels {
      * values have less variance than is possible, which shows cancellation. */
     size_t (*scan)(const struct strip *strip, double *sums);
     /* Folds the strip in, and writes each block's sum of roots. False if it no longer has the scanned sums;
-     * what is not finite is left out. */
+     * what is not finite is then cleared. */
     bool (*fold)(const struct strip *strip, const double *scanned, struct blend blend, struct tile *tiles,
                  struct block_sums out, double *roots);
     /* Blends the points into a fold, leaving out what is not finite. */

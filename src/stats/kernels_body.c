@@ -107,9 +107,14 @@ struct lanes {
     double pushed[TILE_LANES], roots[TILE_LANES], m2[TILE_LANES], square[TILE_LANES], magnitude[TILE_LANES];
 };
 
+INLINE doubles positive_part(doubles values)
+{
+    return only_where(values > 0, values);
+}
+
 INLINE void column_add(struct column *column, doubles mean, doubles m2)
 {
-    column->m2 += only_where(m2 > 0, m2);
+    column->m2 += m2;
     column->square += mean * mean;
     column->magnitude += magnitude_of(mean);
 }
@@ -135,7 +140,7 @@ static void summarise(const struct tile *tiles, size_t blocks, struct block_sums
         for (size_t lane = 0; lane < TILE_LANES; lane += WIDTH) {
             struct column column = {0};
             for (size_t i = lane; i < TILE_VALUES; i += TILE_LANES)
-                column_add(&column, load(tiles[block].mean + i), load(tiles[block].m2 + i));
+                column_add(&column, load(tiles[block].mean + i), positive_part(load(tiles[block].m2 + i)));
             column_store(&column, &lanes, lane);
         }
         reduce_lanes(&lanes, out, block);
@@ -212,8 +217,6 @@ INLINE void fold_values(struct pushed pushed, struct form form, struct blend ble
                         size_t i, struct column *column)
 {
     doubles mean = load(tile->mean + i), delta = pushed.mean - mean;
-    /* A sender can write to a shared buffer after the scan. */
-    delta = only_where(magnitude_of(delta) <= DBL_MAX, delta);
     doubles gained = delta * delta * blend.gain;
     if (form.sums)
         gained += pushed.m2;
@@ -221,7 +224,7 @@ INLINE void fold_values(struct pushed pushed, struct form form, struct blend ble
     mean += delta * blend.share;
     store(tile->mean + i, mean);
     store(tile->m2 + i, m2);
-    column_add(column, mean, m2);
+    column_add(column, mean, form.sums ? positive_part(m2) : m2);
 }
 
 /* One vector of roots wide. Taken row by row, the square roots run beside the fold's own arithmetic. */
@@ -298,14 +301,27 @@ static size_t scan(const struct strip *strip, double *sums)
                                               : scan_as(*strip, wide_sums, sums);
 }
 
+/* A sender can write anything to a shared buffer after the scan. The job then fails for good, but its numbers
+ * must stay finite. */
+static void scrub(struct tile *tiles, size_t blocks, struct block_sums out)
+{
+    for (struct tile *tile = tiles; tile < tiles + blocks; tile++)
+        for (size_t i = 0; i < TILE_VALUES; i++)
+            if (!isfinite(tile->mean[i] + tile->m2[i]))
+                tile->mean[i] = tile->m2[i] = 0;
+    summarise(tiles, blocks, out);
+}
+
 static bool fold(const struct strip *strip, const double *scanned, struct blend blend, struct tile *tiles,
                  struct block_sums out, double *roots)
 {
-    if (!strip->squares)
-        return fold_as(*strip, batch, scanned, blend, tiles, out, roots);
-    return strip->precision == PARITY_FLOAT32
-               ? fold_as(*strip, narrow_sums, scanned, blend, tiles, out, roots)
-               : fold_as(*strip, wide_sums, scanned, blend, tiles, out, roots);
+    bool intact = !strip->squares ? fold_as(*strip, batch, scanned, blend, tiles, out, roots)
+                  : strip->precision == PARITY_FLOAT32
+                      ? fold_as(*strip, narrow_sums, scanned, blend, tiles, out, roots)
+                      : fold_as(*strip, wide_sums, scanned, blend, tiles, out, roots);
+    if (!intact)
+        scrub(tiles, strip->blocks, out);
+    return intact;
 }
 
 INLINE double value_at(const void *values, size_t i, parity_precision precision)
