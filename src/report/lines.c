@@ -129,7 +129,7 @@ static void say_pattern_place(struct sentence out, const parity_result *result)
 {
     say(out, "in the fine detail, ");
     if (isnan(result->pattern.size)) {
-        say(out, "too faint to locate");
+        say(out, "too thinly spread to locate");
     } else if (is_whole_picture(result, &result->pattern.where)) {
         say(out, "across the picture");
     } else {

@@ -108,7 +108,7 @@ def test_a_rectangle_that_differs_both_ways_is_named_once(question):
 def test_a_pattern_without_a_size_is_not_said_to_be_everywhere(shared):
     scene = shared / "data/cycles-detail/detail"
     result = lines(["compare", scene / "baseline", scene / "texture_nearest", REGRESSION])
-    assert result["pattern"]["size"] is None and "too faint to locate" in result["where"]
+    assert result["pattern"]["size"] is None and "too thinly spread to locate" in result["where"]
 
 
 @pytest.mark.parametrize(
