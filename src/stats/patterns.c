@@ -87,6 +87,8 @@ static struct score judged_score(const struct pattern_sides *sides, const struct
         /* Slices of one stratified sequence bias the score by the echo, which is itself noisy. */
         score.floor += 2 * MAX(echo.mean, 0);
         score.inflation += MIN(echo.norm, 1);
+        /* It rests on the few points of sharp edges, so neither variance is well known. */
+        score.by_folds = MAX(score.by_folds, score.by_points);
     }
     return score;
 }

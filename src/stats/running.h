@@ -1,5 +1,6 @@
 /* Notices running averages that are pushed as batches. Each holds the samples of those before it, so their
- * spread understates the noise several times over. docs/special-cases.md gives the tests and their error rates. */
+ * spread understates the noise several times over. docs/special-cases.md gives the tests and their error
+ * rates. */
 #ifndef PARITY_STATS_RUNNING_H
 #define PARITY_STATS_RUNNING_H
 

@@ -217,13 +217,19 @@ def test_pair_indices_that_share_a_fold_are_told_of(python):
     assert "no_folds" in python.compare("ref", "test", method="sequential").warning_codes
 
 
+@pytest.mark.slow
+def test_reordered_slices_of_one_sequence_raise_at_most_one_percent_false_alarms(shared):
+    letters = reorderings.reordered(shared / "data/cycles/cornell/sample_offset", 16, "sequential", 100)
+    assert (letters == "f").any(0).sum() <= 1
+
+
 @pytest.mark.parametrize(
     ("folder", "batch"),
     [
         ("cycles-detail/detail/shift_quarter", 7),
         ("cycles-detail/detail/texture_flipped", 7),
         ("cycles-detail/detail/filter_2", 11),
-        ("cycles-detail/detail/texture_nearest", 16),
+        ("cycles-detail/detail/texture_nearest", 32),
         ("cycles/caustic/wide_filter", 12),
         ("pbrt/cornell/lightpath", 8),
     ],

@@ -120,6 +120,7 @@ def clarities(ref_batches, test_batches, spp=1, alpha=0.0025):
             mean, inflation = max(mean, 0), 2.5
         elif name == "blur":
             floor, inflation = floor + 2 * max(echo, 0), 1 + min(sums["echo"][-1], 1)
+            by_folds = max(by_folds, by_points)
         linear = z2 * max(0, div(-np.sign(mean) * third, by_points)) / 2
         bound = linear + np.sqrt(linear**2 + inflation * max(t2 * by_folds, z2 * by_points)) + floor
         found[name] = float(div(abs(mean), bound))
