@@ -24,7 +24,7 @@ def versions(released):
 
 def key_paths(value, path=""):
     if isinstance(value, list):
-        return {found for item in value for found in key_paths(item, path)}
+        return {path}.union(*(key_paths(item, path) for item in value))
     if isinstance(value, dict):
         return {path}.union(*(key_paths(item, f"{path}.{key}") for key, item in value.items()))
     return {path}
