@@ -17,6 +17,7 @@ def test_the_package_is_clean_under_address_sanitizer():
         for name in (
             "test_large_frames.py",
             "test_layer_verdicts.py",
+            "test_patterns.py",
             "test_push_model.py",
             "test_question_options.py",
             "test_regression.py",
