@@ -1,7 +1,7 @@
 """libparity's account of its pushes, one kind of trouble at a time. test_push_model.py mixes them."""
 
 import contextlib
-import threading
+import functools
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -359,22 +359,32 @@ def test_a_reused_source_name_refuses_every_new_render(daemon):
 
 
 def test_a_paused_daemon_holds_tiles_back_and_refuses_none(daemon, client):
-    places, lock, reached = iter([(n, y) for n in range(300) for y in (0, 4)]), threading.Lock(), []
+    reached = []
 
-    def render(_):
-        while True:
-            with lock:
-                number, y = next(places, (None, 0))
-                reached.append(number or 0)
-            if number is None:
-                return
-            tiles.put(number, 0, y, flat(number, 8)[:4])
+    def put(number):
+        tiles.put(number, 0, 0, flat(number, 8))
 
-    with client.tiles("job", 8, 8) as tiles, ThreadPoolExecutor(3) as threads:
+    def is_taken(number):
+        try:
+            put(number)
+        except parity.LimitError as refusal:
+            assert "of batch 0," in str(refusal)  # whose thread has yet to start
+            return False
+        return True
+
+    def render_the_rest():
+        for number in range(64, 300):
+            reached.append(number)
+            wait_until(functools.partial(is_taken, number))
+
+    with client.tiles("job", 8, 8) as tiles, ThreadPoolExecutor(2) as threads:
+        for number in range(1, 64):
+            put(number)
         with frozen(daemon):
-            renders = threads.map(render, range(3))
-            wait_until(lambda: max(reached, default=0) >= 64)
-        list(renders)
+            renders = threads.submit(put, 0), threads.submit(render_the_rest)
+            wait_until(lambda: 65 in reached)
+        for render in renders:
+            render.result()
     client.sync()
     assert figures(daemon, "job") == (300, 300, 149.5)
 
