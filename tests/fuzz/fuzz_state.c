@@ -23,10 +23,10 @@ static void ask(const struct accumulator *ref, const struct accumulator *test, p
     free(workspace);
 }
 
-static void ask_every_way(const struct accumulator *ref, const struct accumulator *test)
+static void ask_one_way(const struct accumulator *ref, const struct accumulator *test, uint64_t choice)
 {
     parity_question questions[] = {PARITY_QUESTION_INIT, PARITY_QUESTION_INIT, PARITY_QUESTION_INIT,
-                                   PARITY_QUESTION_INIT, PARITY_QUESTION_INIT};
+                                   PARITY_QUESTION_INIT, PARITY_QUESTION_INIT, PARITY_QUESTION_INIT};
     questions[1].block = 3;
     questions[2].method = questions[3].method = questions[4].method = PARITY_SEQUENTIAL;
     questions[3].paired = questions[4].independent = true;
@@ -36,10 +36,9 @@ static void ask_every_way(const struct accumulator *ref, const struct accumulato
     questions[2].layers = &last;
     questions[2].layer_count = 1;
     questions[2].abs_tolerance = 0.5;
-    for (size_t i = 0; i < COUNT_OF(questions); i++)
-        ask(ref, test, questions[i]);
-    questions[2].method = PARITY_REGRESSION;
-    ask(ref, test, questions[2]);
+    questions[5] = questions[2];
+    questions[5].method = PARITY_REGRESSION;
+    ask(ref, test, questions[choice % COUNT_OF(questions)]);
 }
 
 static void push_black(struct accumulator *accumulator, int64_t pair_index)
@@ -119,12 +118,15 @@ static void use(struct state_place file)
                                 &err));
     for (int64_t index = 1; index <= 61; index += 20)
         push_black(other, index);
-    ask_every_way(NULL, loaded);
-    ask_every_way(loaded, loaded);
-    ask_every_way(other, loaded);
+    /* A question costs far more than reading the file, so each input asks one, which its bytes choose. */
+    const struct accumulator *refs[] = {NULL, loaded, other};
+    uint64_t choice = XXH3_64bits(file.memory, file.bytes), ways = COUNT_OF(refs) + 1, way = choice % ways;
+    if (way < COUNT_OF(refs))
+        ask_one_way(refs[way], loaded, choice / ways);
     accumulator_merge(other, loaded, &err);
     push_black(loaded, 2);
-    ask_every_way(loaded, other);
+    if (way == COUNT_OF(refs))
+        ask_one_way(loaded, other, choice / ways);
     accumulator_destroy(other);
     accumulator_destroy(loaded);
 }
