@@ -25,8 +25,9 @@ static void ask(const struct accumulator *ref, const struct accumulator *test, p
 
 static void ask_one_way(const struct accumulator *ref, const struct accumulator *test, uint64_t choice)
 {
-    parity_question questions[] = {PARITY_QUESTION_INIT, PARITY_QUESTION_INIT, PARITY_QUESTION_INIT,
-                                   PARITY_QUESTION_INIT, PARITY_QUESTION_INIT, PARITY_QUESTION_INIT};
+    parity_question questions[7];
+    for (size_t i = 0; i < COUNT_OF(questions); i++)
+        questions[i] = (parity_question)PARITY_QUESTION_INIT;
     questions[1].block = 3;
     questions[2].method = questions[3].method = questions[4].method = PARITY_SEQUENTIAL;
     questions[3].paired = questions[4].independent = true;
@@ -37,7 +38,8 @@ static void ask_one_way(const struct accumulator *ref, const struct accumulator 
     questions[2].layer_count = 1;
     questions[2].abs_tolerance = 0.5;
     questions[5] = questions[2];
-    questions[5].method = PARITY_REGRESSION;
+    /* With an absolute tolerance it leaves the roots out, so it is asked without one too. */
+    questions[5].method = questions[6].method = PARITY_REGRESSION;
     ask(ref, test, questions[choice % COUNT_OF(questions)]);
 }
 
