@@ -11,7 +11,10 @@
 int launch_start(struct launch *launch, struct arena *arena, struct error *err)
 {
     const char *script, *output = launch->known.values[PLACE_OUTPUT];
-    if (shell_script(&launch->known, launch->line, arena, &script, err) || make_parent_folders(output, err))
+    bool may_hold_here_document = strchr(launch->line, '\n'); /* in which quotes would be text */
+    if ((may_hold_here_document ? shell_script_with_values : shell_script)(&launch->known, launch->line,
+                                                                           arena, &script, err) ||
+        make_parent_folders(output, err))
         return err->code;
     if (launch->keeps_stdout)
         script = arena_format(arena, "exec >\"$PARITY_OUTPUT\"; %s", script);
@@ -24,6 +27,14 @@ int launch_start(struct launch *launch, struct arena *arena, struct error *err)
         words_add(&environment, arena, launch->variable);
     words_add_list(&environment, arena, placeholders_environment(&launch->known, arena));
     return process_start(&launch->process, command.items, environment.items, err);
+}
+
+const char *launch_as_typed(const struct launch *launch, struct arena *arena)
+{
+    const char *script;
+    struct error unused;
+    return shell_script_with_values(&launch->known, launch->line, arena, &script, &unused) ? launch->line
+                                                                                           : script;
 }
 
 bool launch_is_running(const struct launch *launch)

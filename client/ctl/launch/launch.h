@@ -18,6 +18,8 @@ struct launch {
 
 /* After success, launch_finish must follow. */
 int launch_start(struct launch *launch, struct arena *arena, struct error *err);
+/* Its line with the values in place, to paste into a shell. */
+const char *launch_as_typed(const struct launch *launch, struct arena *arena);
 /* False for NULL. */
 bool launch_is_running(const struct launch *launch);
 /* Stops it. The error is that it had ended by itself, but badly. */

@@ -13,6 +13,7 @@ static const struct {
     [PLACE_STEM] = {"{stem}", "PARITY_STEM", "a section with 'scenes'"},
     [PLACE_WARMUP] = {"{warmup}", "PARITY_WARMUP", "a command"},
     [PLACE_SEED] = {"{seed}", "PARITY_SEED", "a command"},
+    [PLACE_BATCH] = {"{batch}", "PARITY_BATCH", "a command that renders one batch"},
     [PLACE_OUTPUT] = {"{output}", "PARITY_OUTPUT", "a command"},
     [PLACE_JOB] = {"{job}", "PARITY_JOB", "the command of a compare or furnace gate"},
     [PLACE_SOCKET] = {"{socket}", "PARITY_SOCKET", "the command of a compare or furnace gate"},

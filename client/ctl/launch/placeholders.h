@@ -11,6 +11,7 @@ enum placeholder {
     PLACE_STEM,
     PLACE_WARMUP,
     PLACE_SEED,
+    PLACE_BATCH,
     PLACE_OUTPUT,
     PLACE_JOB,
     PLACE_SOCKET,

@@ -1,5 +1,5 @@
-/* Follows the quoting and nesting of POSIX's Shell Command Language, sections 2.2, 2.3 and 2.6. A command is
- * one line, so it has no here-documents. */
+/* Follows the quoting and nesting of POSIX's Shell Command Language, sections 2.2, 2.3 and 2.6, but for
+ * here-documents. */
 #include "client/ctl/launch/shell_script.h"
 
 #include <ctype.h>
@@ -7,8 +7,9 @@
 
 #include "base/stated_limits.h"
 #include "base/util.h"
+#include "client/ctl/launch/words.h"
 
-#define BETWEEN_WORDS " \t;&|()"
+#define BETWEEN_WORDS " \t\n;&|()"
 
 enum quoting {
     UNQUOTED,
@@ -25,6 +26,7 @@ struct context {
 
 struct scan {
     const struct placeholders *known;
+    bool with_values; /* in place of their variables */
     const char *start, *at;
     unsigned depth;
     FILE *out;
@@ -79,6 +81,27 @@ static int put_number(struct scan *scan, enum placeholder which)
     return PARITY_OK;
 }
 
+/* Where a bare value would become part of a variable's name, or the number of a redirection. */
+static bool would_merge(const struct scan *scan, enum placeholder which)
+{
+    const char *word = scan->at;
+    char next = scan->at[strlen(placeholder_word(which))];
+    while (word > scan->start && (isalnum((unsigned char)word[-1]) || word[-1] == '_'))
+        word--;
+    return (word > scan->start && word[-1] == '$') || next == '<' || next == '>';
+}
+
+static void put_value(struct scan *scan, enum placeholder which, enum quoting quoting)
+{
+    static const char *const quotes[] = {[UNQUOTED] = "", [SINGLE_QUOTES] = "'", [DOUBLE_QUOTES] = "\""};
+    const char *value = scan->known->values[which], *word = word_quoted(value, scan->arena);
+    bool plain = strcmp(word, value) == 0;
+    if (plain && !would_merge(scan, which))
+        fputs(value, scan->out);
+    else
+        fprintf(scan->out, plain ? "%s'%s'%s" : "%s%s%s", quotes[quoting], word, quotes[quoting]);
+}
+
 static int put_placeholder(struct scan *scan, enum placeholder which, enum quoting quoting)
 {
     static const char *const quotes[][2] = {
@@ -86,7 +109,9 @@ static int put_placeholder(struct scan *scan, enum placeholder which, enum quoti
     if (placeholder_require(scan->known, which, scan->err) ||
         (quoting == ARITHMETIC && put_number(scan, which)))
         return scan->err->code;
-    if (quoting != ARITHMETIC)
+    if (quoting != ARITHMETIC && scan->with_values)
+        put_value(scan, which, quoting);
+    else if (quoting != ARITHMETIC)
         fprintf(scan->out, "%s${%s}%s", quotes[quoting][0], placeholder_variable(which), quotes[quoting][1]);
     scan->at += strlen(placeholder_word(which));
     return PARITY_OK;
@@ -132,7 +157,8 @@ static int copy_piece(struct scan *scan, struct context context)
 {
     enum quoting quoting = context.quoting;
     enum placeholder which = placeholder_at(scan->at);
-    if (which != PLACEHOLDERS)
+    /* Suites that are older than {batch} may hold it as text, such as in a Python f-string. */
+    if (which != PLACEHOLDERS && (which != PLACE_BATCH || scan->known->values[which]))
         return put_placeholder(scan, which, quoting);
     if (quoting == SINGLE_QUOTES)
         return copy(scan, is_at(scan, "${") ? 2 : 1);
@@ -156,8 +182,8 @@ static int copy_piece(struct scan *scan, struct context context)
     /* A pattern's ")" closes nothing. */
     if (context.has_commands && is_at_word(scan, "case") && strstr(scan->at, "esac"))
         return copy_nested(scan, "case", (struct context){UNQUOTED, "esac", true});
-    bool is_comment = context.has_commands && is_at(scan, "#") && strchr(" \t;&|(", previous(scan));
-    return copy(scan, is_comment ? strlen(scan->at) : 1);
+    bool is_comment = context.has_commands && is_at(scan, "#") && strchr(" \t\n;&|(", previous(scan));
+    return copy(scan, is_comment ? strcspn(scan->at, "\n") : 1);
 }
 
 static bool is_at_end(const struct scan *scan, const char *closer)
@@ -182,4 +208,10 @@ int shell_script(const struct placeholders *known, const char *command, struct a
                  const char **script, struct error *err)
 {
     return translate((struct scan){known, .arena = arena, .err = err}, command, script);
+}
+
+int shell_script_with_values(const struct placeholders *known, const char *command, struct arena *arena,
+                             const char **script, struct error *err)
+{
+    return translate((struct scan){known, .with_values = true, .arena = arena, .err = err}, command, script);
 }

@@ -7,5 +7,8 @@
 
 int shell_script(const struct placeholders *known, const char *command, struct arena *arena,
                  const char **script, struct error *err);
+/* The same with the values themselves, quoted where they need it. */
+int shell_script_with_values(const struct placeholders *known, const char *command, struct arena *arena,
+                             const char **script, struct error *err);
 
 #endif
