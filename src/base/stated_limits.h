@@ -25,6 +25,10 @@
 #define LIMIT_SHARED_BUFFERS 4u    /* on a connection */
 #define LIMIT_LIST_PAGE 64u        /* jobs in one reply */
 
+/* FLIP; docs/golden.md states these. */
+#define LIMIT_LEAST_PPD 1   /* pixels for each degree of the view */
+#define LIMIT_MOST_PPD 1000 /* its filters grow with this */
+
 /* Farms; docs/farm.md states these. */
 #define LIMIT_SHARDS 10000u       /* a shard's files are numbered with four digits */
 #define LIMIT_QUEUED_SHARDS 5000u /* half of Slurm's default MaxJobCount, which all its users share */

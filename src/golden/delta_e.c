@@ -2,45 +2,15 @@
 
 #include <math.h>
 
-#include "base/util.h"
-
-/* Negative light is taken as no darker than this, which keeps every square finite. */
-#define DARKEST (-1e12f)
-
-struct lab {
-    float lightness, a, b;
-};
-
-/* cbrtf does not vectorise. Negating and dividing the exponent by 3 gives x^(-1/3) within 4%, and three
- * Newton steps bring that to a float's precision. */
-KERNEL float cube_root(float x)
-{
-    int32_t bits;
-    float inverse;
-    memcpy(&bits, &x, sizeof bits);
-    bits = 0x54a23000 - (int32_t)((float)bits * (1.0f / 3));
-    memcpy(&inverse, &bits, sizeof inverse);
-    for (int step = 0; step < 3; step++)
-        inverse *= 4.0f / 3 - x * inverse * inverse * (inverse * (1.0f / 3));
-    return x * inverse * inverse;
-}
-
-/* The function f of CIELAB: a cube root, with a straight toe. */
-KERNEL float lab_curve(float ratio)
-{
-    const float knee = 216.0f / 24389, slope = 841.0f / 108;
-    float root = cube_root(MAX(ratio, knee)), toe = slope * MAX(ratio, DARKEST) + 4.0f / 29;
-    return ratio > knee ? root : toe;
-}
+#include "golden/cielab.h"
 
 /* sRGB's primaries to XYZ, each row divided by the D65 white. */
 KERNEL struct lab lab_at(const struct tile *tile, int row, int x)
 {
     float red = tile->linear[0][row][x], green = tile->linear[1][row][x], blue = tile->linear[2][row][x];
-    float fx = lab_curve(0.433946f * red + 0.376214f * green + 0.189825f * blue);
-    float fy = lab_curve(0.212671f * red + 0.715160f * green + 0.072169f * blue);
-    float fz = lab_curve(0.017757f * red + 0.109469f * green + 0.872705f * blue);
-    return (struct lab){116 * fy - 16, 500 * (fx - fy), 200 * (fy - fz)};
+    return lab_from_xyz(0.433946f * red + 0.376214f * green + 0.189825f * blue,
+                        0.212671f * red + 0.715160f * green + 0.072169f * blue,
+                        0.017757f * red + 0.109469f * green + 0.872705f * blue);
 }
 
 KERNEL void compare(const struct tile *restrict a, const struct tile *restrict b, int row,

@@ -1,6 +1,10 @@
 # The kernels are plain loops, and rely on the compiler's vectoriser.
 golden_lib = static_library('golden',
   'delta_e.c',
+  'flip.c',
+  'flip_exposures.c',
+  'flip_filters.c',
+  'flip_tile.c',
   'metrics.c',
   'ssim.c',
   'tiers.c',

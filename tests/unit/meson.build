@@ -9,6 +9,7 @@ unit_tests = {
   'accumulator': [jobs],
   'cgroup': [daemon],
   'compact': [jobs, store],
+  'flip': [golden],
   'golden': [golden],
   'image': [image],
   'layers': [jobs],
