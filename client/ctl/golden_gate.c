@@ -135,6 +135,11 @@ static int compare_sides(const struct side sides[2], const struct golden_setting
     if (check_colour(expected, actual, err) ||
         golden_measure(expected, actual, pool, widest_vectors(), &metrics, steps, err)) {
         code = error_prefix(err, "cannot compare %s with %s", sides[0].path, sides[1].path);
+        /* Pictures that cannot be compared can still be looked at. */
+        struct diff_panels panels = {expected, actual, .caption = "the pictures cannot be compared"};
+        if (diff_path && code == PARITY_EMISMATCH &&
+            !diff_panels_write(diff_path, &panels, &(struct error){0}))
+            result->diff_path = diff_path;
     } else {
         *result = golden_judge(&metrics, settings);
         for (size_t i = 0; i < COUNT_OF(result->inputs); i++) {
@@ -152,6 +157,7 @@ int golden_compare_files(const char *expected_path, const char *actual_path,
                          const struct golden_settings *settings, const char *diff_path,
                          struct golden_result *result, struct error *err)
 {
+    result->diff_path = NULL;
     for (enum golden_measure measure = 0; settings->tier == TIER_EXACT && measure < MEASURE_COUNT; measure++)
         if (!isnan(settings->limits[measure]))
             return error_set(err, PARITY_EINVAL,

@@ -15,7 +15,8 @@ struct golden_options {
 struct golden_options golden_options_for(struct golden_settings *settings);
 
 /* A failed comparison is a result, and writes the diff picture to diff_path unless that is NULL. Unreadable
- * files and different sizes are errors. Threads may call this at once. */
+ * files and different sizes are errors; the second gets a picture too, and result->diff_path.
+ * Threads may call this at once. */
 int golden_compare_files(const char *expected_path, const char *actual_path,
                          const struct golden_settings *settings, const char *diff_path,
                          struct golden_result *result, struct error *err);

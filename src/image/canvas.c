@@ -1,9 +1,22 @@
 #include "image/canvas.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/util.h"
 #include "image/font.h"
+
+struct colour colour_along(const struct colour *stops, size_t count, double share)
+{
+    size_t spans = count - 1;
+    double place = fmax(0, fmin(share, 1)) * (double)spans;
+    size_t first = MIN((size_t)place, spans - 1);
+    struct colour a = stops[first], b = stops[first + 1];
+    double t = place - (double)first;
+    return (struct colour){(uint8_t)lround(a.red + t * (b.red - a.red)),
+                           (uint8_t)lround(a.green + t * (b.green - a.green)),
+                           (uint8_t)lround(a.blue + t * (b.blue - a.blue))};
+}
 
 int canvas_init(struct canvas *canvas, int width, int height, struct colour background, struct error *err)
 {

@@ -8,13 +8,16 @@ struct colour {
     uint8_t red, green, blue;
 };
 
+/* On a scale of evenly spaced colours, from 0 to 1. Past its ends it stays as it is there. */
+struct colour colour_along(const struct colour *stops, size_t count, double share);
+
 struct box {
     int x, y, width, height;
 };
 
 struct canvas {
     int width, height;
-    uint8_t *rgb; /* top row first, as png_encode and png_write take it */
+    uint8_t *rgb; /* top row first */
 };
 
 int canvas_init(struct canvas *canvas, int width, int height, struct colour background, struct error *err);

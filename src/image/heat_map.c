@@ -6,8 +6,9 @@
 #include <stdio.h>
 
 #include "image/map_drawing.h"
-#include "image/png.h"
+#include "image/sheet.h"
 
+#define PANELS 4
 #define LEAST_PANEL 480
 #define MOST_PANEL 960
 
@@ -100,6 +101,26 @@ static void draw_differences(struct drawing *drawing, struct box z, struct box d
     draw_difference_legend(drawing, difference);
 }
 
+static struct sheet_guide guide_to(const struct drawing *drawing, const struct box places[PANELS])
+{
+    const parity_result *result = drawing->map->result;
+    const char *const titles[PANELS] = {result->furnace ? "Expected" : "Reference", "Test", "z of blocks",
+                                        result->absolute ? "Difference" : "Relative difference"};
+    struct sheet_guide guide = {.count = PANELS};
+    copy_text(guide.view, sizeof guide.view, shading_text(drawing->shading).text);
+    for (size_t i = 0; i < PANELS; i++) {
+        struct sheet_panel *panel = &guide.panels[i];
+        struct box place = places[i];
+        *panel = (struct sheet_panel){(int)result->width, (int)result->height, place};
+        panel->box.width = drawing->shrunk.width * drawing->zoom;
+        if (i >= 2)
+            panel->footer = (struct box){place.x, place.y + place.height, place.width,
+                                         (GAP_UNITS + LEGEND_UNITS) * drawing->unit};
+        copy_text(panel->title, sizeof panel->title, titles[i]);
+    }
+    return guide;
+}
+
 int heat_map_write(const char *path, const struct heat_map *map, struct error *err)
 {
     const parity_result *result = map->result;
@@ -108,8 +129,14 @@ int heat_map_write(const char *path, const struct heat_map *map, struct error *e
     int zoom = (int)divide_up(LEAST_PANEL, MAX(shrunk.width, shrunk.height));
     int width = MAX(shrunk.width * zoom, LEAST_PANEL), height = shrunk.height * zoom;
     int unit = width >= 3 * LEAST_PANEL / 2 ? 3 : 2, gap = GAP_UNITS * unit, title = TITLE_UNITS * unit;
-    struct drawing drawing = {
-        map, {0}, shrink, zoom, unit, shrunk, choose_shading(map, (size_t)shrunk.width * shrunk.height)};
+    size_t values = 3 * (size_t)shrunk.width * shrunk.height;
+    struct drawing drawing = {map,
+                              {0},
+                              shrink,
+                              zoom,
+                              unit,
+                              shrunk,
+                              choose_shading(map->ref, map->test, values, result->channel_count == 1)};
 
     int right = 2 * gap + width, top = gap + title * (result->layer_count ? 2 : 1),
         lower = top + height + gap + title;
@@ -119,11 +146,15 @@ int heat_map_write(const char *path, const struct heat_map *map, struct error *e
         return err->code;
     if (result->layer_count)
         draw_layer_name(&drawing, gap, gap);
-    draw_pictures(&drawing, (struct box){gap, top, width, height}, (struct box){right, top, width, height});
-    draw_differences(&drawing, (struct box){gap, lower, width, height},
-                     (struct box){right, lower, width, height});
+    const struct box places[PANELS] = {{gap, top, width, height},
+                                       {right, top, width, height},
+                                       {gap, lower, width, height},
+                                       {right, lower, width, height}};
+    draw_pictures(&drawing, places[0], places[1]);
+    draw_differences(&drawing, places[2], places[3]);
     draw_caption(&drawing, gap, caption);
-    int code = png_write(path, drawing.canvas.rgb, drawing.canvas.width, drawing.canvas.height, err);
+    struct sheet_guide guide = guide_to(&drawing, places);
+    int code = sheet_write(path, &drawing.canvas, &guide, err);
     canvas_finish(&drawing.canvas);
     return code;
 }

@@ -7,6 +7,7 @@
 #include "base/util.h"
 #include "image/canvas.h"
 #include "image/heat_map.h"
+#include "image/shading.h"
 
 /* Lengths in units, which are dots of the font. */
 #define GAP_UNITS 6
@@ -19,12 +20,6 @@
 static const struct colour background = {24, 24, 28}, ink = {235, 235, 235}, faint = {160, 163, 172},
                            white = {255, 255, 255};
 
-/* How a picture's values become bytes. */
-struct shading {
-    int exposure;        /* in stops */
-    double signed_range; /* black and white are minus and plus this; 0 for data that is light */
-};
-
 struct drawing {
     const struct heat_map *map;
     struct canvas canvas;
@@ -34,10 +29,6 @@ struct drawing {
 };
 
 /* Below, a panel is the place of one of the four pictures. A narrow picture fills only its left part. */
-
-/* map_shading.c */
-struct shading choose_shading(const struct heat_map *map, size_t pixels);
-uint8_t shade(struct shading shading, float value);
 
 /* map_legend.c */
 struct colour z_colour(const struct heat_map *map, float z);

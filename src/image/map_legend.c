@@ -17,14 +17,7 @@ static const struct colour stops[] = {
 
 static struct colour scale_colour(double share)
 {
-    size_t spans = COUNT_OF(stops) - 1;
-    double place = (fmax(-1, fmin(share, 1)) + 1) / 2 * (double)spans;
-    size_t first = MIN((size_t)place, spans - 1);
-    struct colour a = stops[first], b = stops[first + 1];
-    double t = place - (double)first;
-    return (struct colour){(uint8_t)lround(a.red + t * (b.red - a.red)),
-                           (uint8_t)lround(a.green + t * (b.green - a.green)),
-                           (uint8_t)lround(a.blue + t * (b.blue - a.blue))};
+    return colour_along(stops, COUNT_OF(stops), (share + 1) / 2);
 }
 
 struct colour z_colour(const struct heat_map *map, float z)

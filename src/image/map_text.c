@@ -60,16 +60,11 @@ void draw_caption(struct drawing *drawing, int left, int y)
 {
     const parity_result *result = drawing->map->result;
     int unit = drawing->unit, line = LINE_UNITS * unit;
-    char note[192];
+    char note[256];
     int length = snprintf(note, sizeof note, "  %s%s method, %ux%u", result->paired ? "paired " : "",
                           drawing->map->method_name, result->width, result->height);
-    if (drawing->shading.exposure)
-        length +=
-            snprintf(note + length, sizeof note - length, ", shown at %+d EV", drawing->shading.exposure);
-    if (drawing->shading.signed_range > 0)
-        length += snprintf(note + length, sizeof note - length, ", shown from -%s to +%s",
-                           number(drawing->shading.signed_range, 2).text,
-                           number(drawing->shading.signed_range, 2).text);
+    if (drawing->shading.exposure || drawing->shading.signed_range > 0)
+        length += snprintf(note + length, sizeof note - length, ", %s", shading_text(drawing->shading).text);
     if (result->regions_omitted)
         snprintf(note + length, sizeof note - length, ", %u clearest regions", result->region_count);
     int x = canvas_text(&drawing->canvas, left, y, unit, verdicts[result->verdict].colour,

@@ -4,7 +4,6 @@
 #include <spng.h>
 #include <stdlib.h>
 
-#include "base/atomic_file.h"
 #include "base/names.h"
 #include "base/pages.h"
 #include "base/util.h"
@@ -13,8 +12,9 @@
 #define DEFLATE_MAX_RATIO 1032
 /* What text and colour profiles, which are never used, may take beyond the size of the file. */
 #define INFLATED_CHUNK_BYTES ((size_t)32 << 20)
-/* These pictures are looked at once, so speed matters more than size. */
-#define COMPRESSION_LEVEL 2
+#define QUICK_COMPRESSION 2
+#define THOROUGH_COMPRESSION 5
+#define COMMENT_KEYWORD "Comment"
 
 static int decoding_failed(int status, struct error *err)
 {
@@ -72,20 +72,36 @@ int png_decode(const uint8_t *bytes, size_t size, struct raster *raster, struct 
     return code;
 }
 
-int png_encode(const uint8_t *rgb, uint32_t width, uint32_t height, uint8_t **bytes, size_t *size,
+void png_comment(const uint8_t *bytes, size_t size, char *comment, size_t capacity)
+{
+    spng_ctx *decoder = spng_ctx_new(0);
+    struct spng_text text;
+    bool found = decoder && !spng_set_png_buffer(decoder, bytes, size) &&
+                 !spng_get_text(decoder, &text, &(uint32_t){1}) && strcmp(text.keyword, COMMENT_KEYWORD) == 0;
+    copy_text(comment, capacity, found && text.text ? text.text : "");
+    spng_ctx_free(decoder);
+}
+
+int png_encode(const struct canvas *canvas, struct png_options options, uint8_t **bytes, size_t *size,
                struct error *err)
 {
-    struct spng_ihdr header = {width, height, 8, SPNG_COLOR_TYPE_TRUECOLOR};
+    struct spng_ihdr header = {canvas->width, canvas->height, 8, SPNG_COLOR_TYPE_TRUECOLOR};
     spng_ctx *encoder = spng_ctx_new(SPNG_CTX_ENCODER);
     if (!encoder)
         return error_no_memory(err);
     spng_set_option(encoder, SPNG_ENCODE_TO_BUFFER, 1);
-    spng_set_option(encoder, SPNG_IMG_COMPRESSION_LEVEL, COMPRESSION_LEVEL);
-    spng_set_option(encoder, SPNG_FILTER_CHOICE, SPNG_FILTER_CHOICE_UP);
+    spng_set_option(encoder, SPNG_IMG_COMPRESSION_LEVEL,
+                    options.small ? THOROUGH_COMPRESSION : QUICK_COMPRESSION);
+    spng_set_option(encoder, SPNG_FILTER_CHOICE,
+                    options.small ? SPNG_FILTER_CHOICE_ALL : SPNG_FILTER_CHOICE_UP);
+    struct spng_text text = {COMMENT_KEYWORD, SPNG_TEXT, options.comment ? strlen(options.comment) : 0,
+                             (char *)options.comment};
     int status = spng_set_ihdr(encoder, &header);
+    if (!status && options.comment)
+        status = spng_set_text(encoder, &text, 1);
     if (!status)
-        status =
-            spng_encode_image(encoder, rgb, (size_t)width * height * 3, SPNG_FMT_PNG, SPNG_ENCODE_FINALIZE);
+        status = spng_encode_image(encoder, canvas->rgb, (size_t)canvas->width * canvas->height * 3,
+                                   SPNG_FMT_PNG, SPNG_ENCODE_FINALIZE);
     if (!status)
         *bytes = spng_get_png_buffer(encoder, size, &status);
     spng_ctx_free(encoder);
@@ -93,15 +109,4 @@ int png_encode(const uint8_t *rgb, uint32_t width, uint32_t height, uint8_t **by
         return error_no_memory(err);
     return status ? error_set(err, PARITY_EFORMAT, "cannot encode a PNG: %s", spng_strerror(status))
                   : PARITY_OK;
-}
-
-int png_write(const char *path, const uint8_t *rgb, uint32_t width, uint32_t height, struct error *err)
-{
-    uint8_t *bytes;
-    size_t size;
-    if (png_encode(rgb, width, height, &bytes, &size, err))
-        return error_prefix(err, "%s", path);
-    int code = atomic_file_write(path, bytes, size, err);
-    free(bytes);
-    return code;
 }

@@ -1,14 +1,22 @@
 #ifndef PARITY_IMAGE_PNG_H
 #define PARITY_IMAGE_PNG_H
 
+#include "image/canvas.h"
 #include "image/raster.h"
 
 /* The stored values: gamma and colour profiles are ignored. Messages name no file. */
 int png_decode(const uint8_t *bytes, size_t size, struct raster *raster, struct error *err);
 
-/* Both take three bytes a pixel, top row first. The caller frees *bytes; the file is replaced atomically. */
-int png_encode(const uint8_t *rgb, uint32_t width, uint32_t height, uint8_t **bytes, size_t *size,
+/* "" unless the file has one comment and no other text. */
+void png_comment(const uint8_t *bytes, size_t size, char *comment, size_t capacity);
+
+struct png_options {
+    bool small;          /* at some cost in speed */
+    const char *comment; /* ASCII, with no control character but newlines; may be NULL */
+};
+
+/* The caller frees *bytes. */
+int png_encode(const struct canvas *canvas, struct png_options options, uint8_t **bytes, size_t *size,
                struct error *err);
-int png_write(const char *path, const uint8_t *rgb, uint32_t width, uint32_t height, struct error *err);
 
 #endif

@@ -35,7 +35,8 @@ struct case_report {
     const char *details; /* the same with all its numbers, as lines of text; may be NULL */
     json_t *result;      /* the numbers as JSON; may be NULL */
     json_t *notes;       /* on how its files were read, as in notes.h; may be NULL */
-    const char *picture; /* a PNG's path; may be NULL */
+    const char *picture; /* the path of a diff picture or heat map (image/sheet.h); may be NULL */
+    const char *actual;  /* of the picture that a golden's command wrote, if that was kept */
     const char *folder;  /* where its files were kept; may be NULL */
     double seconds;
     struct command_report commands[CASE_COMMANDS_MAX];

@@ -50,7 +50,7 @@ START_TEST(drawing_is_clipped_and_survives_png_encoding)
     ck_assert_int_eq(canvas_init(&canvas, 3, 2, black, &err), PARITY_OK);
     canvas_fill(&canvas, (struct box){2, -5, 100, 6}, orange);
     canvas_outline(&canvas, (struct box){1, -9, 50, 50}, 4, orange);
-    ck_assert_int_eq(png_encode(canvas.rgb, 3, 2, &bytes, &size, &err), PARITY_OK);
+    ck_assert_int_eq(png_encode(&canvas, (struct png_options){0}, &bytes, &size, &err), PARITY_OK);
     ck_assert_int_eq(png_decode(bytes, size, &decoded, &err), PARITY_OK);
 
     const struct colour expected[] = {orange, black, orange, orange, black, black};

@@ -15,6 +15,7 @@ struct case_run {
     bool blesses;       /* it is to write its stored file, not to check against it */
     bool strict;        /* a missing stored file fails it */
     bool verbose;       /* its verdict comes with its details */
+    bool illustrated;   /* the run writes a page */
     const char *socket; /* the private daemon's; NULL if no case needs one */
     const char *folder; /* new, and its own */
     double started;

@@ -145,6 +145,7 @@ static enum exit_status run_check(struct ctl *ctl)
     if (ready) {
         *err = (struct error){0}; /* the cases report their own */
         override_keys(&request, &suite);
+        request.run.illustrated = request.reports.paths[REPORT_HTML];
         request.run.lines = ctl->json ? NULL : stdout;
         if (request.list)
             status = list_cases(&suite, ctl->json);

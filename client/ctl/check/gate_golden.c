@@ -1,6 +1,7 @@
 /* The command writes one picture, which must match its golden. */
 #include "base/figures.h"
 #include "base/util.h"
+#include "client/ctl/check/case_pictures.h"
 #include "client/ctl/check/gate.h"
 #include "client/ctl/golden_gate.h"
 #include "report/golden.h"
@@ -73,6 +74,8 @@ static void check(struct case_run *run, const char *actual)
         case_conclude(run, CASE_FAIL, "%s", err.message);
     else
         case_error(run, &err);
+    if (!run->report.result)
+        run->report.picture = result.diff_path;
 }
 
 static const char *describe_change(struct case_run *run, const struct golden_metrics *metrics)
@@ -104,6 +107,7 @@ static void bless(struct case_run *run, const char *actual)
     }
     notes_on_picture(run->report.notes, actual, &result.inputs[1]);
     if (golden_compare_files(run->item->stored, actual, &exact, case_file(run, "diff.png"), &result, &err)) {
+        run->report.picture = result.diff_path;
         case_bless(run, actual, err.message);
     } else {
         run->report.picture = result.diff_path;
@@ -128,8 +132,10 @@ static void run_case(struct case_run *run)
                       item->output ? actual : "{output}");
     else if (launch_check_fresh(launch, actual, &err))
         case_conclude(run, CASE_FAIL, "%s", err.message);
-    else
+    else {
         (run->blesses ? bless : check)(run, actual);
+        case_show_actual(run, actual, ((const struct golden_settings *)item->settings)->layer);
+    }
 }
 
 const struct gate gate_golden = {"golden", .begin = begin, .settle = settle, .run = run_case};

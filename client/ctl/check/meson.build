@@ -1,6 +1,7 @@
 check_sources = files(
   'callgrind.c',
   'case_keys.c',
+  'case_pictures.c',
   'case_run.c',
   'command.c',
   'gate_golden.c',

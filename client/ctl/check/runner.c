@@ -97,6 +97,7 @@ static void run_cases(const struct suite *suite, const struct run_options *optio
                                           .updating = options->update,
                                           .strict = options->strict,
                                           .verbose = options->verbose,
+                                          .illustrated = options->illustrated,
                                           .socket = socket,
                                           .progress = &progress,
                                           .folder = folder_for(folder, i, item->name, &run->arena),

@@ -6,7 +6,7 @@
 #include "client/ctl/check/suite.h"
 
 struct run_options {
-    bool update, strict, verbose;
+    bool update, strict, verbose, illustrated;
     uint64_t jobs;
     const char *work_dir; /* absolute; the run's folder is made in it */
     FILE *lines;          /* gets a line as each case ends; may be NULL */

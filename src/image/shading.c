@@ -1,5 +1,8 @@
-/* How a heat map shows the reference and the test. */
-#include "image/map_drawing.h"
+#include "image/shading.h"
+
+#include <stdio.h>
+
+#include "base/figures.h"
 #include "image/srgb.h"
 
 #define FAR_AWAY 1e7f     /* a depth past this is a background, or borders on one */
@@ -33,22 +36,30 @@ static struct census take_census(const float *picture, size_t values, float limi
     return census;
 }
 
-/* No exposure, unless the picture would be nearly black or, like a furnace, clip. The test decides only
- * where the reference is all zero. */
-struct shading choose_shading(const struct heat_map *map, size_t pixels)
+struct shading choose_shading(const float *picture, const float *spare, size_t values, bool may_be_depth)
 {
     struct shading shading = {0};
-    size_t values = 3 * pixels;
-    struct census census =
-        take_census(map->ref, values, map->result->channel_count == 1 ? FAR_AWAY : INFINITY);
+    struct census census = take_census(picture, values, may_be_depth ? FAR_AWAY : INFINITY);
     if (census.count == 0)
-        census = take_census(map->ref, values, INFINITY);
+        census = take_census(picture, values, INFINITY);
     if (census.count == 0)
-        census = take_census(map->test, values, INFINITY);
+        census = take_census(spare, values, INFINITY);
     double above_grey = census.count > 0 ? census.logs / census.count - log2(0.18) : 0;
     if (census.negative > SIGNED_SHARE * census.magnitude)
         shading.signed_range = fmin(census.largest, 4 * census.magnitude / census.count);
     else if (above_grey < -3 || above_grey > 1.5)
         shading.exposure = -(int)lround(above_grey);
     return shading;
+}
+
+struct shading_text shading_text(struct shading shading)
+{
+    struct shading_text said;
+    struct figure range = number(shading.signed_range, 2);
+    if (shading.signed_range > 0)
+        snprintf(said.text, sizeof said.text, "shown from -%s to +%s", range.text, range.text);
+    else
+        snprintf(said.text, sizeof said.text, "shown at %s%d EV", shading.exposure > 0 ? "+" : "",
+                 shading.exposure);
+    return said;
 }

@@ -1,0 +1,10 @@
+#ifndef PARITY_CHECK_CASE_PICTURES_H
+#define PARITY_CHECK_CASE_PICTURES_H
+
+#include "client/ctl/check/case_run.h"
+
+/* For a concluded case whose command wrote the picture `actual`. Unless it passed, keeps that file in the
+ * case's folder, and draws it alone if there is no diff picture. layer may be NULL. */
+void case_show_actual(struct case_run *run, const char *actual, const char *layer);
+
+#endif
