@@ -3,6 +3,7 @@
 
 #include "base/util.h"
 #include "client/ctl/ctl.h"
+#include "client/ctl/launch/keeper.h"
 #include "client/ctl/launch/signals.h"
 #include "report/json.h"
 #include "report/notes.h"
@@ -109,6 +110,8 @@ static __attribute__((noinline)) void grow_stack(void)
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && strcmp(argv[0], KEEPER_NAME) == 0)
+        keeper_main(argv + 1);
     grow_stack();
     struct ctl ctl = {.notes = json_array()};
     signals_set_up();

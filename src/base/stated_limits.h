@@ -38,6 +38,9 @@
 #define LIMIT_HTTP_LIST 200u         /* jobs in one reply */
 #define LIMIT_HTTP_PICTURE_SIDE 960u /* larger pictures are thinned */
 
+/* parityctl run; docs/run.md states this. */
+#define LIMIT_RUN_JOBS 256u /* commands at once, each of which takes two descriptors */
+
 /* Suites; docs/suites.md states these. */
 #define LIMIT_SUITE_BYTES (1u << 20)
 #define LIMIT_SUITE_CASES 10000u

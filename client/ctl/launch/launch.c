@@ -26,7 +26,7 @@ int launch_start(struct launch *launch, struct arena *arena, struct error *err)
     if (launch->variable)
         words_add(&environment, arena, launch->variable);
     words_add_list(&environment, arena, placeholders_environment(&launch->known, arena));
-    return process_start(&launch->process, command.items, environment.items, err);
+    return process_start(&launch->process, &command, environment.items, arena, err);
 }
 
 const char *launch_as_typed(const struct launch *launch, struct arena *arena)
@@ -39,7 +39,7 @@ const char *launch_as_typed(const struct launch *launch, struct arena *arena)
 
 bool launch_is_running(const struct launch *launch)
 {
-    return launch && launch->process.group;
+    return launch && launch->process.keeper;
 }
 
 int launch_finish(struct launch *launch, struct error *err)
@@ -47,13 +47,14 @@ int launch_finish(struct launch *launch, struct error *err)
     struct process *process = &launch->process;
     process_poll(process, 0);
     process_stop(process);
-    int relayed = process->exit_status - SHELL_SIGNAL_BASE;
-    int signal = relayed > 0 && relayed <= SIGSYS ? relayed : process->signal;
+    int relayed = process->report.exit_status - SHELL_SIGNAL_BASE;
+    int signal = relayed > 0 && relayed <= SIGSYS ? relayed : process->report.signal;
     if (signal)
         return error_set(err, PARITY_EIO, "the %s died of signal %d (%s)", launch->key, signal,
                          strsignal(signal));
-    if (process->exit_status)
-        return error_set(err, PARITY_EIO, "the %s exited with status %d", launch->key, process->exit_status);
+    if (process->report.exit_status)
+        return error_set(err, PARITY_EIO, "the %s exited with status %d", launch->key,
+                         process->report.exit_status);
     return PARITY_OK;
 }
 

@@ -3,6 +3,7 @@ launch_sources = files(
   'feed.c',
   'files.c',
   'inquiry.c',
+  'keeper.c',
   'launch.c',
   'option_tables.c',
   'placeholders.c',
