@@ -5,6 +5,7 @@ import tempfile
 import pytest
 from support.product import SHARED, Daemon
 from support.release import build_release
+from support.runs import Runs
 from support.suites import Suite
 from support.wire import Client
 
@@ -67,3 +68,8 @@ def daemon_of(start_daemon):
 @pytest.fixture
 def suite(tmp_path):
     return Suite(tmp_path)
+
+
+@pytest.fixture
+def runs(tmp_path):
+    return Runs(tmp_path)

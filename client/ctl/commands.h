@@ -1,5 +1,6 @@
 /* Every command, in the order of --help: COMMAND(x) stands for `const struct command command_x`. */
 
+COMMAND(run)
 COMMAND(push)
 COMMAND(status)
 COMMAND(compare)

@@ -23,6 +23,7 @@ struct ctl {
     struct cli_operands operands; /* set by ctl_parse */
     parity_client *client;        /* set by ctl_connect; closed for the command */
     json_t *notes;                /* on the files read so far; what a command leaves unshown goes to stderr */
+    int unsure_status;            /* if not 0, the exit status in place of undecided and of an error */
     struct error err;             /* printed for a command that returns EXIT_ERROR */
 };
 

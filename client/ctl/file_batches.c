@@ -1,5 +1,7 @@
 #include "client/ctl/file_batches.h"
 
+#include <math.h>
+
 #include "report/notes.h"
 #include "report/terminal.h"
 
@@ -167,7 +169,7 @@ int item_read(struct item *item, struct reading *reading, size_t number, const c
     const struct picture *values = &item->values, *squares = &item->squares;
     size_t index = settings->warmup + number;
     *item = (struct item){reading->set->list.paths[index]};
-    if (!settings->in_suite)
+    if (verb && !settings->in_suite)
         progress_show("%s %zu of %zu", verb, number + 1, reading->count);
     if ((settings->running && number == 0 && start_running(reading, err)) ||
         read_file(reading, item->path, &item->values, err) ||
@@ -187,4 +189,19 @@ int item_read(struct item *item, struct reading *reading, size_t number, const c
     push->squares = squares->values;
     push->layers = values->layers;
     return PARITY_OK;
+}
+
+int item_accumulate(struct item *item, const char *source, struct accumulator **accumulator,
+                    struct error *err)
+{
+    struct push *push = &item->push;
+    struct push_outcome outcome;
+    push->source = source;
+    push->time = NAN; /* how fast files are read says nothing of the renderer */
+    if (!*accumulator &&
+        accumulator_create(push->width, push->height, push->kind, push->layers, accumulator, err))
+        return err->code;
+    accumulator_push(*accumulator, push, 1, NULL, &outcome);
+    return outcome.err.code ? error_set(err, outcome.err.code, "%s: %s", item->path, outcome.err.message)
+                            : PARITY_OK;
 }

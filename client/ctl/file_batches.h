@@ -33,9 +33,12 @@ int reading_init(struct reading *reading, const struct file_set *set, const stru
                  struct error *err);
 void reading_finish(struct reading *reading, bool failed);
 
-/* Items are read in order, and a new pass starts at 0. The verb is for the progress line. The caller finishes
- * the item even after a failure. */
+/* Items are read in order, and a new pass starts at 0. The verb is for the progress line, if there is to be
+ * one. The caller finishes the item even after a failure. */
 int item_read(struct item *item, struct reading *reading, size_t number, const char *verb, struct error *err);
+/* Makes the accumulator if it is NULL. After PARITY_ENONFINITE it has counted the item as refused. */
+int item_accumulate(struct item *item, const char *source, struct accumulator **accumulator,
+                    struct error *err);
 void item_finish(struct item *item);
 
 #endif

@@ -106,10 +106,15 @@ int judge_operands(struct ctl *ctl, const parity_question *question, const struc
     return code;
 }
 
-static int check_map_path(const struct judgement *judgement, struct error *err)
+struct cli_option map_option(const char **path)
 {
-    const char *map = judgement->map_path, *mask = judgement->settings.mask_path,
-               *dot = map ? strrchr(map, '.') : NULL;
+    return (struct cli_option){"map", "OUT.png", option_text, (void *)path,
+                               "draw both pictures, and maps of where they differ"};
+}
+
+int check_map_path(const char *map, const char *mask, struct error *err)
+{
+    const char *dot = map ? strrchr(map, '.') : NULL;
     if (map && (!dot || strcasecmp(dot, ".png") != 0 || (mask && strcmp(map, mask) == 0)))
         return error_set(err, PARITY_EINVAL, "--map needs a .png file of its own, unlike %s", map);
     return PARITY_OK;
@@ -120,8 +125,7 @@ enum exit_status judge_command(struct ctl *ctl)
     struct judgement judgement = {0};
     struct side_settings *sides = &judgement.sides;
     struct cli_option options[3 + BATCH_OPTIONS + REFERENCE_OPTIONS] = {
-        {"map", "OUT.png", option_text, &judgement.map_path,
-         "draw both pictures, and maps of where they differ"},
+        map_option(&judgement.map_path),
         verbose_option(&ctl->verbose),
         exact_option(&sides->files),
     };
@@ -137,7 +141,7 @@ enum exit_status judge_command(struct ctl *ctl)
     parity_result result = {.size = sizeof result};
     bool here =
         judgement.map_path || sides->expected_path || operand_is_path(test) || (ref && operand_is_path(ref));
-    bool failed = check_map_path(&judgement, &ctl->err) ||
+    bool failed = check_map_path(judgement.map_path, judgement.settings.mask_path, &ctl->err) ||
                   question_settings_complete(&judgement.settings, ref, test, &ctl->err) ||
                   (here ? judge_operands(ctl, question, sides, judgement.map_path, &result)
                         : sides_check(question, sides, &ctl->err) || ask_daemon(ctl, question, &result));

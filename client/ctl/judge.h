@@ -8,6 +8,10 @@
 /* The last operand is the test, and any before it the reference. */
 enum exit_status judge_command(struct ctl *ctl);
 
+struct cli_option map_option(const char **path);
+/* Either may be NULL. */
+int check_map_path(const char *map, const char *mask, struct error *err);
+
 /* Reads the sides that a checked question names, and answers it here. Errors go to ctl->err. */
 int judge_operands(struct ctl *ctl, const parity_question *question, const struct side_settings *settings,
                    const char *map_path, parity_result *result);

@@ -131,5 +131,5 @@ int main(int argc, char **argv)
             json_print(json_pack("{ssso}", "error", error_name(ctl.err.code), "message",
                                  json_text(ctl.err.message)));
     }
-    return (int)status;
+    return ctl.unsure_status && status > EXIT_FAIL ? ctl.unsure_status : (int)status;
 }

@@ -33,6 +33,8 @@ ctl_sources = files(
 
 subdir('launch')
 ctl_sources += launch_sources
+subdir('run')
+ctl_sources += run_sources
 subdir('check')
 ctl_sources += check_sources
 subdir('farm')

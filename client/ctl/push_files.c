@@ -1,7 +1,5 @@
 #include "client/ctl/push_files.h"
 
-#include <math.h>
-
 #include "base/names.h"
 #include "client/ctl/ctl.h"
 #include "client/ctl/file_batches.h"
@@ -125,21 +123,12 @@ int push_files(parity_client *client, const char *job, const struct file_set *se
 static int accumulate_item(struct accumulator **accumulator, struct item *item, const char *source,
                            struct error *err)
 {
-    struct push *push = &item->push;
-    struct push_outcome outcome;
-    push->source = source;
-    push->time = NAN; /* how fast files are read says nothing of the renderer */
-    if (!*accumulator &&
-        accumulator_create(push->width, push->height, push->kind, push->layers, accumulator, err))
-        return err->code;
-    accumulator_push(*accumulator, push, 1, NULL, &outcome);
-    if (outcome.err.code == PARITY_ENONFINITE) {
-        progress_clear();
-        fprintf(stderr, "parityctl: %s: %s\n", item->path, outcome.err.message);
-    } else if (outcome.err.code) {
-        return error_set(err, outcome.err.code, "%s: %s", item->path, outcome.err.message);
-    }
-    return PARITY_OK;
+    int code = item_accumulate(item, source, accumulator, err);
+    if (code != PARITY_ENONFINITE)
+        return code;
+    progress_clear();
+    fprintf(stderr, "parityctl: %s\n", err->message);
+    return err->code = PARITY_OK;
 }
 
 int accumulate_files(const struct file_set *set, const struct file_settings *settings,

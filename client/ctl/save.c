@@ -4,7 +4,7 @@
 static int save(struct ctl *ctl, const char *operand, const struct side_settings *settings, const char *path)
 {
     const struct reference_settings *ref = &settings->ref;
-    bool as_reference = ref->samples || ref->variance || ref->exact || ref->running;
+    bool as_reference = reference_is_one_picture(ref) || ref->running;
     struct file_settings files = settings->files;
     struct sides sides = {.question = {.ref = operand,
                                        .test = operand,

@@ -17,6 +17,11 @@ struct cli_option *reference_options(struct reference_settings *settings,
     return options_put(table, options);
 }
 
+bool reference_is_one_picture(const struct reference_settings *settings)
+{
+    return settings->samples || settings->variance || settings->exact;
+}
+
 struct cli_option exact_option(struct file_settings *settings)
 {
     return (struct cli_option){"exact", NULL, option_bool, &settings->exact,
@@ -201,9 +206,8 @@ static void follow_side(struct sides *sides, const char *operand, const struct a
         sides_follow_lone_layer(sides, &exported, other_files);
 }
 
-/* A job or a state file, which is read before any pictures. */
-static int read_stored(struct sides *sides, const char *operand, struct ctl *ctl, struct accumulator **side,
-                       struct error *err)
+int sides_read_stored(struct sides *sides, const char *operand, struct ctl *ctl, struct accumulator **side,
+                      struct error *err)
 {
     static const struct file_settings none;
     if (!operand || operand_is_files(operand))
@@ -254,6 +258,16 @@ static void drop_spent_name(struct sides *sides)
     }
 }
 
+parity_question sides_question(struct sides *sides)
+{
+    parity_question for_files = sides->question;
+    sides_name_layers(sides);
+    drop_spent_name(sides);
+    parity_question settled = sides->question;
+    sides->question = for_files;
+    return settled;
+}
+
 /* A job cannot tell a count of 1 from none. */
 static void note_doubtful_counts(const char *name, const struct accumulator *side,
                                  const struct accumulator *other, json_t *notes)
@@ -275,8 +289,9 @@ int sides_read(struct sides *sides, const parity_question *question, const struc
 {
     *sides = (struct sides){*question};
     const char *ref = reference_of(sides, settings);
-    if (sides_check(question, settings, err) || read_stored(sides, question->ref, ctl, &sides->ref, err) ||
-        read_stored(sides, question->test, ctl, &sides->test, err))
+    if (sides_check(question, settings, err) ||
+        sides_read_stored(sides, question->ref, ctl, &sides->ref, err) ||
+        sides_read_stored(sides, question->test, ctl, &sides->test, err))
         return err->code;
     if (ref && !sides->test)
         follow_side(sides, ref, sides->ref, question->test);
@@ -286,8 +301,7 @@ int sides_read(struct sides *sides, const parity_question *question, const struc
         (!sides->test && read_test(sides, settings, err)))
         return err->code;
     const struct file_settings *files = &settings->files;
-    sides_name_layers(sides);
-    drop_spent_name(sides);
+    sides->question = sides_question(sides);
     if (!operand_is_files(question->test))
         note_doubtful_counts(question->test, sides->test, sides->ref, files->notes);
     if (!files->spp || !operand_is_files(question->ref))
@@ -301,7 +315,7 @@ int sides_read_reference(struct sides *sides, const parity_question *question,
 {
     *sides = (struct sides){*question};
     if (check_reference_options(question, settings, err) ||
-        read_stored(sides, question->ref, NULL, &sides->ref, err))
+        sides_read_stored(sides, question->ref, NULL, &sides->ref, err))
         return err->code;
     if (!sides->ref && test_layers)
         sides_follow_lone_layer(sides, test_layers, reference_of(sides, settings));

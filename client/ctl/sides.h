@@ -4,11 +4,19 @@
 
 #include "client/ctl/operand.h"
 
+/* What messages call sides that have no name of the user's. */
+#define REFERENCE_ROLE "the reference"
+#define TEST_ROLE "the test"
+/* An operand for the checks, where a command is yet to write the files. */
+#define AS_FILES "rendered/"
+
 struct reference_settings {
     uint64_t samples;
     const char *variance;
     bool exact, running;
 };
+
+bool reference_is_one_picture(const struct reference_settings *settings);
 
 struct side_settings {
     /* Its samples, running and exact are the test's alone. The layers and the pairing are the question's. */
@@ -49,7 +57,12 @@ void sides_finish(struct sides *sides);
 /* The steps of sides_read, for a caller that pushes the files itself. */
 struct file_settings sides_reference_files(struct sides *sides, const struct side_settings *settings);
 struct file_settings sides_test_files(struct sides *sides, const struct side_settings *settings);
+/* A job or a state file, which comes before any pictures. Any other operand leaves *side alone. */
+int sides_read_stored(struct sides *sides, const char *operand, struct ctl *ctl, struct accumulator **side,
+                      struct error *err);
 void sides_name_layers(struct sides *sides);
+/* The question as the sides that have been read so far can answer it. More files can still be read. */
+parity_question sides_question(struct sides *sides);
 /* If the question names no layer, one side holds just a named one, and the other side's files have a layer of
  * that name: asks for it, since their main picture is another thing. */
 void sides_follow_lone_layer(struct sides *sides, const struct layers *held, const char *files);

@@ -125,6 +125,19 @@ void notes_on_windows(json_t *notes, const char *path, const struct picture *pic
               window_text(picture->data).text, other_path, window_text(other->data).text);
 }
 
+void notes_drop_folder(json_t *notes, const char *folder)
+{
+    static const char *const keys[] = {"message", "first_file", "last_file"};
+    for (size_t i = 0; i < json_array_size(notes) * COUNT_OF(keys); i++) {
+        json_t *note = json_array_get(notes, i / COUNT_OF(keys));
+        const char *key = keys[i % COUNT_OF(keys)];
+        struct line line;
+        copy_text(line.text, sizeof line.text, text_at(note, key));
+        text_rename_job(line.text, sizeof line.text, folder, "");
+        json_object_set_new(note, key, json_text(line.text));
+    }
+}
+
 static struct line line_of(const json_t *note)
 {
     struct line raw, line;

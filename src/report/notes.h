@@ -21,6 +21,9 @@ void notes_on_windows(json_t *notes, const char *path, const struct picture *pic
 /* Such as "judged R, G, B of 'Combined', and not 'Depth'", with `room` bytes for the names left out. */
 struct phrase choice_text(const struct channel_choice *choice, size_t room);
 
+/* Takes a folder, with its slash, off the paths in them. */
+void notes_drop_folder(json_t *notes, const char *folder);
+
 /* As rows under a result. */
 void notes_print(FILE *out, const json_t *notes);
 /* As lines on stderr. */

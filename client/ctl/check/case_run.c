@@ -103,13 +103,18 @@ struct launch *case_command(struct case_run *run, const char *key, const char *l
     return launch;
 }
 
+void case_record_command(struct case_run *run, const struct launch *launch)
+{
+    if (run->report.command_count < CASE_COMMANDS_MAX)
+        run->report.commands[run->report.command_count++] =
+            (struct command_report){launch->key, launch->line, launch->process.output};
+}
+
 bool case_finish_command(struct case_run *run, struct launch *launch)
 {
     if (!launch_is_running(launch))
         return true;
-    if (run->report.command_count < CASE_COMMANDS_MAX)
-        run->report.commands[run->report.command_count++] =
-            (struct command_report){launch->key, launch->line, launch->process.output};
+    case_record_command(run, launch);
     struct error err;
     return !launch_finish(launch, &err) || case_conclude(run, CASE_FAIL, "%s", err.message);
 }

@@ -177,11 +177,11 @@ const struct command command_check = {
     "Keys, in a case or in [defaults]:\n"
     "  any gate      gate, command, scenes, timeout, warmup, seed, skip\n"
     "  golden        golden, output, and the options of 'parityctl golden'\n"
-    "  compare       reference, reference-command, output, max-batches, and the options of 'parityctl "
-    "compare'\n"
-    "  furnace       output, max-batches, and the options of 'parityctl furnace'\n"
+    "  furnace       batches, batch-timeout, extension, output, max-batches, and the options of\n"
+    "                'parityctl furnace'\n"
+    "  compare       those, reference, reference-command, and the options of 'parityctl compare'\n"
     "  instructions  baseline, max-drift, functions, objects, toolchain, toolchain-command\n"
-    "In commands: {name} {scene} {stem} {output} {seed} {warmup} {job} {socket}\n\n"
+    "In commands: {name} {scene} {stem} {output} {seed} {batch} {warmup} {job} {socket}\n\n"
     "Exit status: 2 if a case could not be judged, else 1 if one failed, else 3 if one is undecided, else 0.",
     1,
     INT_MAX,

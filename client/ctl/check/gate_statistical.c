@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/util.h"
+#include "client/ctl/check/batched.h"
 #include "client/ctl/check/gate.h"
 #include "client/ctl/check/reference.h"
 #include "client/ctl/judge.h"
@@ -9,12 +10,16 @@
 #include "report/notes.h"
 #include "report/result.h"
 
+#define METHOD_UNSAID UINT32_MAX
+
 static const struct cli_option *begin(struct suite_case *item, struct arena *arena, bool compares)
 {
     struct statistical_settings *settings = item->settings = arena_allocate(arena, sizeof *settings);
     question_settings_init(&settings->asked);
     question_settings_allow_picture(&settings->asked, &settings->sides.expected_path);
     question_settings_omit(&settings->asked, compares ? "expected" : "paired");
+    settings->asked.question.method = METHOD_UNSAID;
+    settings->rounds.extension = DEFAULT_EXTENSION;
     struct cli_option batches[BATCH_OPTIONS], reference[REFERENCE_OPTIONS] = {{NULL}};
     batch_options(&settings->sides.files, batches);
     if (compares)
@@ -22,6 +27,9 @@ static const struct cli_option *begin(struct suite_case *item, struct arena *are
     const struct cli_option own[] = {
         {"output", "PATH", option_text, &item->output},
         {"max-batches", "", option_count, &settings->max_batches},
+        {"batches", "", option_count, &settings->rounds.most},
+        {"batch-timeout", "", option_positive, &settings->rounds.batch_timeout},
+        {"extension", "", option_extension, &settings->rounds.extension},
         exact_option(&settings->sides.files),
         {compares ? "reference" : NULL, "PATH", option_text, &item->stored},
         {"reference-command", "", option_text, &settings->reference_command},
@@ -40,15 +48,28 @@ static const struct cli_option *begin_furnace(struct suite_case *item, struct ar
     return begin(item, arena, false);
 }
 
-static bool describes_picture(const struct reference_settings *ref)
+static int check_batched(const struct suite_case *item, struct error *err)
 {
-    return ref->samples || ref->variance || ref->exact;
+    const struct statistical_settings *settings = item->settings;
+    const struct side_settings *sides = &settings->sides;
+    const char *key = item->output                                        ? "output"
+                      : settings->max_batches                             ? "max-batches"
+                      : sides->files.running                              ? "running"
+                      : sides->ref.running && settings->reference_command ? "ref-running"
+                                                                          : NULL;
+    if (!key || !settings->rounds.most)
+        return PARITY_OK;
+    return error_set(
+        err, PARITY_EINVAL,
+        "with 'batches', each run of the command writes one batch to {output}, so '%s' cannot apply", key);
 }
 
 static int settle(struct suite_case *item, struct arena *arena, struct error *err)
 {
     struct statistical_settings *settings = item->settings;
     bool compares = item->gate == &gate_compare;
+    if (settings->asked.question.method == METHOD_UNSAID)
+        settings->asked.question.method = settings->rounds.most ? PARITY_SEQUENTIAL : PARITY_BLOCK;
     if (compares && !item->stored && !settings->reference_command)
         item->stored = arena_format(arena, "references/%s.parity", item->name);
     item->read_only = item->stored && reference_is_users_own(item->stored);
@@ -58,7 +79,7 @@ static int settle(struct suite_case *item, struct arena *arena, struct error *er
                          "renders; leave out one of the two keys",
                          item->stored);
     if (!item->read_only && !settings->reference_command &&
-        (describes_picture(&settings->sides.ref) || settings->sides.ref.running))
+        (reference_is_one_picture(&settings->sides.ref) || settings->sides.ref.running))
         return error_set(
             err, PARITY_EINVAL,
             "the ref- keys say how to read pictures; name one as the reference, or give a reference-command");
@@ -66,24 +87,10 @@ static int settle(struct suite_case *item, struct arena *arena, struct error *er
     settings->sides.files.in_suite = true;
     /* Either command may write files. */
     struct question_settings maskless = {settings->asked.question};
-    bool failed = question_settings_complete(&maskless, compares ? "reference/" : NULL, "test/", err) ||
+    bool failed = check_batched(item, err) ||
+                  question_settings_complete(&maskless, compares ? AS_FILES : NULL, AS_FILES, err) ||
                   sides_check(&maskless.question, &settings->sides, err);
     return failed ? err->code : PARITY_OK;
-}
-
-#define REFERENCE_ROLE "the reference"
-#define TEST_ROLE "the test"
-
-/* A picture of another size, or with other layers, is the command's fault, unless the reference is out of
- * date. */
-static void conclude_unanswered(struct trial *trial, struct error *err)
-{
-    text_rename_job(err->message, sizeof err->message, trial->reference.job, REFERENCE_ROLE);
-    text_rename_job(err->message, sizeof err->message, trial->test.job, TEST_ROLE);
-    if (err->code != PARITY_EMISMATCH)
-        case_error(trial->run, err);
-    else if (reference_has_layers(trial))
-        case_conclude(trial->run, CASE_FAIL, "%s%s", err->message, reference_doubt(trial));
 }
 
 static int note_if_layered(const parity_layer_status *layer, void *layered)
@@ -172,9 +179,7 @@ static bool start_commands(struct trial *trial)
     const struct suite_case *item = run->item;
     if (run->blesses)
         return start_reference(trial);
-    if (item->stored && !reference_load(trial))
-        return false;
-    if (trial->settings->sides.expected_path && !reference_read_expected(trial))
+    if (!reference_read(trial))
         return false;
     if (!item->stored && trial->settings->reference_command && !start_reference(trial))
         return false;
@@ -207,7 +212,7 @@ static bool collect_both(struct trial *trial)
     if (settings->reference_command) {
         reference = sides_reference_files(sides, &settings->sides);
         reference.notes = test.notes;
-        reference.is_reference = describes_picture(ref);
+        reference.is_reference = reference_is_one_picture(ref);
     }
     if (!collect(trial, &trial->reference, &reference) || !collect(trial, &trial->test, &test))
         return false;
@@ -223,17 +228,11 @@ static bool render(struct trial *trial)
 {
     struct case_run *run = trial->run;
     struct error err;
-    trial->inquiry = (struct inquiry){.client = trial->client,
-                                      .question = run->blesses ? NULL : &trial->asked.question,
-                                      .result = &trial->result,
-                                      .context = trial,
-                                      .await = await_batches,
-                                      .review = has_time_left};
     int code = start_commands(trial) ? inquiry_follow(&trial->inquiry, &err) : PARITY_OK;
     if (code == PARITY_EMISMATCH && drop_idle_layer(trial))
         code = inquiry_follow(&trial->inquiry, &err);
     if (code)
-        conclude_unanswered(trial, &err);
+        reference_blame(trial, &err);
     case_finish_command(run, trial->reference.launch);
     case_finish_command(run, trial->test.launch);
     bool well = !run->report.summary && !interruption();
@@ -295,7 +294,7 @@ static void judge(struct trial *trial)
     parity_result *result = &trial->result;
     struct error err;
     if (!trial->inquiry.decided && inquiry_ask(&trial->inquiry, &err)) {
-        conclude_unanswered(trial, &err);
+        reference_blame(trial, &err);
         return;
     }
     result_rename_job(result, trial->reference.job, REFERENCE_ROLE);
@@ -303,6 +302,8 @@ static void judge(struct trial *trial)
     record_result(trial);
     /* A log shows no details of a pass, and a warning may be why it passed. */
     const char *summary = result->summary;
+    if (trial->unfinished && result->verdict == PARITY_UNDECIDED)
+        summary = arena_format(&trial->run->arena, "%s: %s", trial->unfinished, summary);
     for (uint32_t i = 0; result->verdict == PARITY_PASS && i < result->warning_count; i++)
         summary = arena_format(&trial->run->arena, "%s; warning: %s", summary, result->warnings[i]);
     case_conclude(trial->run, statuses[result->verdict], "%s%s", summary,
@@ -322,10 +323,16 @@ static void run_trial(struct trial *trial)
     struct error err;
     trial->reference = feed_for(trial, "reference");
     trial->test = feed_for(trial, "test");
+    trial->inquiry = (struct inquiry){.client = trial->client,
+                                      .question = run->blesses ? NULL : &trial->asked.question,
+                                      .result = &trial->result,
+                                      .context = trial,
+                                      .await = await_batches,
+                                      .review = has_time_left};
     const char *reference = run->item->gate == &gate_compare ? trial->reference.job : NULL;
     if (question_settings_complete(&trial->asked, reference, trial->test.job, &err))
         case_error(run, &err);
-    else if (render(trial))
+    else if ((trial->settings->rounds.most ? render_batches : render)(trial))
         (run->blesses ? reference_bless : judge)(trial);
     sides_finish(&trial->sides);
     question_settings_finish(&trial->asked);

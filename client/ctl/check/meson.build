@@ -1,4 +1,5 @@
 check_sources = files(
+  'batched.c',
   'callgrind.c',
   'case_keys.c',
   'case_pictures.c',

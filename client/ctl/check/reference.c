@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "client/ctl/judge.h"
+#include "report/result.h"
 #include "report/words.h"
 #include "store/compact.h"
 #include "store/state.h"
@@ -58,7 +59,7 @@ static bool load_own(struct trial *trial)
     return !failed || case_error(run, &err);
 }
 
-bool reference_read_expected(struct trial *trial)
+static bool read_expected(struct trial *trial)
 {
     struct side_settings settings = trial->settings->sides;
     struct error err;
@@ -91,7 +92,7 @@ static bool stored_needs_counts(struct trial *trial)
     return needs;
 }
 
-bool reference_load(struct trial *trial)
+static bool load(struct trial *trial)
 {
     const struct suite_case *item = trial->run->item;
     const parity_question *question = &trial->asked.question;
@@ -105,6 +106,12 @@ bool reference_load(struct trial *trial)
     model_adopt_names(&trial->sides.model, layers_of(trial, &trial->reference), question->layers,
                       question->layer_count);
     return reference_has_layers(trial);
+}
+
+bool reference_read(struct trial *trial)
+{
+    return (!trial->run->item->stored || load(trial)) &&
+           (!trial->settings->sides.expected_path || read_expected(trial));
 }
 
 /* The first release stored the one layer that a case named as a plain picture. */
@@ -146,6 +153,17 @@ const char *reference_doubt(struct trial *trial)
         &trial->run->arena,
         "; %s does not say which layer it holds: if it was not made with 'layer = %s', run --update",
         item->stored, question->layers[0]);
+}
+
+bool reference_blame(struct trial *trial, const struct error *refusal)
+{
+    struct error err = *refusal;
+    text_rename_job(err.message, sizeof err.message, trial->reference.job, REFERENCE_ROLE);
+    text_rename_job(err.message, sizeof err.message, trial->test.job, TEST_ROLE);
+    if (err.code != PARITY_EMISMATCH)
+        return case_error(trial->run, &err);
+    return reference_has_layers(trial) &&
+           case_conclude(trial->run, CASE_FAIL, "%s%s", err.message, reference_doubt(trial));
 }
 
 /* A reference that no later run could be judged against must not replace one that can. */

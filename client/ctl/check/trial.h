@@ -4,7 +4,7 @@
 
 #include "client/ctl/check/case_run.h"
 #include "client/ctl/launch/feed.h"
-#include "client/ctl/launch/inquiry.h"
+#include "client/ctl/launch/rounds.h"
 #include "client/ctl/question.h"
 #include "client/ctl/sides.h"
 
@@ -13,6 +13,7 @@ struct statistical_settings {
     struct side_settings sides;
     const char *reference_command;
     uint64_t max_batches;
+    struct round_settings rounds; /* with a most of 0, each command makes all its batches in one run */
 };
 
 struct trial {
@@ -26,6 +27,7 @@ struct trial {
     struct feed reference, test;
     parity_result result;
     struct inquiry inquiry; /* while the commands run */
+    const char *unfinished; /* may be NULL: the limit that ended them */
 };
 
 #endif

@@ -7,7 +7,12 @@
 int inquiry_ask(const struct inquiry *inquiry, struct error *err)
 {
     const parity_question *question = inquiry->question;
+    const struct sides *sides = inquiry->sides;
     inquiry->result->size = sizeof *inquiry->result;
+    if (sides && (!sides->test || (question->ref && !sides->ref)))
+        return error_set(err, PARITY_ENOJOB, "a side has no batches yet");
+    if (sides)
+        return judge_here((struct query){question, sides->ref, sides->test}, NULL, inquiry->result, err);
     if (!inquiry->expected)
         return library_error(parity_ask(inquiry->client, question, inquiry->result), err);
     struct accumulator *test = NULL;
@@ -27,6 +32,7 @@ int inquiry_follow(struct inquiry *inquiry, struct error *err)
             int code = inquiry->code = inquiry_ask(inquiry, &refusal);
             if (code && code != PARITY_ENOJOB && code != PARITY_ETOOFEW)
                 return (*err = refusal).code;
+            inquiry->has_result = !code;
             inquiry->decided = !code && inquiry->result->verdict != PARITY_UNDECIDED;
         }
         if (!inquiry->review(inquiry->context) || inquiry->decided)

@@ -2,8 +2,7 @@
 #ifndef PARITY_LAUNCH_INQUIRY_H
 #define PARITY_LAUNCH_INQUIRY_H
 
-#include "client/ctl/ctl.h"
-#include "stats/accumulator.h"
+#include "client/ctl/sides.h"
 
 enum news {
     NEWS_NONE,
@@ -15,7 +14,8 @@ struct inquiry {
     parity_client *client;
     const parity_question *question; /* NULL: it only follows */
     parity_result *result;
-    int code;     /* of the last time that it asked */
+    int code; /* of the last time that it asked */
+    bool has_result;
     bool decided; /* then the result is the first verdict */
 
     void *context;
@@ -25,6 +25,7 @@ struct inquiry {
     bool (*review)(void *context);
 
     const struct accumulator *expected; /* may be NULL: a furnace's true picture */
+    const struct sides *sides; /* may be NULL; else they stand in for the jobs, and no client is needed */
 };
 
 /* Asks once, into the result. */

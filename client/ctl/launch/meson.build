@@ -1,5 +1,6 @@
 launch_sources = files(
   'arena.c',
+  'batch.c',
   'feed.c',
   'files.c',
   'inquiry.c',
@@ -9,6 +10,8 @@ launch_sources = files(
   'placeholders.c',
   'private_daemon.c',
   'process.c',
+  'renderer.c',
+  'rounds.c',
   'seeds.c',
   'shell_script.c',
   'signals.c',

@@ -15,8 +15,9 @@ static const struct {
     [PLACE_SEED] = {"{seed}", "PARITY_SEED", "a command"},
     [PLACE_BATCH] = {"{batch}", "PARITY_BATCH", "a command that renders one batch"},
     [PLACE_OUTPUT] = {"{output}", "PARITY_OUTPUT", "a command"},
-    [PLACE_JOB] = {"{job}", "PARITY_JOB", "the command of a compare or furnace gate"},
-    [PLACE_SOCKET] = {"{socket}", "PARITY_SOCKET", "the command of a compare or furnace gate"},
+    [PLACE_JOB] = {"{job}", "PARITY_JOB", "the command of a compare or furnace gate without 'batches'"},
+    [PLACE_SOCKET] = {"{socket}", "PARITY_SOCKET",
+                      "the command of a compare or furnace gate without 'batches'"},
 };
 
 const char *placeholder_word(enum placeholder which)

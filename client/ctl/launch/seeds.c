@@ -26,3 +26,8 @@ uint32_t seed_in_series(uint32_t series, uint32_t index)
 {
     return ((uint32_t)XXH3_64bits(&series, sizeof series) + index * SERIES_STRIDE) & INT32_MAX;
 }
+
+uint32_t seed_of_batch(uint32_t series, uint32_t lane, uint32_t batch)
+{
+    return seed_in_series(series, 2 * batch + lane);
+}

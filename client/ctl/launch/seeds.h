@@ -14,5 +14,7 @@ uint32_t seed_of_reference(uint32_t test_seed, bool paired);
 
 /* The seed of one of many runs that are to share no noise. It differs for each index. */
 uint32_t seed_in_series(uint32_t series, uint32_t index);
+/* The same for a command that renders one batch. Two sides that are to share no noise have lanes 0 and 1. */
+uint32_t seed_of_batch(uint32_t series, uint32_t lane, uint32_t batch);
 
 #endif

@@ -1,0 +1,5 @@
+run_sources = files(
+  'command.c',
+  'kept.c',
+  'view.c',
+)
