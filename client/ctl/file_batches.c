@@ -108,6 +108,7 @@ static int weigh_batch(struct item *item, struct reading *reading, struct error 
     const struct file_settings *settings = &reading->settings;
     uint64_t recorded = item->values.samples;
     item->push.samples = settings->spp ? settings->spp : MAX(recorded, 1);
+    item->push.counted = settings->spp || recorded;
     if (settings->spp)
         return PARITY_OK;
     if (!recorded && settings->needs_counts)

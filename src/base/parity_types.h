@@ -327,6 +327,15 @@ typedef struct parity_result {
     char channel_names[3][PARITY_CHANNEL_NAME_MAX + 1];
     uint32_t layer_count;
     parity_layer_result layers[PARITY_CHANNELS_MAX]; /* those that differ, clearest first; then any awaited */
+
+    /* Of the main layer, or the first that was asked for. Its variance is the mean of the judged pixels',
+     * over its channels. The bounds hold 95 times in 100. */
+    double efficiency, efficiency_lower,
+        efficiency_upper; /* the reference's variance x CPU time over the test's */
+    /* One sample's standard deviation in the test, over that in the reference. */
+    double sample_noise, sample_noise_lower, sample_noise_upper;
+    char efficiency_summary[256]; /* as a sentence, to show under the lines; empty if unknown, and for a fail
+                                   */
 } parity_result;
 
 #endif

@@ -9,6 +9,7 @@
 #define LIMIT_EXR_CHANNELS 8192u          /* over all parts of a file */
 #define LIMIT_SPP (UINT64_C(1) << 40)     /* samples per pixel in one push */
 #define LIMIT_SAMPLES (UINT64_C(1) << 53) /* in a job: weights stay exact in a double */
+#define LIMIT_PUSH_SECONDS 1e12           /* of CPU time */
 #define LIMIT_SOURCE_NAME 63
 #define LIMIT_COLOUR_ID 127
 #define LIMIT_SOURCES 100000u                       /* in a job */

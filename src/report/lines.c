@@ -4,7 +4,7 @@
 
 #include "report/cause_words.h"
 #include "report/differences.h"
-#include "report/words.h"
+#include "report/noise_words.h"
 #include "stats/result.h"
 
 #define REGIONS_NAMED 2
@@ -117,6 +117,10 @@ static void say_how_much(struct sentence out, const struct answer_parts *answer)
     say_channel(out, result, c);
     if (!noise_changed(result))
         say_samples(out, result);
+    if (result->verdict != PARITY_FAIL && sample_noise_is_notable(result) && isnan(result->efficiency)) {
+        say(out, "; ");
+        say_sample_noise(out, result);
+    }
 }
 
 static void say_worst_block(struct sentence out, const parity_result *result)
@@ -439,6 +443,20 @@ static void say_what_to_do(struct sentence out, const struct answer_parts *answe
     }
 }
 
+/* Less noise is no merit in a wrong picture. */
+static void say_merit(struct sentence out, const struct answer_parts *answer)
+{
+    const parity_result *result = answer->result;
+    if (isnan(result->efficiency) || result->verdict == PARITY_FAIL ||
+        (result->has_sequential && result->sequential_verdict == PARITY_FAIL))
+        return;
+    if (result->verdict == PARITY_PASS && !is_disputed(result))
+        say(out, "no bias shows within the bounds, and ");
+    else
+        say(out, "a bias is not ruled out yet, but ");
+    say_efficiency(out, result);
+}
+
 void write_lines(const struct answer_parts *answer)
 {
     static const struct {
@@ -453,4 +471,5 @@ void write_lines(const struct answer_parts *answer)
         kinds[i].say(SENTENCE_IN(line->text), answer);
         result->line_count += line->text[0] != '\0';
     }
+    say_merit(SENTENCE_IN(result->efficiency_summary), answer);
 }

@@ -1,4 +1,4 @@
-words_lib = static_library('words', 'answer.c', 'cause_words.c', 'differences.c', 'lines.c', 'reason_words.c', 'warning_words.c', 'words.c',
+words_lib = static_library('words', 'answer.c', 'cause_words.c', 'differences.c', 'lines.c', 'noise_words.c', 'reason_words.c', 'warning_words.c', 'words.c',
   dependencies: [base, proto, stats])
 words = declare_dependency(link_with: words_lib, dependencies: [base, proto, stats])
 

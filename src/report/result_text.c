@@ -3,6 +3,7 @@
 
 #include "base/layers.h"
 #include "report/differences.h"
+#include "report/noise_words.h"
 #include "report/result.h"
 #include "stats/grid.h"
 #include "stats/result.h"
@@ -132,10 +133,18 @@ static void print_limits(FILE *out, const struct palette *palette, const parity_
         print_row(out, palette->dim, palette, "to fail",
                   "takes about %s overall, or %s in a typical %ux%u block", visible_overall(result).text,
                   percent(result->visible_block).text, side, side);
+}
+
+static void print_noise(FILE *out, const struct palette *palette, const parity_result *result)
+{
+    char per_sample[SENTENCE_MAX] = "";
+    say_sample_noise(SENTENCE_IN(per_sample), result);
     if (!isnan(result->noise_ratio))
         print_row(out, palette->dim, palette, "noise",
                   "%s times the reference's, in a typical pixel of one batch",
                   number(result->noise_ratio, 3).text);
+    if (per_sample[0])
+        print_row(out, palette->dim, palette, "per sample", "the test has %s", per_sample);
 }
 
 static void print_details(FILE *out, const struct palette *palette, const parity_result *result,
@@ -157,9 +166,15 @@ static void print_details(FILE *out, const struct palette *palette, const parity
     print_places(out, palette, result);
     print_scales(out, palette, result);
     print_limits(out, palette, result);
+    print_noise(out, palette, result);
     if (result->has_sequential)
         print_row(out, palette->dim, palette, "sequential", "%s: %s",
                   verdict_name(result->sequential_verdict), result->sequential_summary);
+}
+
+static void print_line(FILE *out, const struct palette *palette, const char *label, const char *text)
+{
+    fprintf(out, "  %s%-*s%s %s\n", palette->dim, LABEL_WIDTH, label, palette->reset, text);
 }
 
 void result_print(FILE *out, const struct palette *palette, const parity_result *result, const char *ref,
@@ -173,7 +188,9 @@ void result_print(FILE *out, const struct palette *palette, const parity_result 
         fprintf(out, "%sUNDECIDED", palette->caution);
     fprintf(out, "%s  %s%s%s\n", palette->reset, palette->bold, result->summary, palette->reset);
     for (const parity_line *line = result->lines; line < result->lines + result->line_count; line++)
-        fprintf(out, "  %s%-*s%s %s\n", palette->dim, LABEL_WIDTH, line->label, palette->reset, line->text);
+        print_line(out, palette, line->label, line->text);
+    if (result->efficiency_summary[0])
+        print_line(out, palette, "efficiency", result->efficiency_summary);
     /* The first release's daemon sends no lines. */
     if (verbose || result->line_count == 0)
         print_details(out, palette, result, ref, test);

@@ -34,14 +34,6 @@ static inline const char *name_on(const struct query *query, enum side side)
     return side == SIDE_TEST ? question->test : question->ref ? question->ref : "the expected picture";
 }
 
-static inline bool findings_have(const struct findings *findings, enum caveat code)
-{
-    for (uint32_t i = 0; i < findings->warning_count; i++)
-        if (findings->warnings[i].code == code)
-            return true;
-    return false;
-}
-
 /* Whether it fails whatever its figures say. */
 static inline bool job_is_spoilt(const struct answer_parts *answer)
 {

@@ -175,6 +175,11 @@ uint64_t observation_count(parity_kind kind, const struct weights *weights)
     return kind == PARITY_SUMS ? weights->total : weights->count;
 }
 
+double pixel_dof(parity_kind kind, const struct weights *weights)
+{
+    return (double)(MAX(observation_count(kind, weights), 1) - 1);
+}
+
 double variance_scale(parity_kind kind, const struct weights *weights)
 {
     uint64_t count = observation_count(kind, weights);

@@ -4,6 +4,7 @@
 #define PARITY_STATS_ACCUMULATOR_H
 
 #include "base/layers.h"
+#include "stats/effort.h"
 #include "stats/ledger.h"
 #include "stats/pairs.h"
 #include "stats/plane.h"
@@ -49,6 +50,8 @@ struct accumulator {
      */
     struct weights root_weights;
     uint64_t fold_samples[FOLDS];
+    struct effort effort;
+    uint64_t scatter_steps; /* the degrees of freedom of its planes' increments' scatter */
     struct incidents incidents;
     char first_nonfinite[160]; /* the first refusal's count and place, as text */
     struct ledger ledger;
@@ -115,6 +118,8 @@ int check_same_kind(const char *a_name, parity_kind a, const char *b_name, parit
 
 /* A pixel's independent observations: batches, or the samples inside sums. */
 uint64_t observation_count(parity_kind kind, const struct weights *weights);
+/* The degrees of freedom of its M2. */
+double pixel_dof(parity_kind kind, const struct weights *weights);
 /* Turns a pixel's M2 into the variance of its mean. NaN below two observations. */
 double variance_scale(parity_kind kind, const struct weights *weights);
 /* The same for a job as it is, pictures included, and its cells' scales. */

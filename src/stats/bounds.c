@@ -28,6 +28,11 @@ static inline double exp_minus_one(double x)
     return power.real * (series * r) + (power.real - 1);
 }
 
+double exponential(double x)
+{
+    return 1 + exp_minus_one(MIN(x, 700));
+}
+
 static inline double student(double z_squared, double dof)
 {
     double exponent = z_squared / (dof - 0.5);

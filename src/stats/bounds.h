@@ -10,6 +10,9 @@
 #define BOUNDS_FLOOR 1e-4 /* a relative difference that never counts */
 #define BOUNDS_RUN 96     /* values that are worked on together: a whole number of cells */
 
+/* e^x, for x of 0 or more. It stops growing at e^700. */
+double exponential(double x);
+
 /* The square of Robbins' (1970) normal-mixture boundary, in standard errors. */
 double boundary_squared(double looks, double alpha);
 /* The square of the normal quantile with that one-sided tail, for tails under 1%. */

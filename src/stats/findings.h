@@ -122,4 +122,12 @@ static inline void findings_warn(struct findings *findings, struct warning warni
         findings->warnings[findings->warning_count++] = warning;
 }
 
+static inline bool findings_have(const struct findings *findings, enum caveat code)
+{
+    for (uint32_t i = 0; i < findings->warning_count; i++)
+        if (findings->warnings[i].code == code)
+            return true;
+    return false;
+}
+
 #endif

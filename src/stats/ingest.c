@@ -56,6 +56,8 @@ static int check_and_reserve(struct accumulator *accumulator, const struct push 
         accumulator->weights.total + push->samples > LIMIT_SAMPLES)
         return error_set(err, PARITY_ELIMIT,
                          "a push has 1 to 2^40 samples per pixel, and a job at most 2^53");
+    if (!(push->seconds >= 0 && push->seconds <= LIMIT_PUSH_SECONDS))
+        return error_set(err, PARITY_EINVAL, "a push takes from 0 to %g seconds", LIMIT_PUSH_SECONDS);
     if (push->pair_index >= LIMIT_PAIR_INDEX)
         return error_set(err, PARITY_ELIMIT, "a pair index must be below %u", LIMIT_PAIR_INDEX);
     if (push->pair_index >= 0) {
@@ -134,6 +136,14 @@ static void look_for_running_averages(const struct pass *pass, const struct push
         anchors_add(&accumulator->anchors, probes, count);
 }
 
+static void add_effort(struct accumulator *accumulator, const struct push *push)
+{
+    struct effort effort = {.counted = push->counted || push->samples > 1 || push->kind == PARITY_SUMS,
+                            .timed = push->seconds > 0,
+                            .seconds = push->seconds};
+    effort_merge(&accumulator->effort, &accumulator->weights, &effort, &(struct weights){1, push->samples});
+}
+
 /* Checks the push and does its bookkeeping. Its pixels are folded later, which cannot fail. */
 static int admit(struct pass *pass, const struct push *push, struct error *err)
 {
@@ -163,6 +173,7 @@ static int admit(struct pass *pass, const struct push *push, struct error *err)
     accumulator->incidents.lossy += push->lossy;
     accumulator->incidents.coarse += push->coarse;
     accumulator->half |= push->half;
+    add_effort(accumulator, push);
     pass_admit(pass);
     return PARITY_OK;
 }

@@ -19,6 +19,8 @@ struct push {
     double time;
     const void *values, *squares; /* packed, as base/layers.h says; squares only for sums */
     const struct layers *layers;
+    double seconds; /* of CPU time that it took; 0 if unknown */
+    bool counted;   /* a batch's `samples` of 1 is a real count, and does not stand for none */
 };
 
 struct push_outcome {

@@ -180,14 +180,9 @@ static void keep_doubts(const struct findings *findings, const char *layer, stru
 
 static void tell_doubts(const struct hearing *hearing, const struct warning *doubts)
 {
-    const struct findings *findings = hearing->findings;
-    for (size_t i = 0; hearing->result->verdict == PARITY_PASS && i < COUNT_OF(doubt_codes); i++) {
-        bool told = false;
-        for (uint32_t k = 0; k < findings->warning_count; k++)
-            told |= findings->warnings[k].code == doubt_codes[i];
-        if (doubts[i].layer && !told)
+    for (size_t i = 0; hearing->result->verdict == PARITY_PASS && i < COUNT_OF(doubt_codes); i++)
+        if (doubts[i].layer && !findings_have(hearing->findings, doubt_codes[i]))
             warn(hearing, doubts[i]);
-    }
 }
 
 int hear_layers(const struct query *query, const struct choice *choice, struct hearing *hearing,

@@ -89,11 +89,13 @@ int accumulator_merge(struct accumulator *into, const struct accumulator *other,
     if (other->weights.count == 0)
         return PARITY_OK;
 
+    struct dof_step pooled = {pixel_dof(into->kind, &into->weights), pixel_dof(other->kind, &other->weights)},
+                    between = {pooled.held + pooled.added, into->weights.count > 0};
     bool paired = into->pairs && other->pairs;
     for (struct plane *plane = into->planes; plane < into->planes + into->plane_count; plane++) {
         const struct plane *added =
             accumulator_layer(other, place[plane->layer]) + plane->first / PLANE_CHANNELS;
-        plane_merge(plane, added);
+        plane_merge(plane, added, pooled, between);
         if (paired)
             merge_pair_sums(into->pairs, plane, added);
     }
@@ -101,6 +103,8 @@ int accumulator_merge(struct accumulator *into, const struct accumulator *other,
         merge_pair_counts(into->pairs, other->pairs);
     for (size_t fold = 0; fold < FOLDS; fold++)
         into->fold_samples[merged_fold(into, other, fold)] += other->fold_samples[fold];
+    into->scatter_steps += other->scatter_steps + step_scatters(pooled) + step_scatters(between);
+    effort_merge(&into->effort, &into->weights, &other->effort, &other->weights);
     weights_merge(&into->root_weights, &other->root_weights);
     weights_merge(&into->weights, &other->weights);
 

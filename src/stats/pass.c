@@ -173,6 +173,8 @@ static void fold_band(void *context, size_t band)
             covered = plane_blocks_in(plane, strip.blocks, x);
             reports[i].torn |= !plane_fold(plane, &strip, x, y, i, pass->pushes[i].blend);
             band_report_add(&reports[i], sums, covered);
+            increments_sum_blocks(plane->totals_after[i] + cell_at(blocks, x, y), sums, covered,
+                                  plane->width);
             fold_points(&pass->pushes[i], &pushed, plane, x, y, covered);
         }
     }
@@ -332,7 +334,10 @@ void pass_admit(struct pass *pass)
     scanned->fold_share = blend_of((double)accumulator->fold_samples[scanned->fold], (double)samples).share;
     accumulator->fold_samples[scanned->fold] += samples;
     weights_add(&accumulator->root_weights, samples);
+    double held = pixel_dof(accumulator->kind, &accumulator->weights);
     weights_add(&accumulator->weights, samples);
+    scanned->step = (struct dof_step){held, pixel_dof(accumulator->kind, &accumulator->weights) - held};
+    accumulator->scatter_steps += step_scatters(scanned->step);
     scanned->weights = accumulator->weights;
     /* One sample has no variance to lose. */
     accumulator->incidents.cancelled += samples > 1 ? total_of_bands(accumulator, pass->count).cancelled : 0;
@@ -342,6 +347,8 @@ void pass_admit(struct pass *pass)
 static void fold_above_blocks(const struct pass *pass, size_t slot, const struct plane *plane)
 {
     const struct grid *grid = &plane->job->grid;
+    increments_sum_up(plane->totals_after[slot], grid);
+    increments_step(plane->increments, plane->totals_after[slot], grid->cells, pass->pushes[slot].step);
     grid_sum_up(grid, plane->pushed_roots[slot]);
     for (const struct level *level = grid->levels + 1; level < grid->levels + grid->level_count; level++)
         for (uint32_t y = 0; y < level->rows; y++)

@@ -7,6 +7,7 @@
 struct scanned_push {
     const struct push *push;
     struct blend blend, root_blend;
+    struct dof_step step;
     size_t fold;
     double fold_share;
     struct weights weights;                     /* the job's, with it */

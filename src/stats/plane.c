@@ -31,6 +31,7 @@ size_t plane_bytes(const struct grid *grid, uint32_t width)
     size_t bytes = tiles_in_row(grid, width) * grid->levels[0].rows * sizeof(struct tile) +
                    3 * (3 * sizeof(double)) * grid->blocks +
                    (PLANE_ARRAYS + 2 * FOLD_TOGETHER) * (3 * sizeof(double)) * grid->cells +
+                   (2 + FOLD_TOGETHER) * sizeof(double) * grid->cells +
                    FOLDS * sizeof(float) * lattice_points(&grid->lattice) +
                    FOLD_TOGETHER * sizeof(struct band_report) * grid->levels[0].rows;
     return divide_up(bytes, CACHE_LINE) * CACHE_LINE;
@@ -47,6 +48,10 @@ void plane_lay_out(struct plane *plane, const struct grid *grid, void *memory)
     next += 3 * block_values;
     for (size_t i = 0; i < FOLD_TOGETHER; i++, next += cell_values)
         plane->pushed_roots[i] = next;
+    plane->increments = (struct increments){next, next + grid->cells};
+    next += 2 * grid->cells;
+    for (size_t i = 0; i < FOLD_TOGETHER; i++, next += grid->cells)
+        plane->totals_after[i] = next;
     for (size_t i = 0; i < FOLDS; i++)
         plane->folds[i] = (float *)next + i * lattice_points(&grid->lattice);
     next += FOLDS / 2 * lattice_points(&grid->lattice);
@@ -199,7 +204,7 @@ void plane_set_row(struct plane *plane, uint32_t y, const double *mean, const do
     }
 }
 
-void plane_summarise(struct plane *plane)
+static void summarise_blocks(struct plane *plane)
 {
     const struct grid *grid = &plane->job->grid;
     if (plane->width > 1) {
@@ -214,6 +219,18 @@ void plane_summarise(struct plane *plane)
                         plane_blocks_in(plane, 1, x));
         }
     }
+}
+
+static void summarise_into(struct plane *plane, double *totals)
+{
+    summarise_blocks(plane);
+    increments_sum_blocks(totals, plane->blocks, plane->job->grid.blocks, plane->width);
+    increments_sum_up(totals, &plane->job->grid);
+}
+
+void plane_summarise(struct plane *plane)
+{
+    summarise_into(plane, plane->increments.total);
 }
 
 void band_report_add(struct band_report *report, struct block_sums sums, size_t blocks)
@@ -250,7 +267,8 @@ static void merge_folds(struct plane *into, const struct plane *other)
     }
 }
 
-void plane_merge(struct plane *into, const struct plane *other)
+void plane_merge(struct plane *into, const struct plane *other, struct dof_step pooled,
+                 struct dof_step between)
 {
     const struct accumulator *ours = into->job, *theirs = other->job;
     const struct grid *grid = &ours->grid;
@@ -262,5 +280,7 @@ void plane_merge(struct plane *into, const struct plane *other)
         moments_merge(&into->roots, &other->roots, 3 * grid->cells,
                       blend_of((double)ours->root_weights.total, (double)theirs->root_weights.total));
     merge_folds(into, other);
-    plane_summarise(into);
+    increments_pool(into->increments, other->increments, grid->cells, pooled);
+    summarise_into(into, into->totals_after[0]);
+    increments_step(into->increments, into->totals_after[0], grid->cells, between);
 }

@@ -7,7 +7,7 @@
 #define PARITY_STATS_PLANE_H
 
 #include "base/layers.h"
-#include "stats/kernels.h"
+#include "stats/increments.h"
 
 #define FOLD_TOGETHER 4 /* pushes that one pass over a plane can take */
 
@@ -27,9 +27,11 @@ struct plane {
     struct moments roots;     /* as cells, of each pushed pixel's fourth root, with its sign */
     float *folds[FOLDS];      /* over the lattice, in rows */
     struct block_sums blocks; /* derived from the tiles */
+    struct increments increments;
 
     /* Room for pushes between their check and their fold. */
     double *scanned[FOLD_TOGETHER], *pushed_roots[FOLD_TOGETHER];
+    double *totals_after[FOLD_TOGETHER]; /* the increments' totals, with each push in */
     struct band_report *bands[FOLD_TOGETHER];
 };
 
@@ -55,6 +57,7 @@ double *plane_values(const struct plane *plane, const struct plane_array *array)
 #define LARGEST_STORED_MEAN 1e39
 #define LARGEST_STORED_M2 1e95
 #define LARGEST_STORED_M3 1e135
+#define LARGEST_STORED_SCATTER 1e210
 #define LARGEST_STORED_ROOT 1e10
 #define LARGEST_STORED_ROOT_M2 1e37
 #define LARGEST_STORED_ROOT_M3 1e48
@@ -90,10 +93,12 @@ uint32_t plane_blocks_in(const struct plane *plane, size_t tiles, uint32_t x);
 /* A row of pixels, three values each. The readers' pointers may be NULL. */
 void plane_get_row(const struct plane *plane, uint32_t y, double *mean, double *m2);
 void plane_set_row(struct plane *plane, uint32_t y, const double *mean, const double *m2);
-/* Brings the block sums up to date after the tiles were set. */
+/* Brings the block sums and the increments' totals up to date after the tiles were set. */
 void plane_summarise(struct plane *plane);
-/* Before the jobs' own weights are merged. */
-void plane_merge(struct plane *into, const struct plane *other);
+/* Before the jobs' own weights are merged. The steps are of pooling the two, and of what lies between them.
+ */
+void plane_merge(struct plane *into, const struct plane *other, struct dof_step pooled,
+                 struct dof_step between);
 
 /* Adds the block sums of a run of blocks to a band's totals. */
 void band_report_add(struct band_report *report, struct block_sums sums, size_t blocks);

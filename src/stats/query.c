@@ -2,6 +2,7 @@
 
 #include "stats/block.h"
 #include "stats/causes.h"
+#include "stats/efficiency.h"
 #include "stats/inputs.h"
 #include "stats/layer_verdicts.h"
 #include "stats/sequential.h"
@@ -95,6 +96,8 @@ int query_judge(const struct query *query, parity_result *result, struct finding
         warn(&hearing, (struct warning){CAVEAT_NO_MEANS});
     if (findings->unjudged.count)
         warn(&hearing, (struct warning){CAVEAT_UNJUDGED_LAYERS});
+    if (query->question->ref && !spoilt && code == PARITY_OK)
+        efficiency_measure(&hearing, choice.items);
     return spoilt ? PARITY_OK : code;
 }
 

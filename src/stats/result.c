@@ -37,6 +37,8 @@ void result_init(const struct hearing *hearing)
         result->test_mean[c] = result->difference[c] = result->lower[c] = result->upper[c] = NAN;
     }
     result->pattern.clarity = result->pattern.size = result->spread_share = result->noise_ratio = NAN;
+    result->efficiency = result->efficiency_lower = result->efficiency_upper = NAN;
+    result->sample_noise = result->sample_noise_lower = result->sample_noise_upper = NAN;
     result_drop_advice(result);
     result->visible_image = result->visible_block = result->image_z = result->worst_z = NAN;
     result->tolerance = result->work_factor = result->batches_needed = result->seconds_needed = NAN;

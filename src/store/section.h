@@ -21,6 +21,7 @@ enum section_id {
     SECTION_COLOUR_ID,
     SECTION_TOTALS,
     SECTION_ROOT_TOTALS,
+    SECTION_EFFORT,
     SECTION_INCIDENTS,
     SECTION_NONFINITE,
     SECTION_ROUNDING,
@@ -41,6 +42,8 @@ enum section_id {
     SECTION_COMPACT_CELLS,
     SECTION_COMPACT_PIXELS,
     SECTION_COMPACT_FOLDS,
+    SECTION_SCATTER,
+    SECTION_COMPACT_SCATTER,
     SECTION_PAIR_INDICES,
     SECTION_PAIR_GROUPS,
     SECTION_ARCHIVE,
@@ -78,6 +81,7 @@ struct section {
     size_t bytes;                            /* of an item */
     unsigned per_pixel, per_cell, per_block; /* its bytes after those, for each channel */
     unsigned per_point;                      /* and for each plane and point of the lattice */
+    unsigned per_plane_cell;                 /* and for each plane and cell */
     bool optional;
     enum {
         FORM_EITHER,
@@ -113,7 +117,8 @@ static inline uint64_t section_item_bytes(enum section_id id, const struct grid 
     uint64_t values = (uint64_t)section->per_pixel * grid->width * grid->height +
                       section->per_cell * grid->cells + section->per_block * grid->blocks;
     return section->bytes + layers_channels(layers) * values +
-           section->per_point * lattice_points(&grid->lattice) * layers_planes(layers);
+           (section->per_point * lattice_points(&grid->lattice) + section->per_plane_cell * grid->cells) *
+               layers_planes(layers);
 }
 
 static inline void section_write(struct writing *out, enum section_id id, size_t items)

@@ -40,23 +40,30 @@ static void write_triples(struct writing *out, const struct plane *plane, const 
     }
 }
 
+static void read_reals(struct reading *in, double *reals, size_t count, size_t compact_bytes, double least,
+                       double most)
+{
+    size_t in_range = 0, each = real_bytes(in->section, compact_bytes);
+    if (state_stream_read(&in->stream, reals, count * each))
+        return;
+    /* Here and below from the end, so that none is overwritten before it has moved. */
+    for (size_t i = count; each < sizeof *reals && i-- > 0;) {
+        uint64_t leading;
+        memcpy(&leading, (const char *)reals + i * each, sizeof leading);
+        reals[i] = from_leading_bytes(leading, each);
+    }
+    /* A NaN that got in would make every comparison with it false, and so pass. */
+    for (size_t i = 0; i < count; i++)
+        in_range += (reals[i] >= least) & (reals[i] <= most);
+    if (in_range != count)
+        state_stream_damaged(&in->stream, "it holds impossible values");
+}
+
 static void read_triples(struct reading *in, const struct plane *plane, double *triples, size_t count,
                          size_t compact_bytes, double least, double most)
 {
-    size_t width = plane->width, in_range = 0, each = real_bytes(in->section, compact_bytes);
-    if (state_stream_read(&in->stream, triples, width * count * each))
-        return;
-    /* Here and below from the end, so that none is overwritten before it has moved. */
-    for (size_t i = width * count; each < sizeof *triples && i-- > 0;) {
-        uint64_t leading;
-        memcpy(&leading, (const char *)triples + i * each, sizeof leading);
-        triples[i] = from_leading_bytes(leading, each);
-    }
-    /* A NaN that got in would make every comparison with it false, and so pass. */
-    for (size_t i = 0; i < width * count; i++)
-        in_range += (triples[i] >= least) & (triples[i] <= most);
-    if (in_range != width * count)
-        state_stream_damaged(&in->stream, "it holds impossible values");
+    size_t width = plane->width;
+    read_reals(in, triples, width * count, compact_bytes, least, most);
     for (size_t i = PLANE_CHANNELS * count; width < PLANE_CHANNELS && i-- > 0;)
         triples[i] = triples[i / PLANE_CHANNELS * width + MIN(i % PLANE_CHANNELS, width - 1)];
 }
@@ -211,6 +218,33 @@ static void read_compact_folds(struct reading *in)
     }
 }
 
+static size_t count_scatter(const struct accumulator *job)
+{
+    return job->scatter_steps > 0;
+}
+
+static void write_scatter(struct writing *out)
+{
+    const struct accumulator *job = out->job;
+    size_t each = out->section->per_plane_cell;
+    state_stream_write(&out->stream, &job->scatter_steps, sizeof job->scatter_steps);
+    for (const struct plane *plane = job->planes; plane < job->planes + job->plane_count; plane++)
+        for (size_t cell = 0; cell < job->grid.cells; cell++)
+            state_stream_write(&out->stream,
+                               &(uint64_t){leading_bytes(plane->increments.scatter[cell], each)}, each);
+}
+
+static void read_scatter(struct reading *in)
+{
+    struct accumulator *job = in->job;
+    state_stream_read(&in->stream, &job->scatter_steps, sizeof job->scatter_steps);
+    if ((double)job->scatter_steps >= pixel_dof(job->kind, &job->weights))
+        state_stream_damaged(&in->stream, "it holds impossible values");
+    for (size_t i = 0; i < job->plane_count; i++)
+        read_reals(in, plane_in_file(in, i)->increments.scatter, job->grid.cells, COMPACT_SPREAD_BYTES, 0,
+                   LARGEST_STORED_SCATTER);
+}
+
 static size_t count_pair_groups(const struct accumulator *job)
 {
     return pair_groups_filled(job->pairs);
@@ -315,6 +349,10 @@ const struct section bulk_sections[SECTIONS - FIRST_BULK_SECTION] = {
      .per_pixel = COMPACT_MEAN_BYTES + COMPACT_SPREAD_BYTES, .form = FORM_COMPACT},
     {"compact folds", count_roots, write_compact_folds, read_compact_folds, 1, FOLDS * sizeof(uint64_t),
      .per_point = sizeof(struct compact_point), .form = FORM_COMPACT},
+    {"scatter", count_scatter, write_scatter, read_scatter, 1, sizeof(uint64_t),
+     .per_plane_cell = sizeof(double), .optional = true, .form = FORM_EXACT},
+    {"short scatter", count_scatter, write_scatter, read_scatter, 1, sizeof(uint64_t),
+     .per_plane_cell = COMPACT_SPREAD_BYTES, .optional = true, .form = FORM_COMPACT},
     {"pair indices", count_pair_indices, write_pair_indices, read_pair_indices, 1,
      sizeof(struct stored_pair_indices)},
     {"pair groups", count_pair_groups, write_pair_group, read_pair_group, PAIR_GROUPS,

@@ -179,6 +179,25 @@ static void read_root_totals(struct reading *in)
     in->job->root_weights = take_weights(in);
 }
 
+static size_t count_effort(const struct accumulator *job)
+{
+    return job->effort.counted || job->effort.timed;
+}
+
+static void write_effort(struct writing *out)
+{
+    const struct effort *from = &out->job->effort;
+    put(out, &(struct stored_effort){from->counted, from->timed, from->seconds, from->jitter});
+}
+
+static void read_effort(struct reading *in)
+{
+    struct stored_effort from;
+    take(in, &from);
+    in->job->effort = (struct effort){
+        .counted = from.counted, .timed = from.timed, .seconds = from.seconds, .jitter = from.jitter};
+}
+
 static size_t count_incidents(const struct accumulator *job)
 {
     const struct incidents *had = &job->incidents;
@@ -407,6 +426,8 @@ const struct section record_sections[FIRST_BULK_SECTION] = {
     [SECTION_TOTALS] = {"totals", NULL, write_totals, read_totals, 1, sizeof(struct stored_totals)},
     [SECTION_ROOT_TOTALS] = {"root totals", count_roots, write_root_totals, read_root_totals, 1,
                              sizeof(struct stored_totals)},
+    [SECTION_EFFORT] = {"effort", count_effort, write_effort, read_effort, 1, sizeof(struct stored_effort),
+                        .optional = true},
     [SECTION_INCIDENTS] = {"incidents", count_incidents, write_incidents, read_incidents, 1,
                            sizeof(struct stored_incidents)},
     [SECTION_NONFINITE] = {"nonfinite", count_nonfinite, write_nonfinite, read_nonfinite, 1,
@@ -440,6 +461,7 @@ static bool totals_are_possible(const struct accumulator *job)
 {
     const struct weights *all = &job->weights, *rooted = &job->root_weights;
     return weights_are_possible(all) && weights_are_possible(rooted) &&
+           effort_is_possible(&job->effort, all) &&
            (all->count ? job->ledger.milestone_count > 0 : !is_picture(job)) &&
            rooted->count <= (is_picture(job) ? 0 : all->count) && rooted->total <= all->total &&
            (rooted->count == all->count) == (rooted->total == all->total);

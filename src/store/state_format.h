@@ -54,6 +54,11 @@ struct stored_totals {
     double reciprocals;
 };
 
+struct stored_effort {
+    uint64_t counted, timed;
+    double seconds, jitter;
+};
+
 struct stored_incidents {
     uint64_t nonfinite, torn, repeated, lossy, cancelled;
 };

@@ -23,6 +23,7 @@ RECORDS = {
         ("root_least", "<u8"),
         ("root_reciprocals", "<f8"),
     ],
+    "effort": [("counted", "<u8"), ("timed", "<u8"), ("seconds", "<f8"), ("jitter", "<f8")],
     "incidents": [(name, "<u8") for name in ("nonfinite", "torn", "repeated", "lossy", "cancelled")],
     "nonfinite": [("first_nonfinite", "S160")],
     "rounding": [("half", "<u8"), ("coarse", "<u8")],
@@ -206,6 +207,11 @@ def read(path):
     while "folds" in sections and (record := sections["folds"].read(16)):
         number, samples = struct.unpack("<2Q", record)
         state.folds[number] = samples, take("folds", "<f4", *lattice)
+    state.scatter_steps, state.scatter = 0, None  # for each level, a picture with a channel for each plane
+    for name, size in (("scatter", 8), ("short scatter", 3)):
+        if name in sections:
+            state.scatter_steps = int(take(name, "<u8"))
+            state.scatter = by_level(widened(take(name, "u1", len(widths), cells, size)).T)
     state.pair_indices = np.flatnonzero(np.unpackbits(rest("pair indices", "u1"), bitorder="little")).tolist()
     state.pair_groups = []
     while "pair groups" in sections and (record := sections["pair groups"].read(24)):

@@ -313,6 +313,14 @@ class Result:
     passing_finest: int | None = None
     sequential: SecondOpinion | None = None  # where the block method warns that it may mislead
     lines: tuple[Line, ...] = ()  # none from release 0.1.0's daemon
+    # Of the main layer, or the first that was asked for; NaN if unknown. The bounds hold 95 times in 100.
+    efficiency: float = math.nan  # the reference's variance x CPU time over the test's
+    efficiency_lower: float = math.nan
+    efficiency_upper: float = math.nan
+    efficiency_summary: str = ""  # as a sentence; empty if unknown, and for a fail
+    sample_noise: float = math.nan  # one sample's standard deviation in the test, over that in the reference
+    sample_noise_lower: float = math.nan
+    sample_noise_upper: float = math.nan
 
     def __bool__(self) -> bool:
         return self.verdict is Verdict.PASS
