@@ -1,12 +1,12 @@
 #include "client/ctl/question.h"
 
-#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "client/ctl/operand.h"
+#include "image/input_file.h"
 #include "image/picture.h"
 
 void question_settings_init(struct question_settings *settings)
@@ -38,13 +38,13 @@ static int option_expected(const char *text, void *target, struct error *err)
 {
     struct question_settings *settings = target;
     const struct cli_option *value = &settings->expected_value;
-    bool is_file = fnmatch("*.@(exr|pfm)", text, FNM_EXTMATCH | FNM_CASEFOLD) == 0 ||
-                   (operand_is_files(text) && access(text, F_OK) == 0);
+    bool is_file =
+        format_may_be_linear(format_of_name(text)) || (operand_is_files(text) && access(text, F_OK) == 0);
     *settings->expected_path = is_file ? text : NULL;
     if (!value->parse(is_file ? "1" : text, value->target, err))
         return PARITY_OK;
     struct error cause = *err;
-    return error_set(err, cause.code, "%s; or the path of an EXR or PFM picture", cause.message);
+    return error_set(err, cause.code, "%s; or the path of an " BATCH_FORMATS " picture", cause.message);
 }
 
 void question_settings_allow_picture(struct question_settings *settings, const char **path)

@@ -4,12 +4,13 @@
 
 #include <stdint.h>
 
-#define LIMIT_SIDE 65536u                 /* a picture's width or height */
-#define LIMIT_PIXELS (UINT64_C(1) << 28)  /* 16384 x 16384 */
-#define LIMIT_EXR_CHANNELS 8192u          /* over all parts of a file */
-#define LIMIT_SPP (UINT64_C(1) << 40)     /* samples per pixel in one push */
-#define LIMIT_SAMPLES (UINT64_C(1) << 53) /* in a job: weights stay exact in a double */
-#define LIMIT_PUSH_SECONDS 1e12           /* of CPU time */
+#define LIMIT_SIDE 65536u                     /* a picture's width or height */
+#define LIMIT_PIXELS (UINT64_C(1) << 28)      /* 16384 x 16384 */
+#define LIMIT_EXR_CHANNELS 8192u              /* over all parts of a file */
+#define LIMIT_FILE_VALUES (UINT64_C(1) << 31) /* read from one file: 8 GiB of floats */
+#define LIMIT_SPP (UINT64_C(1) << 40)         /* samples per pixel in one push */
+#define LIMIT_SAMPLES (UINT64_C(1) << 53)     /* in a job: weights stay exact in a double */
+#define LIMIT_PUSH_SECONDS 1e12               /* of CPU time */
 #define LIMIT_SOURCE_NAME 63
 #define LIMIT_COLOUR_ID 127
 #define LIMIT_SOURCES 100000u                       /* in a job */

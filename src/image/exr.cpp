@@ -15,6 +15,7 @@
 #include "image/exr_pixels.h"
 
 extern "C" {
+#include "base/stated_limits.h"
 #include "image/exr_selection.h"
 }
 
@@ -22,9 +23,6 @@ namespace
 {
 
 using Imath::Box2i;
-
-/* 8 GiB. A job of that many takes over four times as much. */
-constexpr size_t MOST_VALUES = size_t(1) << 31;
 
 /* For the picture to own. */
 template <typename Value> Value *zeroed(size_t count)
@@ -215,7 +213,7 @@ std::vector<Transfer> list_transfers(const exr_selection &selection, const pictu
         const exr_layer &layer = selection.sources[i];
         for (uint32_t c = 0; c < selection.layers.items[i].channels; c++) {
             const exr_channel &channel = *layer.channels[is_rebuilt(&layer) || layer.width == 1 ? 0 : c];
-            const Place place = selection.alpha ? Place{c, PLANE_CHANNELS + 1} : place_of(out, i, c);
+            const value_place place = picture_place(&out, i, c);
             transfers.push_back({channel.part, channel.name, out.values + place.first, place.stride,
                                  is_rebuilt(&layer) ? int(c) : AS_STORED});
             if (selection.with_variance)
@@ -274,8 +272,8 @@ int read_or_throw(const input_file &input, const layer_request &request, picture
             return err->code;
 
     describe(file, *selection, out);
-    const size_t values = picture_values(out) + (selection->alpha ? size_t(out->width) * out->height : 0);
-    if (values > MOST_VALUES)
+    const size_t values = picture_values(out);
+    if (values > LIMIT_FILE_VALUES)
         return error_set(
             err, PARITY_ELIMIT,
             "%u channels of %ux%u pixels are more than 2^31 values; choose fewer layers with --layer",

@@ -43,19 +43,6 @@ inline uint64_t spread_checksum(const picture &picture, uint32_t layer, const sp
     return XXH3_64bits_withSeed(spread.values, spread.count * sizeof(double), sum);
 }
 
-/* Where a layer's channel starts among packed pixels, and its step from pixel to pixel. */
-struct Place {
-    size_t first, stride;
-};
-
-inline Place place_of(const picture &picture, uint32_t layer, uint32_t channel)
-{
-    const layers *all = layers_or_plain(picture.layers);
-    const uint32_t within = channel % PLANE_CHANNELS, plane = channel - within;
-    return {size_t(picture.width) * picture.height * (channels_before(all, layer) + plane) + within,
-            plane_width(&all->items[layer], plane)};
-}
-
 inline void set_up_library()
 {
     Imf::staticInitialize();

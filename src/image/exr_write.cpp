@@ -47,7 +47,7 @@ void add_spread(Imf::Header &header, const picture &mean, uint32_t layer, const 
 }
 
 void add_channel(Imf::Header &header, Imf::FrameBuffer &buffer, const std::string &name, const float *values,
-                 Place place)
+                 value_place place)
 {
     if (header.channels().findChannel(name))
         throw std::runtime_error("two layers would both have the channel " + name);
@@ -69,7 +69,7 @@ int add_layer(Imf::Header &header, Imf::FrameBuffer &buffer, const picture &mean
         header.insert(LONE_WIDTH_ATTRIBUTE, Imf::IntAttribute(int(layer.channels)));
     }
     for (uint32_t c = 0; c < (lone ? PLANE_CHANNELS : layer.channels); c++) {
-        const Place place = place_of(mean, index, c % layer.channels);
+        const value_place place = picture_place(&mean, index, c % layer.channels);
         add_channel(header, buffer, names[c], mean.values, place);
         if (mean.exported.variance)
             add_channel(header, buffer, std::string(VARIANCE_LAYER ".") + names[c], mean.exported.variance,

@@ -1,12 +1,12 @@
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "image/picture.h"
+#include "image/tiff.h"
 
 static int compare_entries(const struct dirent **a, const struct dirent **b)
 {
@@ -14,15 +14,22 @@ static int compare_entries(const struct dirent **a, const struct dirent **b)
     return order ? order : strcmp((*a)->d_name, (*b)->d_name);
 }
 
-/* Hidden files never match: macOS leaves a "._x.exr" beside each "x.exr". */
-static bool matches(const char *name, const char *pattern)
+/* macOS leaves a hidden "._x.exr" beside each "x.exr". */
+static int is_visible_picture(const struct dirent *entry)
 {
-    return fnmatch(pattern, name, FNM_CASEFOLD | FNM_PERIOD) == 0;
+    return entry->d_name[0] != '.' && format_of_name(entry->d_name) != FORMAT_UNKNOWN;
 }
 
-static bool is_display_encoded(const char *name)
+/* A file that cannot be read is not one: it stays in the list, and is then reported. */
+static bool is_integer_tiff(const char *path)
 {
-    return matches(name, "*.png") || matches(name, "*.jp*g") || matches(name, "*.tif*");
+    struct input_file file;
+    struct error unused;
+    if (input_file_open(&file, path, &unused))
+        return false;
+    bool is_integer = file.format == FORMAT_TIFF && tiff_holds_integers(&file);
+    input_file_close(&file);
+    return is_integer;
 }
 
 static bool is_folder(const char *path)
@@ -43,15 +50,23 @@ static int append(struct path_list *list, const char *path, struct error *err)
     return PARITY_OK;
 }
 
-static int append_if_picture(struct path_list *list, const char *folder, const char *name, struct error *err)
+/* Appends the TIFFs among the entries, or else the other batches. */
+static int append_batches(struct path_list *list, const char *folder, struct dirent *const *entries,
+                          int count, bool tiffs, struct error *err)
 {
-    char *path;
-    if (!matches(name, "*.exr") && !matches(name, "*.pfm"))
-        return PARITY_OK;
-    if (asprintf(&path, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name) < 0)
-        return error_no_memory(err);
-    int code = is_folder(path) ? PARITY_OK : append(list, path, err);
-    free(path);
+    int code = PARITY_OK;
+    for (int i = 0; !code && i < count; i++) {
+        const char *name = entries[i]->d_name;
+        enum file_format format = format_of_name(name);
+        char *path;
+        if (!format_may_be_linear(format) || (format == FORMAT_TIFF) != tiffs)
+            continue;
+        if (asprintf(&path, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name) < 0)
+            return error_no_memory(err);
+        if (!is_folder(path) && !(tiffs && is_integer_tiff(path)))
+            code = append(list, path, err);
+        free(path);
+    }
     return code;
 }
 
@@ -64,22 +79,26 @@ int path_list_add_pictures(struct path_list *list, const char *path, struct erro
         return append(list, path, err);
 
     struct dirent **entries;
-    int count = scandir(path, &entries, NULL, compare_entries), code = PARITY_OK;
+    int count = scandir(path, &entries, is_visible_picture, compare_entries);
     if (count < 0)
         return error_set(err, PARITY_EIO, "%s: %s", path, strerror(errno));
     size_t before = list->count;
+    int code = append_batches(list, path, entries, count, false, err);
+    /* A TIFF beside EXRs is most likely a copy of one, which must not count twice. */
+    if (!code && list->count == before)
+        code = append_batches(list, path, entries, count, true, err);
     bool display_encoded = false;
     for (int i = 0; i < count; i++) {
-        code = code ? code : append_if_picture(list, path, entries[i]->d_name, err);
-        display_encoded |= is_display_encoded(entries[i]->d_name);
+        enum file_format format = format_of_name(entries[i]->d_name);
+        display_encoded |= format == FORMAT_PNG || format == FORMAT_TIFF || format == FORMAT_OTHER_DISPLAY;
         free(entries[i]);
     }
     free(entries);
     if (code || list->count > before)
         return code;
-    return error_set(err, PARITY_EINVAL, "%s: the folder has no EXR or PFM files%s", path,
-                     display_encoded ? "; its PNG, JPEG or TIFF files are display-encoded, not linear light"
-                                     : "");
+    return error_set(
+        err, PARITY_EINVAL, "%s: the folder has no " BATCH_FORMATS " files%s", path,
+        display_encoded ? "; its PNG, JPEG or integer TIFF files are display-encoded, not linear light" : "");
 }
 
 void path_list_finish(struct path_list *list)

@@ -19,14 +19,39 @@ static const struct signature {
     {"Pf", 2, FORMAT_PFM, "a PFM file"},
     {"\x89PNG", 4, FORMAT_PNG, "a PNG file"},
     {"\xff\xd8\xff", 3, FORMAT_OTHER_DISPLAY, "a JPEG file"},
-    {"II*\0", 4, FORMAT_OTHER_DISPLAY, "a TIFF file"},
-    {"MM\0*", 4, FORMAT_OTHER_DISPLAY, "a TIFF file"},
+    {"II*\0", 4, FORMAT_TIFF, "a TIFF file"},
+    {"MM\0*", 4, FORMAT_TIFF, "a TIFF file"},
+    {"II+\0", 4, FORMAT_TIFF, "a TIFF file"},
+    {"MM\0+", 4, FORMAT_TIFF, "a TIFF file"},
     {"P3", 2, FORMAT_OTHER_DISPLAY, "a PPM file"},
     {"P6", 2, FORMAT_OTHER_DISPLAY, "a PPM file"},
     {"#?R", 3, FORMAT_OTHER, "a Radiance HDR file"},
     {"version https://git-lfs", 23, FORMAT_OTHER, "a Git LFS pointer (run 'git lfs pull')"},
-    {"", 0, FORMAT_OTHER, "in an unknown format"},
+    {"", 0, FORMAT_UNKNOWN, "in an unknown format"},
 };
+
+static const struct extension {
+    const char *text;
+    enum file_format format;
+} extensions[] = {
+    {".exr", FORMAT_EXR},
+    {".pfm", FORMAT_PFM},
+    {".tif", FORMAT_TIFF},
+    {".tiff", FORMAT_TIFF},
+    {".png", FORMAT_PNG},
+    {".jpg", FORMAT_OTHER_DISPLAY},
+    {".jpeg", FORMAT_OTHER_DISPLAY},
+    {".hdr", FORMAT_OTHER},
+};
+
+enum file_format format_of_name(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    for (size_t i = 0; dot && i < COUNT_OF(extensions); i++)
+        if (strcasecmp(dot, extensions[i].text) == 0)
+            return extensions[i].format;
+    return FORMAT_UNKNOWN;
+}
 
 static int system_failure(struct error *err)
 {

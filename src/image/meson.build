@@ -1,4 +1,5 @@
-image_libraries = [dependency('OpenEXR', include_type: 'system'), dependency('spng'), dependency('libxxhash')]
+libtiff = dependency('libtiff-4', version: '>= 4.5')
+image_libraries = [dependency('OpenEXR', include_type: 'system'), dependency('spng'), dependency('libxxhash'), libtiff]
 
 image_lib = static_library('image',
   'canvas.c',
@@ -28,6 +29,9 @@ image_lib = static_library('image',
   'raster.c',
   'shading.c',
   'sheet.c',
+  'tiff.c',
+  'tiff_file.c',
+  'tiff_pixels.c',
   dependencies: [base, image_libraries],
 )
 image = declare_dependency(link_with: image_lib, dependencies: base)

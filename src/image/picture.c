@@ -32,7 +32,19 @@ struct picture picture_metadata(const struct picture *picture)
 
 size_t picture_values(const struct picture *picture)
 {
-    return (size_t)picture->width * picture->height * layers_channels(layers_or_plain(picture->layers));
+    return (size_t)picture->width * picture->height *
+           (layers_channels(layers_or_plain(picture->layers)) + picture->choice.has_alpha);
+}
+
+struct value_place picture_place(const struct picture *picture, uint32_t layer, uint32_t channel)
+{
+    if (picture->choice.has_alpha)
+        return (struct value_place){channel, PLANE_CHANNELS + 1};
+    const struct layers *all = layers_or_plain(picture->layers);
+    uint32_t within = channel % PLANE_CHANNELS, plane = channel - within;
+    return (struct value_place){
+        (size_t)picture->width * picture->height * (channels_before(all, layer) + plane) + within,
+        plane_width(&all->items[layer], plane)};
 }
 
 int picture_make_grey(struct picture *picture, struct error *err)

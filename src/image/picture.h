@@ -1,4 +1,4 @@
-/* Linear pictures, as renderers save them: EXR and PFM. Every error message names the file. */
+/* Linear pictures, as renderers save them: EXR, PFM and float TIFF. Every error message names the file. */
 #ifndef PARITY_IMAGE_PICTURE_H
 #define PARITY_IMAGE_PICTURE_H
 
@@ -13,6 +13,8 @@ struct window {
     int64_t x, y;
     uint32_t width, height;
 };
+
+#define BATCH_FORMATS "EXR, PFM or float TIFF"
 
 #define EXR_FULL_NAME_BYTES 512   /* a part's name, a dot and a channel's */
 #define VARIANCE_LAYER "variance" /* an export's channel C has its variance in variance.C */
@@ -29,7 +31,7 @@ struct layer_request {
     char (*known_as)[PARITY_LAYER_NAME_MAX + 1];
 };
 
-/* What of an EXR was read, and what was not. Empty for other formats. */
+/* What of an EXR or TIFF was read, and what was not. Empty for other formats. */
 struct channel_choice {
     char layer[EXR_FULL_NAME_BYTES]; /* as --layer takes it; "" for plain channels, or for several layers */
     struct name_list channels;       /* without the layer's name; or those layers */
@@ -67,7 +69,7 @@ struct picture {
     struct export_record exported;
 };
 
-/* Display-encoded files (PNG, JPEG, TIFF, some EXRs) are refused, with the reason. */
+/* Display-encoded files (PNG, JPEG, integer TIFF, some EXRs) are refused, with the reason. */
 int picture_read(const char *path, const struct layer_request *request, struct picture *picture,
                  struct error *err);
 /* Safe after a failed read too. */
@@ -77,6 +79,13 @@ void picture_drop_spreads(struct picture *picture);
 struct picture picture_metadata(const struct picture *picture);
 
 size_t picture_values(const struct picture *picture);
+
+/* Where a layer's channel starts among the values, and its step from pixel to pixel. */
+struct value_place {
+    size_t first, stride;
+};
+struct value_place picture_place(const struct picture *picture, uint32_t layer, uint32_t channel);
+
 /* Turns a lone scalar layer into three equal channels. Leaves any other picture as it is. */
 int picture_make_grey(struct picture *picture, struct error *err);
 
@@ -97,12 +106,12 @@ struct path_list {
     size_t count;
 };
 
-/* Appends a file as it is, or a folder's EXR and PFM files in natural order. A folder with none is an error.
- */
+/* Appends a file as it is, or a folder's batches in natural order: its EXR and PFM files, or without any its
+ * float TIFFs. A folder with none is an error. */
 int path_list_add_pictures(struct path_list *list, const char *path, struct error *err);
 void path_list_finish(struct path_list *list);
 
-/* A PNG, EXR or PFM as one byte a pixel: 1 where it is white, 0 where it is black or transparent.
+/* A picture as one byte a pixel: 1 where it is white, 0 where it is black or transparent.
  * The caller frees *mask. */
 int mask_read(const char *path, uint8_t **mask, uint32_t *width, uint32_t *height, struct error *err);
 

@@ -2,6 +2,7 @@
 #include "image/input_file.h"
 #include "image/pfm.h"
 #include "image/picture.h"
+#include "image/tiff.h"
 
 static int display_encoded(const char *what, const char *advice, struct error *err)
 {
@@ -30,11 +31,15 @@ static int decode(struct input_file *file, const struct layer_request *request, 
         if (request->count > 1)
             return error_set(err, PARITY_EINVAL, "it is a PFM, which has one picture and no layers");
         return input_file_load(file, err) ? err->code : pfm_decode(file->bytes, file->size, picture, err);
+    case FORMAT_TIFF:
+        return tiff_holds_integers(file)
+                   ? display_encoded("an integer TIFF file", "Save batches as " BATCH_FORMATS, err)
+                   : tiff_read_floats(file, request, picture, err);
     case FORMAT_PNG:
     case FORMAT_OTHER_DISPLAY:
-        return display_encoded(file->description, "Save batches as EXR or PFM", err);
+        return display_encoded(file->description, "Save batches as " BATCH_FORMATS, err);
     default:
-        return error_set(err, PARITY_EFORMAT, "it is %s; batches must be EXR or PFM", file->description);
+        return error_set(err, PARITY_EFORMAT, "it is %s; batches must be " BATCH_FORMATS, file->description);
     }
 }
 

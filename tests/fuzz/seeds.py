@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 import msgpack
+import numpy as np
+from support import tiff_files as tiff
 from support.state_file import COMMITTED, from_sections, sections_of, with_section
 
 # As in fuzz_protocol.c.
@@ -130,6 +132,16 @@ def protocol_scripts():
     yield [bytes([UNFRAMED]) + b"PRTY" + struct.pack("<IQ", 9, 0) + msgpack.packb({"op": "list"})]
 
 
+def tiff_files():
+    samples = np.arange(6 * 18 * 4).reshape(6, 18, 4) % 4
+    for dtype in ("u1", "u2", "f2", "f4"):
+        yield tiff.tiff_bytes(samples.astype(dtype), {tiff.EXTRA_SAMPLES: tiff.ASSOCIATED}, deflate=True)
+        turned = {tiff.ORIENTATION: 6, tiff.FRAME_WIDTH: 9, tiff.FRAME_HEIGHT: 9}
+        yield tiff.tiff_bytes(samples[..., :2].astype(dtype), turned, order=">", tile=16, planes=True)
+    palette = {tiff.PHOTOMETRIC: tiff.INDEXED, tiff.PALETTE: range(12)}
+    yield tiff.tiff_bytes(samples[..., 0].astype("u1"), palette, bits=2)
+
+
 def main(folder):
     hellos = b"".join(step("hello", client, version=1, session=str(client)) for client in (0, 1))
     seeds = {
@@ -139,6 +151,7 @@ def main(folder):
             for memory in (15, 254)
         ],
         "state": list(state_files()),
+        "tiff": list(tiff_files()),
         "pfm": [b"PF\n2 1\n-1.0\n" + bytes(24), b"Pf\r\n# note\r\n1 2\r\n2.5\r\n" + bytes(8) + b"\n"],
     }
     for target, inputs in seeds.items():

@@ -132,6 +132,46 @@ def test_blenders_other_formats_are_refused(shared):
         assert ("Radiance" if path.suffix == ".hdr" else "display-encoded") in refusal(path)
 
 
+@pytest.mark.parametrize("name", ["8_standard", "8_filmic", "16_standard", "16_filmic"])
+def test_blenders_tiffs_are_read_as_openimageio_reads_them(shared, oiio, name):
+    path = shared / f"data/blender-files/tiff{name}.tif"
+    assert_array_equal(decode(path, "raster")[0], oiio.ImageInput.open(str(path)).read_image(oiio.UNKNOWN))
+
+
+@pytest.mark.parametrize("kind", ["uint8", "uint16", "half", "float"])
+def test_openimageios_tiffs_equal_their_twins(tmp_path, oiio, kind):
+    twin, path = tmp_path / ("a.png" if "int" in kind else "a.exr"), tmp_path / "a.tif"
+
+    def write(where, channels, tile=0, **attributes):
+        picture = oiio.ImageBuf(np.random.default_rng(1).random((21, 37, channels), np.float32))
+        for name, value in (attributes | {"oiio:UnassociatedAlpha": 1, "tiff:half": 1}).items():
+            picture.specmod().attribute(name, value)
+        picture.set_write_tiles(tile, tile)
+        assert picture.write(str(where), kind), picture.geterror()
+        return where
+
+    for channels, options in (
+        (1, {}),
+        (3, {"compression": "lzw", "planarconfig": "separate"}),
+        (4, {"compression": "zip", "tile": 16}),
+        (4, {"compression": "packbits", "tiff:bigtiff": 1}),
+    ):
+        ctl("golden", "--tier", "exact", write(twin, channels), write(path, channels, **options))
+
+
+def test_a_cropped_tiff_equals_its_padded_twin_and_a_texture_notes_its_levels(tmp_path, oiio):
+    whole = oiio.ImageBuf(np.random.default_rng(1).random((32, 64, 3), np.float32))
+    for corners in ((5, 30, 7, 20), (0, 30, 0, 20)):
+        cropped = oiio.ImageBufAlgo.crop(whole, oiio.ROI(*corners))
+        for name in ("crop.tif", "crop.exr"):
+            assert cropped.write(str(tmp_path / name), "float")
+        ctl("golden", "--tier", "exact", tmp_path / "crop.exr", tmp_path / "crop.tif")
+    texture = tmp_path / "a.tx"
+    assert oiio.ImageBufAlgo.make_texture(oiio.MakeTxTexture, whole, str(texture))
+    assert_array_equal(decode(texture)[0], whole.get_pixels())
+    assert "mip level" in ctl("golden", texture, texture).stdout
+
+
 def test_every_pngsuite_file_decodes_to_its_json(shared):
     paths = sorted((shared / "data/pngsuite/png").glob("*.png"))
     assert len(paths) == 161

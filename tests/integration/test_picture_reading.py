@@ -236,8 +236,8 @@ def test_pfm_pixels_may_begin_with_bytes_that_look_like_text(tmp_path, header, f
         (b"PF\n2 2\nnan\n" + bytes(48), "scale"),
         (b"\x89PNG\r\n\x1a\n", "PNG file, which is display-encoded"),
         (b"\xff\xd8\xff\xe0", "JPEG file, which is display-encoded"),
-        (b"II*\0", "TIFF file, which is display-encoded"),
-        (b"MM\0*", "TIFF file, which is display-encoded"),
+        (b"II*\0", "TIFF is truncated"),
+        (b"MM\0*", "TIFF is truncated"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         (b"hello", "unknown format"),
     ],
@@ -312,7 +312,7 @@ def test_a_folder_gives_its_pictures_in_natural_order(tmp_path):
 
 
 def test_a_folder_with_no_pictures_says_why(tmp_path):
-    assert "no EXR or PFM" in refusal(tmp_path, "list")
+    assert "no EXR, PFM or float TIFF" in refusal(tmp_path, "list")
     (tmp_path / "0001.png").touch()
     assert "display-encoded" in refusal(tmp_path, "list")
 

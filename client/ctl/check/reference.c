@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "client/ctl/judge.h"
+#include "image/input_file.h"
 #include "report/result.h"
 #include "report/words.h"
 #include "store/compact.h"
@@ -28,8 +29,7 @@ bool reference_is_users_own(const char *path)
 {
     if (operand_is_state(path))
         return false;
-    return is_missing(path) ? fnmatch("*@(/|.exr|.pfm|.png|.jpg|.jpeg|.tif|.tiff|.hdr)", path,
-                                      FNM_EXTMATCH | FNM_CASEFOLD) == 0
+    return is_missing(path) ? fnmatch("*/", path, 0) == 0 || format_of_name(path) != FORMAT_UNKNOWN
                             : !holds_state(path);
 }
 
