@@ -191,6 +191,13 @@ def test_a_kept_reference_grows_only_once_the_test_has_caught_up(runs, sides):
     assert result["rendered"] == {"ref": 2, "test": 7}
 
 
+def test_a_reference_can_be_rendered_alone(runs, sides):
+    alone = (*sides[:2], "--ref-keep", "ref.parity", "--max-batches", 20)
+    assert [runs.json(*alone)["batches"] for _ in range(2)] == [20, 40]
+    assert runs.json("--ref", "ref.parity", *sides[2:])["batches"]["ref"] == 40
+    assert "--max-batches" in runs.text(*alone[:4], expect=2).stderr
+
+
 def test_a_kept_test_that_serves_as_the_reference_shares_no_seed_with_the_new_one(runs, sides):
     command = logging_sides(sides)[2:]
     runs.text("--expected", 1, *command, "--keep", "old.parity", "--max-batches", 5, *NEVER, expect=3)

@@ -69,8 +69,10 @@ static const char *find_mistake(const struct run *run)
     const struct rounds *rounds = &run->rounds;
     const char *ref_command = rounds->ref.model.line, *kept_ref = run->kept_ref.path,
                *kept_test = run->kept_test.path;
-    if (!rounds->test.model.line)
+    if (!rounds->test.model.line && (!kept_ref || kept_test || run->bisects || run->map_path))
         return "give --command 'CMD', which renders one batch with the seed {seed} into the file {output}";
+    if (!rounds->test.model.line && !rounds->settings.most)
+        return "to render a reference alone, say how many batches with --max-batches";
     if ((ref_command != NULL) + (run->ref != NULL) + !isnan(run->asked.question.expected[0]) != 1)
         return "give one of --ref-command, --ref and --expected, to say what the picture should be";
     if (ref_command && run->files.ref.running)
@@ -143,6 +145,7 @@ static int prepare(struct run *run, struct error *err)
     if (parse(run) || check_request(run, err) || read_sides(run, err))
         return err->code;
     rounds->settings.most = rounds->settings.most ? rounds->settings.most : DEFAULT_BATCHES;
+    rounds->result = rounds->test.model.line ? &run->result : NULL;
     interruption_catch();
     if (make_work_folder(temporary_folder(), "parity-run", &run->arena, &rounds->folder, err))
         return err->code;
@@ -172,7 +175,8 @@ static enum exit_status render(struct run *run, struct error *err)
                                 run->map_path, &run->result, &unsaved);
     if (lacks_map)
         fprintf(stderr, "parityctl: %s\n", unsaved.message);
-    enum exit_status status = run_view_result(run->ctl, rounds);
+    enum exit_status status = rounds->result ? run_view_result(run->ctl, rounds)
+                                             : run_view_reference(run->ctl, rounds, run->kept_ref.path);
     return is_unsaved || lacks_map ? EXIT_ERROR : status;
 }
 
@@ -184,7 +188,7 @@ static enum exit_status run_command(struct ctl *ctl)
                                  &run.sides,
                                  .ref.model.key = "reference's command",
                                  .test.model.key = "command",
-                                 .result = &run.result,
+
                                  .show = show,
                                  .context = &run};
     /* Known before parsing, so that a usage error does not condemn a commit. */
@@ -204,7 +208,7 @@ static enum exit_status run_command(struct ctl *ctl)
 const struct command command_run = {
     "run",
     "--command CMD --ref-command CMD [OPTION]...\n--command CMD --ref REF [OPTION]...\n--command CMD "
-    "--expected X|FILE [OPTION]...",
+    "--expected X|FILE [OPTION]...\n--ref-command CMD --ref-keep FILE --max-batches N",
     "render with an unmodified renderer, until there is a verdict",
     "Runs each command through the shell, once for each batch. It must render with the seed {seed}, and\n"
     "write one linear picture to the file {output}. {batch} counts from 0. No daemon is needed.\n\n"
@@ -212,7 +216,7 @@ const struct command command_run = {
     "                --command     'pbrt --seed {seed} --outfile {output} bdpt.pbrt'\n\n"
     "It stops at the first verdict, by the sequential method unless --method says otherwise. At a limit,\n"
     "or on Ctrl-C, it is undecided (exit 3). A command that fails, hangs, writes nothing or ignores its\n"
-    "seed is an error (exit 2).",
+    "seed is an error (exit 2). Without --command it only renders a reference, for later runs.",
     0,
     0,
     run_command,

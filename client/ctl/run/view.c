@@ -68,11 +68,8 @@ static const char *lack_of_result(struct rounds *rounds)
                             : "too few to measure the noise");
 }
 
-static json_t *outcome_json(struct rounds *rounds)
+static json_t *with_ending(json_t *object, const struct rounds *rounds)
 {
-    json_t *object = rounds->has_result
-                         ? result_json(rounds->result)
-                         : json_pack("{ssss}", "verdict", "undecided", "summary", lack_of_result(rounds));
     json_object_set_new(object, "end", json_string(ending_names[rounds->ending]));
     json_object_set_new(object, "elapsed", json_real(rounds->elapsed));
     json_object_set_new(object, "rendered",
@@ -101,13 +98,28 @@ enum exit_status run_view_result(struct ctl *ctl, struct rounds *rounds)
 {
     progress_clear();
     if (ctl->json) {
-        ctl_print_json(ctl, outcome_json(rounds));
+        ctl_print_json(ctl, with_ending(rounds->has_result ? result_json(rounds->result)
+                                                           : json_pack("{ssss}", "verdict", "undecided",
+                                                                       "summary", lack_of_result(rounds)),
+                                        rounds));
     } else {
         print_outcome(ctl, rounds);
         notes_print(stdout, ctl->notes);
         json_array_clear(ctl->notes);
     }
     return rounds->has_result ? (enum exit_status)rounds->result->verdict : EXIT_UNDECIDED;
+}
+
+enum exit_status run_view_reference(struct ctl *ctl, struct rounds *rounds, const char *path)
+{
+    uint64_t held = rounds->sides->ref ? rounds->sides->ref->weights.count : 0;
+    progress_clear();
+    ctl_done(ctl,
+             with_ending(json_pack("{sosI}", "path", json_text(path), "batches", (json_int_t)held), rounds),
+             "%s; %s holds %" PRIu64, rounds_ending_words(rounds), path, held);
+    if (rounds->sides->ref && rounds->sides->ref->incidents.nonfinite)
+        return EXIT_FAIL;
+    return rounds->ending == ENDING_BATCHES ? EXIT_PASS : EXIT_UNDECIDED;
 }
 
 void run_view_culprit(struct ctl *ctl, struct rounds *rounds)
