@@ -38,7 +38,7 @@ Every command takes these.
 
 # EXIT STATUS
 
-0 for a pass or when done, 1 for a fail, 2 for an error, 3 when undecided.
+0 for a pass or when done, 1 for a fail, 2 for an error, 3 when undecided. With *run --bisect*, the last two are 125.
 
 # ENVIRONMENT
 
@@ -51,6 +51,8 @@ Every command takes these.
 # EXAMPLES
 
 ```
+parityctl run --ref-command './old --seed {seed} -o {output}' \\
+              --command './new --seed {seed} -o {output}'
 parityctl push old renders/old/
 parityctl push new renders/new/
 parityctl compare old new --method sequential

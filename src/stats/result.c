@@ -31,6 +31,7 @@ void result_init(const struct hearing *hearing)
     result->test_batches = test->weights.count;
     result->test_samples = test->weights.total;
     result->test_noise = test->noise.origin;
+    result->efficiency_summary[0] = '\0';
     result->worst_bx = result->worst_by = result->worst_channel = -1;
     for (size_t c = 0; c < 3; c++) {
         result->ref_mean[c] = ref ? NAN : question->expected[c];

@@ -71,7 +71,9 @@ def direct_efficiency(commands, output):
 def print_efficiencies(folder):
     print("\n| scene | `run` | measured directly | ratio |\n|---|---|---|---|")
     for scene in ("box", "furnace"):
-        common = f"{TRACER} --scene {scene} --size 64x48 --batches 1 --spp 32 --seed {{seed}} --out {{output}}"
+        common = (
+            f"{TRACER} --scene {scene} --size 64x48 --batches 1 --spp 32 --seed {{seed}} --out {{output}}"
+        )
         ref, test = f"{common} --integrator bsdf", f"{common} --integrator nee"
         flags = ("--ref-command", ref, "--command", test, "--max-batches", EFFICIENCY_BATCHES, *ENDLESS)
         result = json.loads(ctl("run", *flags, expect=3).stdout)

@@ -114,7 +114,9 @@ def test_each_form_of_reference_passes_and_fails(runs, tmp_path, form):
     ctl("save", tmp_path / "ref", tmp_path / "ref.parity")
     ctl("export", tmp_path / "ref", tmp_path / "export.exr")
     for status, gain in enumerate([1, 1.03]):
-        runs.text(*REFERENCES[form], "--command", replay(tmp_path / "test", 2, truth=gain * SLOPE), expect=status)
+        runs.text(
+            *REFERENCES[form], "--command", replay(tmp_path / "test", 2, truth=gain * SLOPE), expect=status
+        )
     assert len(runs.numbers("once")) == (2 if form == "exact command" else 0)
 
 
@@ -127,7 +129,15 @@ def test_an_exact_test_is_rendered_once(runs, sides, tmp_path):
 def test_the_block_method_looks_once(runs, sides):
     result = runs.json(*sides, "--method", "block", "--max-batches", 20)
     assert (result["method"], result["batches"]["test"]) == ("block", 20)
-    cut = runs.json(*sides[:3], f"sleep 0.1; {sides[3]}", "--method=block", "--max-batches=60", "--timeout=0.7", "--batch-timeout=60", expect=3)
+    cut = runs.json(
+        *sides[:3],
+        f"sleep 0.1; {sides[3]}",
+        "--method=block",
+        "--max-batches=60",
+        "--timeout=0.7",
+        "--batch-timeout=60",
+        expect=3,
+    )
     assert cut["end"] == "timeout" and "block" in cut["summary"]
 
 
@@ -139,13 +149,33 @@ def test_it_shows_the_bounds_as_they_narrow_and_draws_a_map(runs, sides, tmp_pat
     assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_efficiency_weighs_the_variances_by_the_commands_cpu_time(runs, sides, tmp_path):
+    result = runs.json(
+        *sides, "--keep", "test.parity", "--ref-keep", "ref.parity", "--max-batches", 8, *NEVER, expect=3
+    )
+    costs = []
+    for side, seed in (("ref", 1), ("test", 2)):
+        variance = np.var(noisy_frames(seed, 8, spp=256), axis=0, ddof=1, dtype=float).mean()
+        costs.append(variance * ctl_json("status", tmp_path / f"{side}.parity")["seconds"])
+    assert result["efficiency"] == pytest.approx(costs[0] / costs[1])
+    assert result["efficiency_summary"].count("bias") == 1
+    assert result["efficiency_lower"] < result["efficiency"] < result["efficiency_upper"]
+
+
 def test_layers_are_judged_and_named(runs, shared):
     sets = shared / "data/layers/cycles"
 
     def command(name):
         return f'cp "$(ls {sets / name}/*.exr | sed -n $(({{batch}} + 1))p)" {{output}}'
 
-    sides = ("--ref-command", command("baseline"), "--command", command("no_glossy_light"), "--max-batches", 12)
+    sides = (
+        "--ref-command",
+        command("baseline"),
+        "--command",
+        command("no_glossy_light"),
+        "--max-batches",
+        12,
+    )
     for flags in (["--all-layers"], ["--layer", "GlossDir"]):
         assert "GlossDir" in runs.json(*sides, *flags, expect=1)["layers"][0]["name"]
 
@@ -156,7 +186,9 @@ def test_nan_fails_at_once_and_names_its_seed(runs, tmp_path):
     command = "echo {seed} >>seeds; " + replay(tmp_path / "test", frames=frames)
     done = runs.text("--expected", 1, "--command", command, expect=1)
     assert f"batch 2, with seed {runs.numbers('seeds')[2][0]}" in " ".join(done.stdout.split())
-    assert runs.json("--expected", 1, "--command", "cp test/2.pfm {output}", expect=1)["rendered"]["test"] == 1
+    assert (
+        runs.json("--expected", 1, "--command", "cp test/2.pfm {output}", expect=1)["rendered"]["test"] == 1
+    )
 
 
 @pytest.mark.parametrize(
@@ -170,7 +202,9 @@ def test_nan_fails_at_once_and_names_its_seed(runs, tmp_path):
     ],
 )
 def test_commands_as_people_write_them(runs, command):
-    result = runs.json("--expected", 1, "--command", command, "--max-batches", 3, "--extension", ".pfm", expect=3)
+    result = runs.json(
+        "--expected", 1, "--command", command, "--max-batches", 3, "--extension", ".pfm", expect=3
+    )
     assert result["batches"]["test"] == 3
 
 
@@ -181,7 +215,15 @@ def test_a_later_run_goes_on_from_kept_work_with_fresh_seeds(runs, sides):
     assert len({*seeds_of(runs, "ref"), *seeds_of(runs, "test")}) == 18
     assert resumed["rendered"] == {"ref": 4, "test": 4}
     assert figures(resumed) == figures(runs.json(*sides, "--max-batches", 9, *NEVER, expect=3))
-    stored = ctl_json("compare", "kept/ref.parity", "kept/test.parity", "--method=sequential", *NEVER, cwd=runs.folder, expect=3)
+    stored = ctl_json(
+        "compare",
+        "kept/ref.parity",
+        "kept/test.parity",
+        "--method=sequential",
+        *NEVER,
+        cwd=runs.folder,
+        expect=3,
+    )
     assert figures(stored) == figures(resumed)
 
 

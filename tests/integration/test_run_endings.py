@@ -71,7 +71,9 @@ def test_no_child_outlives_its_batch(runs, ending):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_leaves_no_child_and_unless_it_kills_is_undecided_with_the_evidence(runs, stop):
-    words = runs.words(*ENDLESS, "--json", "--keep", "kept.parity", "--command", at_batch(6, f"{FAMILY} wait"))
+    words = runs.words(
+        *ENDLESS, "--json", "--keep", "kept.parity", "--command", at_batch(6, f"{FAMILY} wait")
+    )
     options = {"cwd": runs.folder, "env": os.environ | runs.env, "stdout": subprocess.PIPE}
     obey = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
     with subprocess.Popen(words, start_new_session=True, preexec_fn=obey, **options) as process:

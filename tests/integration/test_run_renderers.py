@@ -14,7 +14,9 @@ pytestmark = pytest.mark.slow
 
 def recipe(name):
     """A shell variable of the manual's."""
-    (line,) = re.findall(rf"^ *{name}=.*?[^\\]$", (ROOT / "docs/run.md").read_text(), re.MULTILINE | re.DOTALL)
+    (line,) = re.findall(
+        rf"^ *{name}=.*?[^\\]$", (ROOT / "docs/run.md").read_text(), re.MULTILINE | re.DOTALL
+    )
     return run("sh", "-c", f'{line}\nprintf %s "${name}"').stdout
 
 
@@ -26,7 +28,16 @@ def test_blender_passes_against_sobol_sampling_and_fails_with_a_brighter_light(r
     def command(scene):
         return f"TMPDIR=. {BLENDER} -b {scene}.blend {recipe('cycles')}"
 
-    common = ("--ref-command", command("baseline"), "--ref-keep", "ref.parity", "--jobs", 2, "--max-batches", 64)
+    common = (
+        "--ref-command",
+        command("baseline"),
+        "--ref-keep",
+        "ref.parity",
+        "--jobs",
+        2,
+        "--max-batches",
+        64,
+    )
     for status, scene in enumerate(["sobol", "light_1pct"]):
         result = runs.json(*common, "--command", command(scene), expect=status, timeout=900)
         assert result["end"] == "verdict" and result["batches"]["test"] < 32
@@ -39,7 +50,9 @@ def test_git_bisect_finds_the_commit_that_plants_the_tracers_bug(runs, tmp_path)
     alone = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_SYSTEM": "/dev/null", **runs.env}
 
     def git(*words):
-        return run("git", "-c", "user.name=parity", "-c", "user.email=", *words, cwd=tmp_path, env=alone, timeout=600).stdout
+        return run(
+            "git", "-c", "user.name=parity", "-c", "user.email=", *words, cwd=tmp_path, env=alone, timeout=600
+        ).stdout
 
     git("init", "-q")
     for commit in range(1, 17):
@@ -50,6 +63,12 @@ def test_git_bisect_finds_the_commit_that_plants_the_tracers_bug(runs, tmp_path)
     good = f"{TRACE} --size 48x32 --spp 32"
     test = "sh render " + good[good.index("--size") :]
     git("bisect", "start", "HEAD", "HEAD~15")
-    git("bisect", "run", *runs.words("--bisect", "--jobs", 2, "--ref-command", good, "--ref-keep", "ref.parity", "--command", test))
+    git(
+        "bisect",
+        "run",
+        *runs.words(
+            "--bisect", "--jobs", 2, "--ref-command", good, "--ref-keep", "ref.parity", "--command", test
+        ),
+    )
     assert re.search(r"first bad commit: \S+ commit 11$", git("bisect", "log"), re.MULTILINE)
     assert re.search(r"skip: \S+ commit 8$", git("bisect", "log"), re.MULTILINE)

@@ -7,7 +7,8 @@ from support.pictures import noisy_frames, write_batches
 from support.product import PARITYCTL, TRACER, ctl
 from support.suites import is_running
 
-TRACE = f"{shlex.quote(str(TRACER))} --size 16x16 --threads 1 --batches 1 --spp 8 --seed {{seed}} --out {{output}}"
+TRACE = shlex.quote(str(TRACER)) + " --size 16x16 --threads 1 --batches 1 --spp 8"
+TRACE += " --seed {seed} --out {output}"
 
 
 def replay(folder, seed=1, count=64, frames=None, **options):

@@ -112,6 +112,7 @@ static int add_batch(struct renderer *renderer, const struct batch *batch, struc
     struct item item;
     renderer->reading.settings.first_index = batch->number;
     int code = item_read(&item, &renderer->reading, 0, NULL, err);
+    item.push.seconds = batch->launch.process.report.cpu_seconds;
     item.push.sequence = batch->number + 1;
     if (!code)
         code = item_accumulate(&item, renderer->source, side, err);

@@ -20,8 +20,9 @@ static bool has_bounds(const struct rounds *rounds)
     return rounds->has_result && rounds->result->scale_count > 0;
 }
 
-static void print_bounds(FILE *out, const parity_result *result)
+static void print_bounds(FILE *out, const struct rounds *rounds)
 {
+    const parity_result *result = rounds->result;
     double lower = INFINITY, upper = -INFINITY, excess = 0;
     for (int c = 0; c < 3; c++) {
         lower = fmin(lower, result->lower[c]);
@@ -35,7 +36,9 @@ static void print_bounds(FILE *out, const parity_result *result)
         return;
     if (isfinite(excess) && excess > 1)
         fprintf(out, "  %s times the tolerance", number(excess, 2).text);
-    if (isfinite(result->batches_needed))
+    if (result->work_on_both && !result->paired && !rounds->ref.model.line)
+        fputs("; a pass needs a less noisy reference", out);
+    else if (isfinite(result->batches_needed))
         fprintf(out, "; about %s more to pass", number(ceil(result->batches_needed), 2).text);
 }
 
@@ -51,7 +54,7 @@ void run_view_progress(struct run_view *view, const struct rounds *rounds)
     fprintf(out, "%4" PRIu64 " %-7s %6s", rounds->done, rounds->done == 1 ? "batch" : "batches",
             duration(rounds->elapsed).text);
     if (has_bounds(rounds))
-        print_bounds(out, rounds->result);
+        print_bounds(out, rounds);
     const char *line = draft_end(&draft, &arena);
     if (live)
         progress_show("%s", line);
