@@ -33,6 +33,19 @@ template <typename Value> Value *zeroed(size_t count)
     return static_cast<Value *>(memory);
 }
 
+/* Black where the file has no data. If it has data everywhere, clearing would only keep the threads waiting.
+ */
+float *room_for_pixels(const Imf::MultiPartInputFile &file, size_t count)
+{
+    for (int part = 0; part < file.parts(); part++)
+        if (file.header(part).dataWindow() != file.header(part).displayWindow())
+            return zeroed<float>(count);
+    void *memory = malloc(count * sizeof(float));
+    if (!memory)
+        throw std::bad_alloc();
+    return static_cast<float *>(memory);
+}
+
 const char *text_attribute(const Imf::Header &header, const char *name)
 {
     const auto *text = header.findTypedAttribute<Imf::StringAttribute>(name);
@@ -278,9 +291,9 @@ int read_or_throw(const input_file &input, const layer_request &request, picture
             err, PARITY_ELIMIT,
             "%u channels of %ux%u pixels are more than 2^31 values; choose fewer layers with --layer",
             layers_channels(&selection->layers), out->width, out->height);
-    out->values = zeroed<float>(values);
+    out->values = room_for_pixels(file, values);
     if (selection->with_variance)
-        out->exported.variance = zeroed<float>(values);
+        out->exported.variance = room_for_pixels(file, values);
     if (exr_read_pixels(input.path, file, list_transfers(*selection, *out), err))
         return err->code;
     if (selection->with_variance)

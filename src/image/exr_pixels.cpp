@@ -54,18 +54,39 @@ void copy_visible(const float *row, int sampling, int y, const Imf::Header &head
         *to = row[sampling == 1 ? x : x / sampling];
 }
 
-/* A strip is as tall as a band's unit. OpenEXR keeps a taller block until its last row has been asked for. */
+/* Whether OpenEXR can write the channel straight into the picture. It takes one place for each channel. */
+bool needs_no_copy(const Decoding &decoding, const Transfer &transfer)
+{
+    const Imf::Header &header = decoding.file.header(decoding.part);
+    const Imf::Channel &channel = header.channels()[transfer.channel];
+    const auto is_twin = [&](const Transfer &other) { return strcmp(other.channel, transfer.channel) == 0; };
+    return header.dataWindow() == header.displayWindow() && channel.xSampling == 1 &&
+           channel.ySampling == 1 &&
+           std::count_if(decoding.stored.begin(), decoding.stored.end(), is_twin) == 1;
+}
+
+/* Other channels go through a strip as tall as a band's unit. OpenEXR keeps a taller block until its last row
+ * has been asked for. */
 void read_stored(const Decoding &decoding, Imf::MultiPartInputFile &file, const Box2i &rows)
 {
     const Imf::Header &header = decoding.file.header(decoding.part);
     const size_t width = width_of(rows);
+    Imf::FrameBuffer direct;
+    std::vector<Transfer> copied;
     std::map<std::string, std::vector<float>> strips;
-    for (const Transfer &transfer : decoding.stored)
-        strips[transfer.channel].resize(width * std::min<size_t>(height_of(rows), BAND_UNIT_ROWS));
+    for (const Transfer &transfer : decoding.stored) {
+        if (needs_no_copy(decoding, transfer)) {
+            direct.insert(transfer.channel, Imf::Slice::Make(Imf::FLOAT, transfer.to, header.dataWindow(),
+                                                             transfer.stride * sizeof(float)));
+        } else {
+            copied.push_back(transfer);
+            strips[transfer.channel].resize(width * std::min<size_t>(height_of(rows), BAND_UNIT_ROWS));
+        }
+    }
     Imf::InputPart part(file, decoding.part);
     for (int top = rows.min.y; top <= rows.max.y; top += BAND_UNIT_ROWS) {
         const Box2i strip({rows.min.x, top}, {rows.max.x, std::min(top + BAND_UNIT_ROWS - 1, rows.max.y)});
-        Imf::FrameBuffer buffer;
+        Imf::FrameBuffer buffer = direct;
         for (auto &[name, values] : strips) {
             const Imf::Channel &channel = header.channels()[name];
             buffer.insert(name,
@@ -74,7 +95,7 @@ void read_stored(const Decoding &decoding, Imf::MultiPartInputFile &file, const 
         }
         part.setFrameBuffer(buffer);
         part.readPixels(strip.min.y, strip.max.y);
-        for (const Transfer &transfer : decoding.stored) {
+        for (const Transfer &transfer : copied) {
             const Imf::Channel &channel = header.channels()[transfer.channel];
             const float *values = strips[transfer.channel].data();
             for (int y = top; y <= strip.max.y; y++)
