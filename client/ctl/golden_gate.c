@@ -7,69 +7,40 @@
 #include "base/util.h"
 #include "client/ctl/alike.h"
 #include "image/diff_panels.h"
+#include "image/raster_layers.h"
 #include "image/srgb.h"
-#include "report/golden.h"
-
-static int option_tier(const char *text, void *target, struct error *err)
-{
-    for (enum golden_tier tier = 0; tier < TIER_COUNT; tier++) {
-        if (strcasecmp(text, golden_tier_name(tier)) == 0) {
-            *(enum golden_tier *)target = tier;
-            return PARITY_OK;
-        }
-    }
-    return error_set(err, PARITY_EINVAL, "expected family, lockdown or exact, not '%s'", text);
-}
-
-/* Never loosens the exact tier. */
-static int option_bit_identical(const char *text, void *target, struct error *err)
-{
-    enum golden_tier *tier = target;
-    bool wanted = false;
-    int code = option_bool(text, &wanted, err);
-    if (wanted && *tier == TIER_FAMILY)
-        *tier = TIER_LOCKDOWN;
-    return code;
-}
-
-static int option_ssim(const char *text, void *target, struct error *err)
-{
-    if (option_real(text, target, err) || fabs(*(double *)target) > 1)
-        return error_set(err, PARITY_EINVAL, "expected a number from -1 to 1, such as 0.998, not '%s'", text);
-    return PARITY_OK;
-}
-
-static int option_steps(const char *text, void *target, struct error *err)
-{
-    if (option_real(text, target, err) || *(double *)target < 0)
-        return error_set(err, PARITY_EINVAL, "expected a number of 8-bit steps, 0 or more, not '%s'", text);
-    return PARITY_OK;
-}
-
-struct golden_options golden_options_for(struct golden_settings *settings)
-{
-    double *limits = settings->limits;
-    return (struct golden_options){{
-        {"tier", "TIER", option_tier, &settings->tier, "family (the default), lockdown or exact"},
-        {"bit-identical", NULL, option_bit_identical, &settings->tier, "the lockdown tier"},
-        {"min-ssim", "X", option_ssim, &limits[MEASURE_SSIM], "SSIM must be at least X"},
-        {"max-delta-e", "X", option_positive, &limits[MEASURE_DELTA_E],
-         "every pixel's delta E must be below X"},
-        {"max-diff", "STEPS", option_steps, &limits[MEASURE_DIFF],
-         "the most that a channel may differ, in 8-bit steps"},
-        {"max-alpha-diff", "STEPS", option_steps, &limits[MEASURE_ALPHA_DIFF],
-         "the same for alpha alone (default: 0.5)"},
-        {"layer", "NAME", option_text, &settings->layer, "the layer to read from EXR files"},
-        {NULL},
-    }};
-}
 
 struct side {
     const char *path;
-    const struct golden_settings *settings;
+    const struct golden_request *request;
+    struct raster_layers layers;
+    const char *layer; /* the one to read */
     struct raster raster;
     struct error err;
 };
+
+struct comparison {
+    const struct golden_request *request;
+    struct side sides[2];
+    struct golden_selection selection;
+    struct thread_pool *pool;
+    struct golden_report *report;
+};
+
+bool is_same_file(const char *path, const char *other_path)
+{
+    struct stat file, other;
+    return stat(path, &file) == 0 && stat(other_path, &other) == 0 && file.st_dev == other.st_dev &&
+           file.st_ino == other.st_ino;
+}
+
+int check_diff_spares(const char *diff_path, const char *input_path, struct error *err)
+{
+    if (diff_path && input_path && is_same_file(diff_path, input_path))
+        return error_set(err, PARITY_EINVAL, "the diff picture would overwrite %s; give it another name",
+                         diff_path);
+    return PARITY_OK;
+}
 
 /* The metrics encode floats for display, so those that are encoded already are taken as sRGB, as a PNG is. */
 static void undo_encoding(struct raster *raster)
@@ -80,21 +51,66 @@ static void undo_encoding(struct raster *raster)
             samples[i] = (float)linear_from_srgb(samples[i]);
 }
 
+static void open_side(void *sides, size_t index)
+{
+    struct side *side = (struct side *)sides + index;
+    side->err.code = raster_layers_open(&side->layers, side->path, &side->request->layers, &side->err);
+}
+
 static void read_side(void *sides, size_t index)
 {
     struct side *side = (struct side *)sides + index;
-    side->err.code = raster_read(side->path, side->settings->layer, &side->raster, &side->err);
+    struct raster *raster = &side->raster;
+    raster_finish(raster);
+    side->err.code =
+        raster_layers_read(&side->layers, raster_layers_find(&side->layers, side->layer), raster, &side->err);
     /* Decoding could round two values into one, which the exact tier must tell apart. */
-    if (!side->err.code && side->raster.metadata.colour.kind == COLOUR_ENCODED &&
-        side->settings->tier != TIER_EXACT)
-        undo_encoding(&side->raster);
+    if (!side->err.code && raster->type == SAMPLE_FLOAT && raster->metadata.colour.kind == COLOUR_ENCODED &&
+        side->request->settings.tier != TIER_EXACT)
+        undo_encoding(raster);
 }
 
-static bool is_same_file(const char *path, const char *other_path)
+/* A sound picture that this machine or build cannot read says nothing against the renderer. */
+static bool is_our_shortcoming(int code)
 {
-    struct stat file, other;
-    return stat(path, &file) == 0 && stat(other_path, &other) == 0 && file.st_dev == other.st_dev &&
-           file.st_ino == other.st_ino;
+    return code == PARITY_ENOMEM || code == PARITY_EVERSION;
+}
+
+static int on_both_sides(struct comparison *comparison, void (*step)(void *, size_t), struct error *err)
+{
+    const struct error *expected = &comparison->sides[SIDE_EXPECTED].err,
+                       *actual = &comparison->sides[SIDE_ACTUAL].err;
+    parallel_for(comparison->pool, COUNT_OF(comparison->sides), step, comparison->sides);
+    /* Once memory has run out on one side, a library may blame the file on the other. */
+    *err = expected->code && actual->code != PARITY_ENOMEM ? *expected : *actual;
+    comparison->report->actual_is_unsound =
+        actual->code && !is_our_shortcoming(actual->code) && err->code != PARITY_ENOMEM;
+    return err->code;
+}
+
+/* "Z", "Depth" or "ViewLayer.Depth.Z", but not "Normal.Z" or "Depth of field.Combined". */
+static bool is_depth(const char *layer)
+{
+    char name[EXR_FULL_NAME_BYTES];
+    copy_text(name, sizeof name, layer);
+    char *dot = strrchr(name, '.');
+    if (dot && strcasecmp(dot, ".Z") == 0)
+        *dot = '\0';
+    const char *last = (dot = strrchr(name, '.')) ? dot + 1 : name;
+    return strcasecmp(name, "Z") == 0 || strcasestr(last, "depth") || strcasestr(last, "distance");
+}
+
+/* A background may be infinitely far, and is no fault where both pictures agree on it. */
+static void clear_shared_background(struct raster *expected, struct raster *actual)
+{
+    if (expected->type != SAMPLE_FLOAT || actual->type != SAMPLE_FLOAT ||
+        expected->channels != actual->channels || raster_bytes(expected) != raster_bytes(actual) ||
+        !is_depth(expected->metadata.choice.layer))
+        return;
+    float *ours = expected->samples, *theirs = actual->samples;
+    for (size_t i = 0; i < raster_bytes(expected) / sizeof *ours; i++)
+        if (ours[i] == INFINITY && theirs[i] == INFINITY)
+            ours[i] = theirs[i] = 0;
 }
 
 /* A PNG's curve is taken on trust. */
@@ -106,73 +122,143 @@ static int check_colour(const struct raster *expected, const struct raster *actu
                             err);
 }
 
-static int write_diff(const struct side sides[2], const uint8_t *steps, const char *path,
-                      struct golden_result *result, struct error *err)
+/* Leaves the layer's pixels in the sides. */
+static int compare_layer(struct comparison *comparison, struct golden_layer *layer, struct golden_maps *maps,
+                         struct error *err)
 {
-    const struct golden_metrics *metrics = &result->metrics;
-    struct pixel_place focus = metrics->nonfinite_actual.count     ? metrics->nonfinite_actual.first
-                               : metrics->nonfinite_expected.count ? metrics->nonfinite_expected.first
-                                                                   : metrics->worst;
-    char summary[GOLDEN_SUMMARY_BYTES];
-    golden_summarise(result, summary);
-    struct diff_panels panels = {&sides[0].raster, &sides[1].raster, steps, focus.x, focus.y, summary};
-    if (diff_panels_write(path, &panels, err))
-        return error_prefix(err, "the comparison failed, with %s, and its diff picture is lost", summary);
-    result->diff_path = path;
+    struct side *expected = &comparison->sides[SIDE_EXPECTED], *actual = &comparison->sides[SIDE_ACTUAL];
+    expected->layer = actual->layer = layer->name;
+    if (on_both_sides(comparison, read_side, err))
+        return err->code;
+    clear_shared_background(&expected->raster, &actual->raster);
+    if (check_colour(&expected->raster, &actual->raster, err) ||
+        golden_judge(&expected->raster, &actual->raster, &comparison->request->settings,
+                     &comparison->selection, comparison->pool, &layer->result, maps, err))
+        return error_prefix(err, "cannot compare %s with %s", expected->path, actual->path);
     return PARITY_OK;
 }
 
-static int compare_sides(const struct side sides[2], const struct golden_settings *settings,
-                         const char *diff_path, struct thread_pool *pool, struct golden_result *result,
-                         struct error *err)
+/* Those of the golden, and then those that only the actual file has. */
+static void list_layers(const struct comparison *comparison, struct arena *arena)
 {
-    const struct raster *expected = &sides[0].raster, *actual = &sides[1].raster;
-    struct golden_metrics metrics;
-    uint8_t *steps = diff_path ? calloc(expected->width, expected->height) : NULL;
-    if (diff_path && !steps)
-        return error_no_memory(err);
-    int code = PARITY_OK;
-    if (check_colour(expected, actual, err) ||
-        golden_measure(expected, actual, pool, widest_vectors(), &metrics, steps, err)) {
-        code = error_prefix(err, "cannot compare %s with %s", sides[0].path, sides[1].path);
-        /* Pictures that cannot be compared can still be looked at. */
-        struct diff_panels panels = {expected, actual, .caption = "the pictures cannot be compared"};
-        if (diff_path && code == PARITY_EMISMATCH &&
-            !diff_panels_write(diff_path, &panels, &(struct error){0}))
-            result->diff_path = diff_path;
-    } else {
-        *result = golden_judge(&metrics, settings);
-        for (size_t i = 0; i < COUNT_OF(result->inputs); i++) {
-            result->paths[i] = sides[i].path;
-            result->inputs[i] = sides[i].raster.metadata;
+    const struct side *sides = comparison->sides;
+    struct golden_report *report = comparison->report;
+    size_t most = sides[0].layers.count + (comparison->request->layers.all ? sides[1].layers.count : 0);
+    report->layers = arena_allocate(arena, most * sizeof *report->layers);
+    for (enum golden_side side = SIDE_EXPECTED; side <= SIDE_ACTUAL; side++) {
+        const struct raster_layers *own = &sides[side].layers, *other = &sides[!side].layers;
+        for (size_t i = 0; i < own->count; i++) {
+            bool is_shared = raster_layers_find(other, own->items[i].name) < other->count;
+            if (side == SIDE_EXPECTED || !is_shared)
+                report->layers[report->layer_count++] = (struct golden_layer){
+                    arena_format(arena, "%s", own->items[i].name), is_shared ? NULL : other->path};
         }
-        if (result->verdict != PARITY_PASS && diff_path)
-            code = write_diff(sides, steps, diff_path, result, err);
     }
-    free(steps);
+}
+
+static bool is_worse(const struct golden_result *result, const struct golden_result *other)
+{
+    if (result->verdict != other->verdict)
+        return result->verdict != PARITY_PASS;
+    if (golden_distance(result) != golden_distance(other))
+        return golden_distance(result) > golden_distance(other);
+    return result->metrics.changed + result->forgiven > other->metrics.changed + other->forgiven;
+}
+
+static int write_diff(const struct comparison *comparison, const struct golden_maps *maps, const char *path,
+                      struct error *err)
+{
+    struct golden_report *report = comparison->report;
+    const struct golden_metrics *metrics = &report->shown->result.metrics;
+    struct pixel_place focus = metrics->nonfinite_actual.count     ? metrics->nonfinite_actual.first
+                               : metrics->nonfinite_expected.count ? metrics->nonfinite_expected.first
+                                                                   : metrics->worst;
+    struct golden_line summary = golden_summary(report);
+    struct diff_panels panels = {&comparison->sides[SIDE_EXPECTED].raster,
+                                 &comparison->sides[SIDE_ACTUAL].raster,
+                                 maps->steps,
+                                 focus.x,
+                                 focus.y,
+                                 summary.text,
+                                 maps->flip,
+                                 maps->judged};
+    if (diff_panels_write(path, &panels, err))
+        return error_prefix(err, "the comparison failed, with %s, and its diff picture is lost",
+                            summary.text);
+    report->diff_path = path;
+    return PARITY_OK;
+}
+
+/* Pictures that cannot be compared can still be looked at. */
+static void draw_mismatch(const struct comparison *comparison, const char *path)
+{
+    struct diff_panels panels = {&comparison->sides[SIDE_EXPECTED].raster,
+                                 &comparison->sides[SIDE_ACTUAL].raster,
+                                 .caption = "the pictures cannot be compared"};
+    if (!diff_panels_write(path, &panels, &(struct error){0}))
+        comparison->report->diff_path = path;
+}
+
+/* maps is NULL if nothing is to be drawn. Of several layers, the worst is measured again for them. */
+static int compare_layers(struct comparison *comparison, struct golden_maps *maps, struct error *err)
+{
+    struct golden_report *report = comparison->report;
+    struct golden_layer *worst = NULL;
+    for (struct golden_layer *layer = report->layers; layer < report->layers + report->layer_count; layer++) {
+        if (!layer->absent_from &&
+            compare_layer(comparison, layer, report->layer_count == 1 ? maps : NULL, err))
+            return err->code;
+        if (golden_layer_fails(layer))
+            report->verdict = PARITY_FAIL;
+        if (!layer->absent_from && (!worst || is_worse(&layer->result, &worst->result)))
+            worst = layer;
+    }
+    report->shown = worst;
+    bool lacks_maps = maps && report->layer_count > 1 && worst && golden_layer_fails(worst);
+    return lacks_maps ? compare_layer(comparison, worst, maps, err) : PARITY_OK;
+}
+
+static int compare(struct comparison *comparison, const char *diff_path, struct arena *arena,
+                   struct error *err)
+{
+    if (on_both_sides(comparison, open_side, err))
+        return err->code;
+    list_layers(comparison, arena);
+    struct golden_maps maps = {0};
+    int code = compare_layers(comparison, diff_path ? &maps : NULL, err);
+    if (!code && maps.steps)
+        code = write_diff(comparison, &maps, diff_path, err);
+    else if (code == PARITY_EMISMATCH && diff_path)
+        draw_mismatch(comparison, diff_path);
+    golden_maps_finish(&maps);
     return code;
 }
 
 int golden_compare_files(const char *expected_path, const char *actual_path,
-                         const struct golden_settings *settings, const char *diff_path,
-                         struct golden_result *result, struct error *err)
+                         const struct golden_request *request, const char *diff_path, struct arena *arena,
+                         struct golden_report *report, struct error *err)
 {
-    result->diff_path = NULL;
-    for (enum golden_measure measure = 0; settings->tier == TIER_EXACT && measure < MEASURE_COUNT; measure++)
-        if (!isnan(settings->limits[measure]))
-            return error_set(err, PARITY_EINVAL,
-                             "the exact tier has no thresholds; use family or lockdown to set one");
-    if (diff_path && (is_same_file(diff_path, expected_path) || is_same_file(diff_path, actual_path)))
-        return error_set(err, PARITY_EINVAL, "the diff picture would overwrite %s; give it another name",
-                         diff_path);
-
-    struct side sides[2] = {{expected_path, settings}, {actual_path, settings}};
-    struct thread_pool *pool = thread_pool_create(available_cpus());
-    parallel_for(pool, COUNT_OF(sides), read_side, sides);
-    *err = sides[0].err.code ? sides[0].err : sides[1].err;
-    int code = err->code ? err->code : compare_sides(sides, settings, diff_path, pool, result, err);
-    thread_pool_destroy(pool);
-    raster_finish(&sides[0].raster);
-    raster_finish(&sides[1].raster);
+    *report = (struct golden_report){PARITY_PASS,
+                                     {expected_path, actual_path},
+                                     .by_layers = request->layers.all || request->layers.count > 1};
+    struct comparison comparison = {
+        request, {{expected_path, request}, {actual_path, request}}, {request->region}, .report = report};
+    struct golden_selection *selection = &comparison.selection;
+    uint8_t *mask = NULL;
+    if (golden_settings_check(&request->settings, err) || check_diff_spares(diff_path, expected_path, err) ||
+        check_diff_spares(diff_path, actual_path, err) ||
+        check_diff_spares(diff_path, request->mask_path, err) ||
+        (request->mask_path &&
+         mask_read(request->mask_path, &mask, &selection->mask_width, &selection->mask_height, err)))
+        return err->code;
+    selection->mask = mask;
+    comparison.pool = thread_pool_create(available_cpus());
+    int code = compare(&comparison, diff_path, arena, err);
+    thread_pool_destroy(comparison.pool);
+    for (size_t i = 0; i < COUNT_OF(comparison.sides); i++) {
+        raster_finish(&comparison.sides[i].raster);
+        raster_layers_finish(&comparison.sides[i].layers);
+    }
+    free(mask);
     return code;
 }

@@ -55,7 +55,7 @@ static int option_colour(const char *text, void *target, struct error *err)
     return PARITY_OK;
 }
 
-static int option_region(const char *text, void *target, struct error *err)
+int option_region(const char *text, void *target, struct error *err)
 {
     double values[4];
     bool valid = number_list(text, values, 4) == 4;

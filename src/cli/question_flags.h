@@ -15,6 +15,8 @@ struct layer_list {
 /* Adds a name, which it borrows, unless the list has it already. */
 int option_layer(const char *text, void *target, struct error *err);
 
+int option_region(const char *text, void *target, struct error *err); /* parity_rect */
+
 /* Fills table with flags that set the question's options. Returns where it ends. */
 struct cli_option *question_flags(parity_question *question, struct layer_list *layers,
                                   struct cli_option table[QUESTION_FIELDS_MAX]);

@@ -9,13 +9,16 @@
 #include "base/pages.h"
 #include "base/util.h"
 #include "golden/delta_e.h"
+#include "golden/pixel_errors.h"
 #include "golden/ssim.h"
 
 struct tally {
-    double ssim_loss;
+    double ssim_loss, total_levels;
     float delta_e_squared, levels, alpha_levels; /* the largest of each */
     uint64_t changed;
     struct pixel_place worst, min, max;
+    struct pixel_errors errors;
+    uint64_t outliers;
 };
 
 struct workspace {
@@ -26,7 +29,9 @@ struct workspace {
 struct comparison {
     struct tile_source expected, actual;
     enum vector_width vectors;
-    uint8_t *steps;
+    const struct golden_rules *rules;
+    bool judges_pixels; /* one by one, which is slow, and which most rules do not need */
+    struct golden_marks marks;
     struct workspace *workspaces; /* one for each worker */
     struct tally *bands;
     size_t band_count;
@@ -42,11 +47,79 @@ static inline void tally_add(struct tally *into, const struct tally *other)
         into->worst = other->worst;
     }
     into->ssim_loss += other->ssim_loss;
+    into->total_levels += other->total_levels;
+    into->outliers += other->outliers;
+    pixel_errors_raise(&into->errors, &other->errors);
     into->delta_e_squared = MAX(into->delta_e_squared, other->delta_e_squared);
     into->alpha_levels = MAX(into->alpha_levels, other->alpha_levels);
     into->changed += other->changed;
     into->min = (struct pixel_place){MIN(into->min.x, other->min.x), MIN(into->min.y, other->min.y)};
     into->max = (struct pixel_place){MAX(into->max.x, other->max.x), MAX(into->max.y, other->max.y)};
+}
+
+/* Of a row's first `count` pixels, which start at `first` in the picture and at `pad` in the tile. */
+static struct tally tally_row(const struct row_differences *row, int pad, int count, struct pixel_place first)
+{
+    struct tally tally = empty_tally;
+    for (int x = 0, at = pad; x < count; x++, at++) {
+        if (!row->changed[at])
+            continue;
+        float levels = MAX(row->colour_levels[at], row->alpha_levels[at]);
+        tally.max = (struct pixel_place){first.x + x, first.y};
+        if (tally.changed++ == 0)
+            tally.min = tally.max;
+        if (levels > tally.levels) {
+            tally.levels = levels;
+            tally.worst = tally.max;
+        }
+        tally.total_levels += levels;
+        tally.delta_e_squared = MAX(tally.delta_e_squared, row->delta_e_squared[at]);
+        tally.alpha_levels = MAX(tally.alpha_levels, row->alpha_levels[at]);
+    }
+    return tally;
+}
+
+static void mark_steps(const struct row_differences *row, int pad, int count, uint8_t *steps)
+{
+    for (int x = 0, at = pad; x < count; x++, at++) {
+        float levels = MAX(row->colour_levels[at], row->alpha_levels[at]);
+        if (row->changed[at])
+            steps[x] = (uint8_t)MAX(1, MIN(ceilf(levels / LEVELS_PER_STEP), UINT8_MAX));
+    }
+}
+
+static bool is_outlier(const struct row_differences *row, int at, const struct pixel_errors *errors,
+                       const double *limits)
+{
+    const double values[FIRST_ALLOWANCE_MEASURE] = {
+        [MEASURE_DELTA_E] = sqrt((double)row->delta_e_squared[at]),
+        [MEASURE_DIFF] = (double)MAX(row->colour_levels[at], row->alpha_levels[at]) / LEVELS_PER_STEP,
+        [MEASURE_ALPHA_DIFF] = (double)row->alpha_levels[at] / LEVELS_PER_STEP,
+        [MEASURE_CHANGED] = 1,
+        [MEASURE_ABS_ERROR] = errors->absolute,
+        [MEASURE_REL_ERROR] = errors->relative,
+    };
+    for (enum golden_measure measure = FIRST_PIXEL_MEASURE; measure < FIRST_ALLOWANCE_MEASURE; measure++)
+        if (breaks_limit(measure, values[measure], limits[measure]))
+            return true;
+    return false;
+}
+
+static void judge_pixels(const struct comparison *comparison, const struct row_differences *row, int pad,
+                         int count, size_t first, struct tally *tally)
+{
+    const double *limits = comparison->rules->limits;
+    for (int x = 0, at = pad; x < count; x++, at++) {
+        if (!row->changed[at])
+            continue;
+        struct pixel_errors errors =
+            pixel_errors_at(&comparison->expected, &comparison->actual, first + x, limits);
+        bool outlier = is_outlier(row, at, &errors, limits);
+        pixel_errors_raise(&tally->errors, &errors);
+        tally->outliers += outlier;
+        if (comparison->marks.outliers)
+            comparison->marks.outliers[first + x] = outlier;
+    }
 }
 
 static struct tally measure_tile(const struct comparison *comparison, struct workspace *work, int left,
@@ -56,22 +129,23 @@ static struct tally measure_tile(const struct comparison *comparison, struct wor
     struct tally tally = empty_tally;
     tile_load(&work->expected, source, left, top);
     tile_load(&work->actual, &comparison->actual, left, top);
+    if (comparison->rules->rounds_halves)
+        tile_undo_half_rounding(&work->actual, &work->expected);
 
     int width = (int)source->raster->width, height = (int)source->raster->height;
+    int count = MIN(TILE_WIDTH, width - left);
     for (int y = top; y < MIN(top + TILE_HEIGHT, height); y++) {
         struct row_differences row;
+        size_t first = (size_t)y * width + left;
         compare_row(&work->expected, &work->actual, y - top + source->pad_top, &row, comparison->vectors);
-        for (int x = left, at = source->pad_left; x < MIN(left + TILE_WIDTH, width); x++, at++) {
-            if (!row.changed[at])
-                continue;
-            struct pixel_place place = {x, y};
-            float levels = MAX(row.colour_levels[at], row.alpha_levels[at]);
-            tally_add(&tally, &(struct tally){0, row.delta_e_squared[at], levels, row.alpha_levels[at], 1,
-                                              place, place, place});
-            if (comparison->steps)
-                comparison->steps[(size_t)y * width + x] =
-                    (uint8_t)MAX(1, MIN(ceilf(levels / LEVELS_PER_STEP), UINT8_MAX));
-        }
+        struct tally of_row = tally_row(&row, source->pad_left, count, (struct pixel_place){left, y});
+        if (!of_row.changed)
+            continue;
+        if (comparison->marks.steps)
+            mark_steps(&row, source->pad_left, count, comparison->marks.steps + first);
+        if (comparison->judges_pixels)
+            judge_pixels(comparison, &row, source->pad_left, count, first, &of_row);
+        tally_add(&tally, &of_row);
     }
 
     int columns = MIN(TILE_WIDTH, source->width - (SSIM_WINDOW - 1) - left);
@@ -110,6 +184,11 @@ static void summarise(const struct comparison *comparison, struct golden_metrics
     metrics->max_delta_e = sqrt((double)total.delta_e_squared);
     metrics->max_diff = (double)total.levels / LEVELS_PER_STEP;
     metrics->max_alpha_diff = (double)total.alpha_levels / LEVELS_PER_STEP;
+    metrics->total_diff = total.total_levels / LEVELS_PER_STEP;
+    metrics->max_abs_error = total.errors.absolute;
+    metrics->max_rel_error = total.errors.relative;
+    metrics->max_any_abs_error = total.errors.any_absolute;
+    metrics->outliers = total.outliers;
     metrics->changed = total.changed;
     metrics->worst = total.worst;
     metrics->changed_min = total.min;
@@ -135,22 +214,26 @@ static struct nonfinite_pixels find_nonfinite(const struct raster *raster, uint8
     return found;
 }
 
-int golden_measure(const struct raster *expected, const struct raster *actual, struct thread_pool *pool,
-                   enum vector_width vectors, struct golden_metrics *metrics, uint8_t *steps,
-                   struct error *err)
+static bool needs_each_pixel(const double *limits)
 {
-    if (expected->width != actual->width || expected->height != actual->height)
-        return error_set(err, PARITY_EMISMATCH, "the sizes differ: %ux%u and %ux%u", expected->width,
-                         expected->height, actual->width, actual->height);
-    *metrics = (struct golden_metrics){expected->width, expected->height, find_nonfinite(expected, steps),
-                                       find_nonfinite(actual, steps)};
-    if (!golden_is_finite(metrics)) {
-        metrics->ssim = metrics->max_delta_e = metrics->max_diff = metrics->max_alpha_diff = NAN;
-        return PARITY_OK;
-    }
+    return !isnan(limits[MEASURE_ABS_ERROR]) || !isnan(limits[MEASURE_REL_ERROR]) ||
+           !isnan(limits[MEASURE_OUTLIERS]) || !isnan(limits[MEASURE_HARD_ABS_ERROR]);
+}
 
-    struct comparison comparison = {
-        .vectors = vectors, .steps = steps, .band_count = divide_up(expected->height, TILE_HEIGHT)};
+int golden_measure(const struct raster *expected, const struct raster *actual,
+                   const struct golden_rules *rules, struct thread_pool *pool, enum vector_width vectors,
+                   struct golden_metrics *metrics, struct golden_marks marks, struct error *err)
+{
+    *metrics =
+        (struct golden_metrics){find_nonfinite(expected, marks.steps), find_nonfinite(actual, marks.steps)};
+    if (!golden_is_finite(metrics))
+        return PARITY_OK;
+
+    struct comparison comparison = {.vectors = vectors,
+                                    .rules = rules,
+                                    .judges_pixels = needs_each_pixel(rules->limits),
+                                    .marks = marks,
+                                    .band_count = divide_up(expected->height, TILE_HEIGHT)};
     size_t workers = pool ? MIN(available_cpus(), comparison.band_count) : 1;
     comparison.workspaces = pages_allocate(workers * sizeof *comparison.workspaces);
     comparison.bands = calloc(comparison.band_count, sizeof *comparison.bands);

@@ -1,52 +1,35 @@
-/* From metrics to a verdict. */
+/* What a user asks of a golden comparison, and the limits that follow from it. */
 #ifndef PARITY_GOLDEN_TIERS_H
 #define PARITY_GOLDEN_TIERS_H
 
-#include <math.h>
-
+#include "base/error.h"
 #include "golden/metrics.h"
 
 enum golden_tier {
     TIER_FAMILY,
     TIER_LOCKDOWN,
     TIER_EXACT,
+    TIER_NONE,
     TIER_COUNT,
+    TIER_UNSTATED, /* none beside a threshold that stands in for a tier; else family */
 };
 
-enum golden_measure {
-    MEASURE_SSIM,    /* at least its limit */
-    MEASURE_DELTA_E, /* below it */
-    MEASURE_DIFF,    /* at most it, as are the rest */
-    MEASURE_ALPHA_DIFF,
-    MEASURE_CHANGED,
-    MEASURE_COUNT,
-};
-
+/* Each double is NaN unless it was given. */
 struct golden_settings {
     enum golden_tier tier;
-    double limits[MEASURE_COUNT]; /* NaN: the tier's own, if it has one */
-    const char *layer;            /* of an EXR; may be NULL */
+    double limits[MEASURE_COUNT];
+    bool outliers_are_a_share; /* of the judged pixels; else their limit is a count */
+    double waived_outliers;    /* this many are forgiven whatever the hard limits say */
+    double ppd;
 };
 
-#define GOLDEN_DEFAULTS ((struct golden_settings){TIER_FAMILY, {NAN, NAN, NAN, NAN, NAN}, NULL})
-
-struct golden_criterion {
-    double value, limit; /* the limit is NaN if there is none */
-    bool broken;
-};
-
-struct golden_result {
-    parity_verdict verdict; /* pass or fail */
-    const char *tier;       /* static */
-    struct golden_metrics metrics;
-    struct golden_criterion criteria[MEASURE_COUNT];
-    const char *paths[2];     /* borrowed: expected, then actual */
-    struct picture inputs[2]; /* without their pixels */
-    const char *diff_path;    /* borrowed; NULL unless a diff picture was written */
-};
-
+struct golden_settings golden_defaults(void);
 const char *golden_tier_name(enum golden_tier tier);
-struct golden_result golden_judge(const struct golden_metrics *metrics,
-                                  const struct golden_settings *settings);
+enum golden_tier golden_tier_of(const struct golden_settings *settings);
+/* Refuses settings that contradict each other, or that would judge nothing. */
+int golden_settings_check(const struct golden_settings *settings, struct error *err);
+/* has_halves: a file stores half floats. */
+struct golden_rules golden_rules_for(const struct golden_settings *settings, uint64_t pixels,
+                                     bool has_halves);
 
 #endif

@@ -78,6 +78,31 @@ void tile_load(struct tile *tile, const struct tile_source *source, int left, in
     }
 }
 
+/* The gap from a half float of this size to the next: its power of two, over 2^10. */
+static inline float half_step(float size)
+{
+    const uint32_t exponent_mask = 0x7f800000;
+    uint32_t bits;
+    memcpy(&bits, &size, sizeof bits);
+    bits &= exponent_mask;
+    memcpy(&size, &bits, sizeof size);
+    return MAX(size, 0x1p-14f) * 0x1p-10f;
+}
+
+void tile_undo_half_rounding(struct tile *restrict tile, const struct tile *restrict other)
+{
+    for (int channel = 0; channel < 3; channel++) {
+        for (int row = 0; row < TILE_ROWS; row++) {
+            for (int x = 0; x < TILE_STRIDE; x++) {
+                float a = tile->linear[channel][row][x], b = other->linear[channel][row][x];
+                float ours = tile->level[channel][row][x], theirs = other->level[channel][row][x];
+                bool is_rounding = fabsf(a - b) <= half_step(MIN(fabsf(a), fabsf(b)));
+                tile->level[channel][row][x] = is_rounding ? theirs : ours;
+            }
+        }
+    }
+}
+
 bool tiles_stored_alike(const struct tile_source *a, const struct tile_source *b, int left, int top)
 {
     const struct raster *first = a->raster, *second = b->raster;

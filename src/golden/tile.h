@@ -37,6 +37,8 @@ void tile_source_finish(struct tile_source *source);
 
 /* (left, top) is in the padded picture. What lies past that picture's edge is left as it was. */
 void tile_load(struct tile *tile, const struct tile_source *source, int left, int top);
+/* Where a colour is within one step of a half float of the other tile's, gives it that one's level. */
+void tile_undo_half_rounding(struct tile *restrict tile, const struct tile *restrict other);
 /* True only if the two tiles there would be equal. Much quicker than loading them. */
 bool tiles_stored_alike(const struct tile_source *a, const struct tile_source *b, int left, int top);
 

@@ -1,199 +1,225 @@
 #include "report/golden.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-
-#include "base/figures.h"
 #include "base/util.h"
 #include "report/json.h"
 #include "report/notes.h"
 #include "report/terminal.h"
 
-#define THRESHOLD_DIGITS 10
 #define LEFT_OUT_BYTES 80
-#define LOSSY_WARNING "a file has lossy %s compression, which can hide a small change or enlarge it"
 
-static const struct {
-    const char *key, *label, *relation;
-    int digits;
-} measures[MEASURE_COUNT] = {
-    [MEASURE_SSIM] = {"ssim", "SSIM", "at least", 7},
-    [MEASURE_DELTA_E] = {"max_delta_e", "max delta E", "below", 3},
-    [MEASURE_DIFF] = {"max_diff", "max 8-bit steps", "at most", 4},
-    [MEASURE_ALPHA_DIFF] = {"max_alpha_diff", "max alpha steps", "at most", 4},
-    [MEASURE_CHANGED] = {"changed_pixels", "changed pixels", "at most", 10},
-};
-
-/* With more digits where rounding would make a value look equal to its limit. */
-static struct figure shown_value(const struct golden_result *result, enum golden_measure measure)
+static struct golden_line layer_line(const struct golden_layer *layer)
 {
-    const struct golden_criterion *criterion = &result->criteria[measure];
-    int digits = measures[measure].digits;
-    struct figure shown;
-    do
-        shown = number(criterion->value, digits++);
-    while (criterion->value != criterion->limit && strtod(shown.text, NULL) == criterion->limit);
-    return shown;
+    struct golden_line line = {""};
+    if (!layer->absent_from)
+        return golden_figures_line(&layer->result);
+    golden_line_add(&line, "%s lacks it", layer->absent_from);
+    return line;
 }
 
-static void summarise_nonfinite(const struct golden_metrics *metrics, char summary[GOLDEN_SUMMARY_BYTES])
+/* The shown layer, unless the report fails only for a layer that a file lacks. */
+static const struct golden_layer *leading_layer(const struct golden_report *report)
 {
-    bool actual = metrics->nonfinite_actual.count > 0;
-    const struct nonfinite_pixels *found = actual ? &metrics->nonfinite_actual : &metrics->nonfinite_expected;
-    snprintf(summary, GOLDEN_SUMMARY_BYTES,
-             "the %s picture has NaN or Inf in %" PRIu64 " pixel%s, first at (%u, %u)",
-             actual ? "actual" : "expected", found->count, found->count == 1 ? "" : "s", found->first.x,
-             found->first.y);
+    const struct golden_layer *leading = report->shown;
+    for (size_t i = 0; i < report->layer_count; i++)
+        if (!leading || (!golden_layer_fails(leading) && golden_layer_fails(&report->layers[i])))
+            leading = &report->layers[i];
+    return leading;
 }
 
-static void summarise_metrics(const struct golden_result *result, char summary[GOLDEN_SUMMARY_BYTES])
+static void add_layers(struct golden_line *line, const struct golden_report *report)
 {
-    if (!golden_is_finite(&result->metrics)) {
-        summarise_nonfinite(&result->metrics, summary);
+    const struct golden_layer *leading = leading_layer(report);
+    struct name_run others = {0};
+    for (const struct golden_layer *layer = report->layers; layer < report->layers + report->layer_count;
+         layer++)
+        if (layer != leading && golden_layer_fails(layer))
+            name_run_add(&others, layer->name);
+    if (report->verdict == PARITY_PASS && !golden_has_figures(&leading->result)) {
+        golden_line_add(line, "equal in %zu layer%s", report->layer_count,
+                        report->layer_count == 1 ? "" : "s");
         return;
     }
-    bool whole = is_wholly_judged(&result->inputs[0]) && is_wholly_judged(&result->inputs[1]);
-    copy_text(summary, GOLDEN_SUMMARY_BYTES,
-              result->metrics.changed ? ""
-              : whole                 ? "every value is equal"
-                                      : "the values that were judged are equal");
-    for (enum golden_measure measure = 0; result->metrics.changed && measure < MEASURE_COUNT; measure++) {
-        const struct golden_criterion *criterion = &result->criteria[measure];
-        bool telling = !isnan(criterion->limit) && criterion->value != 0;
-        size_t length = strlen(summary);
-        if (result->verdict == PARITY_PASS ? telling : criterion->broken)
-            snprintf(summary + length, GOLDEN_SUMMARY_BYTES - length, "%s%s %s (%s%s %s)", length ? "; " : "",
-                     measures[measure].label, shown_value(result, measure).text,
-                     criterion->broken ? "must be " : "", measures[measure].relation,
-                     number(criterion->limit, THRESHOLD_DIGITS).text);
-    }
+    golden_line_add(line, "layer %s: %s", leading->name, layer_line(leading).text);
+    if (others.count)
+        golden_line_add(line, "; %s fail%s too", others.text, others.count == 1 ? "s" : "");
 }
 
-void golden_summarise(const struct golden_result *result, char summary[GOLDEN_SUMMARY_BYTES])
+static void add_reading(struct golden_line *line, const struct golden_result *result)
 {
-    const struct picture *expected = &result->inputs[0], *actual = &result->inputs[1];
+    const struct picture *expected = &result->inputs[SIDE_EXPECTED], *actual = &result->inputs[SIDE_ACTUAL];
     const struct channel_choice *choice = actual->choice.left_out.count ? &actual->choice : &expected->choice;
-    summarise_metrics(result, summary);
-    size_t length = strlen(summary);
     if (result->verdict != PARITY_PASS && data_windows_differ(expected, actual))
-        snprintf(summary + length, GOLDEN_SUMMARY_BYTES - length, "; the data windows differ");
+        golden_line_add(line, "; the data windows differ");
     else if (choice->left_out.count)
-        snprintf(summary + length, GOLDEN_SUMMARY_BYTES - length, "; %.200s",
-                 choice_text(choice, LEFT_OUT_BYTES).text);
+        golden_line_add(line, "; %.200s", choice_text(choice, LEFT_OUT_BYTES).text);
 }
 
-static json_t *notes_of(const struct golden_result *result)
+struct golden_line golden_summary(const struct golden_report *report)
+{
+    struct golden_line line = {""};
+    const char *nearest = report->paths[SIDE_EXPECTED];
+    if (report->alternative_count && report->verdict == PARITY_PASS)
+        golden_line_add(&line, "matches %s: ", nearest);
+    else if (report->alternative_count)
+        golden_line_add(&line, "nearest of %zu is %s: ", report->alternative_count, nearest);
+    if (report->by_layers)
+        add_layers(&line, report);
+    else
+        golden_line_add(&line, "%s", layer_line(report->shown).text);
+    if (report->shown)
+        add_reading(&line, &report->shown->result);
+    return line;
+}
+
+static json_t *notes_of(const struct golden_report *report)
 {
     json_t *notes = json_array();
-    for (size_t i = 0; i < COUNT_OF(result->inputs); i++)
-        notes_on_picture(notes, result->paths[i], &result->inputs[i]);
-    if (data_windows_differ(&result->inputs[0], &result->inputs[1]))
-        notes_on_windows(notes, result->paths[1], &result->inputs[1], result->paths[0], &result->inputs[0]);
+    if (!report->shown)
+        return notes;
+    const struct picture *inputs = report->shown->result.inputs;
+    for (size_t side = 0; side < COUNT_OF(report->paths); side++)
+        notes_on_picture(notes, report->paths[side], &inputs[side]);
+    if (data_windows_differ(&inputs[SIDE_EXPECTED], &inputs[SIDE_ACTUAL]))
+        notes_on_windows(notes, report->paths[SIDE_ACTUAL], &inputs[SIDE_ACTUAL],
+                         report->paths[SIDE_EXPECTED], &inputs[SIDE_EXPECTED]);
     return notes;
 }
 
-static const char *lossy_of(const struct golden_result *result)
+static bool allows_anything(const struct golden_result *result)
 {
-    return result->inputs[0].lossy ? result->inputs[0].lossy : result->inputs[1].lossy;
+    for (enum golden_measure hard = MEASURE_HARD_DELTA_E; hard < MEASURE_COUNT; hard++)
+        if (golden_has_limit(result, hard))
+            return false;
+    return result->criteria[MEASURE_OUTLIERS].limit >= (double)result->judged;
 }
 
-static void print_criteria(FILE *out, const struct golden_result *result)
+static json_t *warnings_of(const struct golden_report *report)
 {
-    const struct palette *palette = palette_for(out);
-    for (enum golden_measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        const struct golden_criterion *criterion = &result->criteria[measure];
-        if (measure == MEASURE_ALPHA_DIFF && criterion->value == 0)
-            continue;
-        fprintf(out, "  %-16s %-*s", measures[measure].label, isnan(criterion->limit) ? 0 : 11,
-                shown_value(result, measure).text);
-        if (!isnan(criterion->limit))
-            fprintf(out, " %s%s %s %s%s", criterion->broken ? palette->bad : palette->dim,
-                    criterion->broken ? "FAILS: must be" : "ok:", measures[measure].relation,
-                    number(criterion->limit, THRESHOLD_DIGITS).text, palette->reset);
-        fputc('\n', out);
+    json_t *warnings = json_array();
+    const char *lossy = NULL;
+    for (size_t i = 0; i < report->layer_count; i++)
+        for (size_t side = 0; side < COUNT_OF(report->paths) && !lossy; side++)
+            lossy = report->layers[i].result.inputs[side].lossy;
+    if (lossy)
+        json_array_append_new(
+            warnings,
+            json_sprintf("a file has lossy %s compression, which can hide a small change or enlarge it",
+                         lossy));
+    if (report->shown && allows_anything(&report->shown->result))
+        json_array_append_new(warnings,
+                              json_string("the allowance covers every judged pixel, and has no hard limit"));
+    for (size_t i = 0; i < report->alternative_count; i++)
+        if (report->alternatives[i].is_unreadable)
+            json_array_append_new(warnings, json_text(report->alternatives[i].summary));
+    return warnings;
+}
+
+static void print_heading(FILE *out, const struct golden_report *report, const struct golden_layer *leading)
+{
+    const struct golden_result *result = &leading->result;
+    struct golden_line line = {""};
+    print_verdict_word(out, report->verdict);
+    if (leading->absent_from) {
+        fputs("  the files have different layers\n", out);
+        return;
     }
-}
-
-void golden_print(FILE *out, const struct golden_result *result)
-{
-    const struct golden_metrics *metrics = &result->metrics;
-    const struct palette *palette = palette_for(out);
-    print_verdict_word(out, result->verdict);
-    fprintf(out, "  %s tier, %ux%u", result->tier, metrics->width, metrics->height);
-    if (metrics->changed) {
-        fputc('\n', out);
-        print_criteria(out, result);
-        fprintf(out, "  %-16s ", "where");
-        if (metrics->changed > 1)
-            fprintf(out, "from (%u, %u) to (%u, %u), worst ", metrics->changed_min.x, metrics->changed_min.y,
-                    metrics->changed_max.x, metrics->changed_max.y);
-        fprintf(out, "at (%u, %u)\n", metrics->worst.x, metrics->worst.y);
+    if (strcmp(result->tier, "none") != 0)
+        golden_line_add(&line, "%s tier", result->tier);
+    else
+        golden_line_add(&line, golden_has_limit(result, MEASURE_FLIP) ? "FLIP" : "no tier");
+    golden_line_add(&line, ", %ux%u", result->width, result->height);
+    if (report->by_layers && report->verdict == PARITY_PASS && !golden_has_figures(result)) {
+        golden_line_add(&line, ": ");
+        add_layers(&line, report);
     } else {
-        char summary[GOLDEN_SUMMARY_BYTES];
-        summarise_metrics(result, summary);
-        fprintf(out, ": %s\n", summary);
+        if (report->by_layers)
+            golden_line_add(&line, ", layer %s (the worst of %zu)", leading->name, report->layer_count);
+        if (!golden_has_figures(result))
+            golden_line_add(&line, ": %s", golden_figures_line(result).text);
     }
-    if (result->diff_path)
-        fprintf(out, "  %-16s %s\n", "diff picture", result->diff_path);
-    json_t *notes = notes_of(result);
+    fprintf(out, "  %s\n", line.text);
+}
+
+void golden_print_warnings(FILE *out, const json_t *warnings)
+{
+    const struct palette *palette = palette_for(out);
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        fprintf(out, "%swarning:%s %s\n", palette->caution, palette->reset,
+                json_string_value(json_array_get(warnings, i)));
+}
+
+void golden_print(FILE *out, const struct golden_report *report)
+{
+    const struct golden_layer *leading = leading_layer(report);
+    print_heading(out, report, leading);
+    if (report->alternative_count)
+        fprintf(out, GOLDEN_ROW "%s, of %zu\n", report->verdict == PARITY_PASS ? "matches" : "nearest golden",
+                report->paths[SIDE_EXPECTED], report->alternative_count);
+    if (golden_has_figures(&leading->result))
+        golden_figures_print(out, &leading->result);
+    for (const struct golden_layer *layer = report->layers; layer < report->layers + report->layer_count;
+         layer++)
+        if (golden_layer_fails(layer) && (layer != leading || layer->absent_from))
+            fprintf(out, GOLDEN_ROW "%s: %s\n", "failed layer", layer->name, layer_line(layer).text);
+    for (size_t i = 0; i < report->alternative_count && report->verdict != PARITY_PASS; i++)
+        if (report->alternatives[i].path != report->paths[SIDE_EXPECTED])
+            fprintf(out, GOLDEN_ROW "%s: %s\n", "other golden", report->alternatives[i].path,
+                    report->alternatives[i].summary);
+    if (report->diff_path)
+        fprintf(out, GOLDEN_ROW "%s\n", "diff picture", report->diff_path);
+
+    json_t *notes = notes_of(report), *warnings = warnings_of(report);
     notes_print(out, notes);
+    golden_print_warnings(out, warnings);
     json_decref(notes);
-    if (lossy_of(result))
-        fprintf(out, "%swarning:%s " LOSSY_WARNING "\n", palette->caution, palette->reset, lossy_of(result));
+    json_decref(warnings);
 }
 
-/* Counts, and the differences of 8-bit pictures, are integers. */
-static json_t *measure_json(enum golden_measure measure, double value)
+static json_t *layers_json(const struct golden_report *report)
 {
-    bool whole = measure >= MEASURE_DIFF && value == floor(value) && value <= INT32_MAX;
-    return whole ? json_integer((json_int_t)value) : json_number_or_null(value);
-}
-
-static json_t *nonfinite_json(const struct nonfinite_pixels *found)
-{
-    if (!found->count)
-        return json_null();
-    return json_pack("{sIsisi}", "count", (json_int_t)found->count, "x", found->first.x, "y", found->first.y);
-}
-
-static void add_places(json_t *object, const struct golden_metrics *metrics)
-{
-    struct pixel_place min = metrics->changed_min, max = metrics->changed_max;
-    json_object_set_new(object, "worst",
-                        metrics->changed ? json_pack("{sisi}", "x", metrics->worst.x, "y", metrics->worst.y)
-                                         : json_null());
-    json_object_set_new(object, "region",
-                        metrics->changed ? json_pack("{sisisisi}", "x", min.x, "y", min.y, "width",
-                                                     max.x - min.x + 1, "height", max.y - min.y + 1)
-                                         : json_null());
-    json_object_set_new(object, "nonfinite",
-                        json_pack("{soso}", "expected", nonfinite_json(&metrics->nonfinite_expected),
-                                  "actual", nonfinite_json(&metrics->nonfinite_actual)));
-}
-
-json_t *golden_json(const struct golden_result *result)
-{
-    char summary[GOLDEN_SUMMARY_BYTES];
-    golden_summarise(result, summary);
-    json_t *limits = json_object(), *broken = json_array(), *warnings = json_array();
-    json_t *object =
-        json_pack("{sssssosisi}", "verdict", verdict_name(result->verdict), "tier", result->tier, "summary",
-                  json_text(summary), "width", result->metrics.width, "height", result->metrics.height);
-    for (enum golden_measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        const struct golden_criterion *criterion = &result->criteria[measure];
-        json_object_set_new(object, measures[measure].key, measure_json(measure, criterion->value));
-        if (!isnan(criterion->limit))
-            json_object_set_new(limits, measures[measure].key, measure_json(measure, criterion->limit));
-        if (criterion->broken)
-            json_array_append_new(broken, json_string(measures[measure].key));
+    json_t *layers = json_array();
+    for (const struct golden_layer *layer = report->layers; layer < report->layers + report->layer_count;
+         layer++) {
+        json_t *object =
+            json_pack("{sosssoso}", "name", json_text(layer->name), "verdict",
+                      verdict_name(golden_layer_fails(layer) ? PARITY_FAIL : PARITY_PASS), "summary",
+                      json_text(layer_line(layer).text), "absent_from", json_text(layer->absent_from));
+        if (!layer->absent_from)
+            golden_figures_add(object, &layer->result);
+        json_array_append_new(layers, object);
     }
-    if (lossy_of(result))
-        json_array_append_new(warnings, json_sprintf(LOSSY_WARNING, lossy_of(result)));
-    json_object_set_new(object, "limits", limits);
-    json_object_set_new(object, "broken", broken);
-    add_places(object, &result->metrics);
-    json_object_set_new(object, "diff", json_text(result->diff_path));
-    json_object_set_new(object, "warnings", warnings);
-    json_object_set_new(object, "notes", notes_of(result));
+    return layers;
+}
+
+static json_t *alternatives_json(const struct golden_report *report)
+{
+    json_t *alternatives = json_array();
+    for (size_t i = 0; i < report->alternative_count; i++) {
+        const struct golden_alternative *item = &report->alternatives[i];
+        json_array_append_new(alternatives,
+                              json_pack("{sossso}", "path", json_text(item->path), "verdict",
+                                        item->is_unreadable ? "error" : verdict_name(item->verdict),
+                                        "summary", json_text(item->summary)));
+    }
+    return alternatives;
+}
+
+json_t *golden_json(const struct golden_report *report)
+{
+    json_t *object =
+        json_pack("{sssososo}", "verdict", verdict_name(report->verdict), "summary",
+                  json_text(golden_summary(report).text), "expected", json_text(report->paths[SIDE_EXPECTED]),
+                  "actual", json_text(report->paths[SIDE_ACTUAL]));
+    if (report->shown)
+        golden_figures_add(object, &report->shown->result);
+    if (report->by_layers) {
+        json_object_set_new(object, "layer", json_text(report->shown ? report->shown->name : NULL));
+        json_object_set_new(object, "layers", layers_json(report));
+    }
+    if (report->alternative_count)
+        json_object_set_new(object, "alternatives", alternatives_json(report));
+    json_object_set_new(object, "diff", json_text(report->diff_path));
+    json_object_set_new(object, "warnings", warnings_of(report));
+    json_object_set_new(object, "notes", notes_of(report));
     return object;
 }

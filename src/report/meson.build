@@ -5,6 +5,8 @@ words = declare_dependency(link_with: words_lib, dependencies: [base, proto, sta
 report_lib = static_library('report',
   'escape.c',
   'golden.c',
+  'golden_figures.c',
+  'golden_folders.c',
   'json.c',
   'notes.c',
   'result_json.c',

@@ -239,7 +239,6 @@ def test_running_averages_give_the_result_of_their_batches(suite):
         ("reference = made/\noutput = made/", "would overwrite made/"),
         ("spp = 1\nspp = 2", "already on line"),
         ("layers = A, B", "did you mean 'layer'"),
-        ("[b]\ngate = golden\ncommand = true\nlayer = A\nlayer = B", "the golden gate takes one"),
     ],
 )
 def test_mistakes_show_before_anything_runs(suite, keys, cause):

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "golden/metrics.h"
+#include "golden/tiers.h"
 #include "harness.h"
 #include "image/srgb.h"
 
@@ -27,15 +27,21 @@ START_TEST(every_instruction_set_and_thread_count_gives_the_same_bits)
     struct raster expected = random_raster(&rng, width, height, 1 << (_i % 3));
     struct raster actual = random_raster(&rng, width, height, 1 << (_i / 3));
     struct thread_pool *pool = thread_pool_create(3);
+    struct golden_settings settings = golden_defaults();
+    settings.limits[MEASURE_ABS_ERROR] = 0.5;
+    struct golden_rules rules = golden_rules_for(&settings, (uint64_t)width * height, false);
+    struct golden_marks none = {0};
     struct golden_metrics serial, other;
-    ck_assert_int_eq(golden_measure(&expected, &actual, NULL, VECTORS_PORTABLE, &serial, NULL, &err),
+    ck_assert_int_eq(golden_measure(&expected, &actual, &rules, NULL, VECTORS_PORTABLE, &serial, none, &err),
                      PARITY_OK);
     ck_assert(serial.ssim < 0.9 && serial.max_delta_e > 1);
 
     for (enum vector_width vectors = VECTORS_PORTABLE; vectors <= widest_vectors(); vectors++) {
-        ck_assert_int_eq(golden_measure(&expected, &actual, pool, vectors, &other, NULL, &err), PARITY_OK);
+        ck_assert_int_eq(golden_measure(&expected, &actual, &rules, pool, vectors, &other, none, &err),
+                         PARITY_OK);
         ck_assert(other.ssim == serial.ssim && other.max_delta_e == serial.max_delta_e);
         ck_assert(other.max_diff == serial.max_diff && other.changed == serial.changed);
+        ck_assert(other.outliers == serial.outliers && other.total_diff == serial.total_diff);
         ck_assert(other.worst.x == serial.worst.x && other.worst.y == serial.worst.y);
     }
     thread_pool_destroy(pool);

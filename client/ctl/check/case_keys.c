@@ -128,6 +128,13 @@ static int apply_setting(struct suite_case *item, const struct cli_option *optio
     return option->parse(value, option->target, err);
 }
 
+/* The golden gate got these keys after the first release, whose suites meant them for the other gates. */
+static bool is_default_of_others(const struct suite_case *item, const char *key, enum rank rank)
+{
+    return rank == RANK_DEFAULTS && item->gate == &gate_golden && item->beside_batches &&
+           (strcmp(key, "mask") == 0 || strcmp(key, "region") == 0);
+}
+
 static int apply_sections(struct suite_case *item, const struct ini_section *const sections[RANKS],
                           struct arena *arena, int *line, struct error *err)
 {
@@ -142,7 +149,8 @@ static int apply_sections(struct suite_case *item, const struct ini_section *con
             if (rank != RANK_SECTION && strcmp(setting->key, "scenes") == 0)
                 return error_set(err, PARITY_EINVAL, "'scenes' belongs in a section of its own");
             const struct ini_setting *first = ini_find(sections[rank], setting->key);
-            if (!option || first != winning(sections, setting->key))
+            if (!option || first != winning(sections, setting->key) ||
+                is_default_of_others(item, setting->key, rank))
                 continue;
             if (setting != first && option->parse != option_layer)
                 return error_set(err, PARITY_EINVAL, "'%s' is already on line %d, and the %s gate takes one",

@@ -8,6 +8,8 @@ check_sources = files(
   'gate_golden.c',
   'gate_instructions.c',
   'gate_statistical.c',
+  'golden_case.c',
+  'golden_update.c',
   'ini_file.c',
   'progress.c',
   'records.c',

@@ -13,7 +13,8 @@ struct loading {
     struct suite *suite;
     struct ini_section *sections;
     const struct ini_section *defaults;
-    int line; /* of the mistake */
+    bool has_batches; /* some section has the compare or furnace gate */
+    int line;         /* of the mistake */
 };
 
 static const struct ini_section *section_named(const struct loading *loading, const char *name)
@@ -62,8 +63,12 @@ static int add_case(struct loading *loading, const struct ini_section *section, 
         return error_set(err, PARITY_ELIMIT, "a suite has at most %u cases", LIMIT_SUITE_CASES);
 
     struct suite_case *item = &suite->cases[suite->count++];
-    *item = (struct suite_case){name, section->name, scene ? scene->path : NULL, scene ? scene->stem : NULL,
-                                section->line};
+    *item = (struct suite_case){name,
+                                section->name,
+                                scene ? scene->path : NULL,
+                                scene ? scene->stem : NULL,
+                                section->line,
+                                .beside_batches = loading->has_batches};
     const struct ini_section *const sections[RANKS] = {loading->defaults, section,
                                                        scene ? section_named(loading, name) : NULL};
     return case_apply_keys(item, sections, &suite->arena, &loading->line, err);
@@ -89,6 +94,9 @@ static int add_sections(struct loading *loading, struct error *err)
 {
     const struct ini_section *section;
     for (section = loading->sections; section; section = section->next) {
+        const struct ini_setting *gate = ini_find(section, "gate");
+        loading->has_batches |= gate && (strcasecmp(gate->value, gate_compare.name) == 0 ||
+                                         strcasecmp(gate->value, gate_furnace.name) == 0);
         if (strcasecmp(section->name, "defaults") != 0 && strcasecmp(section->name, "default") != 0)
             continue;
         loading->line = section->line;

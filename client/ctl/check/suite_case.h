@@ -19,8 +19,9 @@ struct suite_case {
     const char *skip;   /* the user's reason; else NULL */
     double timeout;     /* seconds */
     uint32_t warmup, seed;
-    bool read_only;     /* the stored file is the user's own, which --update leaves alone */
-    bool shares_output; /* with another case, so the two cannot run at once */
+    bool read_only;      /* the stored file is the user's own, which --update leaves alone */
+    bool beside_batches; /* the suite has a compare or furnace case */
+    bool shares_output;  /* with another case, so the two cannot run at once */
 };
 
 /* What its paths may use, and what its commands may. The second lacks what only a run can know. */
