@@ -7,11 +7,11 @@ import sys
 
 import pytest
 
-from support.product import LIBPARITY, PARITYD, ROOT, run
+from support.product import LIBPARITY, PARITYCTL, PARITYD, ROOT, run
 
 PACKAGE_PATH = ROOT / "client/python"
 sys.path.insert(0, str(PACKAGE_PATH))
-os.environ.update(PARITY_LIBRARY=str(LIBPARITY), PARITYD=str(PARITYD))
+os.environ.update(PARITY_LIBRARY=str(LIBPARITY), PARITYD=str(PARITYD), PARITYCTL=str(PARITYCTL))
 
 import parity  # noqa: E402, F401
 

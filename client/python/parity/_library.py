@@ -4,6 +4,7 @@ import ctypes
 import functools
 import operator
 import os
+import shutil
 import warnings
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,17 @@ def built_in_checkout(relative: str) -> Path | None:
     """A file of the build/ beside this package, when it runs from the project's checkout."""
     built = PACKAGE.parent.parent.parent / "build" / relative
     return built if PACKAGE.parts[-3:-1] == ("client", "python") and built.exists() else None
+
+
+def find_program(relative: str, missing: type[errors.Error]) -> str:
+    """Such as "daemon/parityd": $PARITYD, else that file of the checkout's build, else the PATH's parityd."""
+    name = Path(relative).name
+    program = os.environ.get(name.upper()) or built_in_checkout(relative) or name
+    if found := shutil.which(program):
+        return os.path.abspath(found)
+    raise missing(
+        f"cannot find {program}; install parity, or set {name.upper()} to the {name} that you built"
+    )
 
 
 def _locate() -> str:

@@ -83,7 +83,11 @@ def _record(kind: type[T], keys: dict[str, Any]) -> T:
 
 
 def result(struct: Any) -> Result:
-    return _record(Result, _load(lambda text: library().parity_result_json(struct, text)))
+    return result_of_json(_load(lambda text: library().parity_result_json(struct, text)))
+
+
+def result_of_json(keys: dict[str, Any]) -> Result:
+    return _record(Result, keys)
 
 
 def status(struct: Any) -> Status:

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _abi, _pixels, _tables
 from ._handle import Handle
+from ._heat_map import HeatMap, socket_in_use
 from ._library import StrPath, library, optional_text, pass_on_warning, text, unsigned
 from ._pixels import ChannelNames, Frame
 from .assemblers import Film, Tiles
@@ -58,7 +59,9 @@ def connect(
     )
     pointer = ctypes.c_void_p()
     library().parity_connect(options, pointer)
-    return Client(pointer.value)
+    client = Client(pointer.value)
+    client._socket = socket_in_use(socket)
+    return client
 
 
 class Client(Handle):
@@ -70,6 +73,7 @@ class Client(Handle):
     """
 
     _loan: NDArray[np.float32] | None = None
+    _socket = ""
 
     def push(
         self,
@@ -217,7 +221,8 @@ class Client(Handle):
 
     def compare(self, ref: str, test: str, **options: Unpack[Options]) -> Result:
         """Do two jobs converge to the same picture?"""
-        return self._ask(build_question(text(ref), test, 1.0, options))
+        question = build_question(text(ref), test, 1.0, options)
+        return self._ask(question, HeatMap(self._socket, ref, test, options))
 
     def furnace(self, test: str, expected: ArrayLike = 1.0, **options: Unpack[Options]) -> Result:
         """Does every pixel converge to `expected`?
@@ -225,12 +230,15 @@ class Client(Handle):
         That is a number, (r, g, b), or the exact picture of one layer: (height, width) or (height, width, N).
         """
         as_picture = is_picture(expected, lambda: ((job := self.status(test)).height, job.width))
-        return self._ask(build_question(None, test, expected, options, as_picture))
+        question = build_question(None, test, expected, options, as_picture)
+        return self._ask(question, HeatMap(self._socket, None, test, options, expected, as_picture))
 
-    def _ask(self, question: Question) -> Result:
+    def _ask(self, question: Question, heat_map: HeatMap) -> Result:
         raw = _tables.new_struct("result")
         library().parity_ask(self._handle, question, raw)
-        return _tables.result(raw)
+        result = _tables.result(raw)
+        result._illustrate(heat_map)
+        return result
 
     def attach(
         self, job: str, *, ref: str | None = None, expected: Colour | None = None, **options: Unpack[Options]

@@ -9,19 +9,12 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ._library import built_in_checkout
+from ._library import find_program
 from .client import connect
 from .errors import ConnectError
 
 START_SECONDS = 30
 _LONGEST_FOLDER = 80  # a socket's whole path has 107 bytes at most
-
-
-def _find_program() -> str:
-    program = os.environ.get("PARITYD") or built_in_checkout("daemon/parityd") or "parityd"
-    if found := shutil.which(program):
-        return str(found)
-    raise ConnectError(f"cannot find {program}; install parity, or set PARITYD to the parityd that you built")
 
 
 def _await_listening(process: "subprocess.Popen[bytes]", socket: Path, log: Path) -> None:
@@ -43,7 +36,8 @@ def private_daemon(*flags: str) -> Iterator[Path]:
     cleanup.callback(shutil.rmtree, folder)
     try:
         socket, log = Path(folder, "sock"), Path(folder, "log")
-        command = [_find_program(), "--socket", str(socket), "--no-state", "--exit-with-parent", "--quiet"]
+        program = find_program("daemon/parityd", ConnectError)
+        command = [program, "--socket", str(socket), "--no-state", "--exit-with-parent", "--quiet"]
         with log.open("wb") as output:
             process = subprocess.Popen([*command, *flags], stderr=output, start_new_session=True)
         cleanup.enter_context(process)

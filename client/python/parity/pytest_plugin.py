@@ -1,12 +1,20 @@
-"""pytest fixtures. Installing the package registers them; from a checkout, add `-p parity.pytest_plugin`."""
+"""Fixtures for pytest, and a map for each test that a verdict fails.
 
-from collections.abc import Iterator
+Installing the package registers this; from a checkout, add `-p parity.pytest_plugin`.
+"""
+
+import hashlib
+import re
+from collections.abc import Generator, Iterator
 from pathlib import Path
+from typing import Any
 
 import pytest
 
 from .client import Client, connect
 from .daemon import private_daemon
+from .errors import Error
+from .testing import VerdictError
 
 
 @pytest.fixture
@@ -22,3 +30,21 @@ def parity_client(parity_socket: Path) -> Iterator[Client]:
     """A client of that daemon."""
     with connect(parity_socket) as client:
         yield client
+
+
+@pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]
+def pytest_runtest_makereport(item: pytest.Item, call: "pytest.CallInfo[None]") -> Generator[None, Any, None]:
+    """Saves the map in pytest's cache, where a rerun replaces it, and names it under the failure."""
+    report = (yield).get_result()
+    cache, raised = getattr(item.config, "cache", None), call.excinfo and call.excinfo.value
+    if report.failed and cache and isinstance(raised, VerdictError):
+        name = re.sub(r"[^\w.-]+", "-", item.name, flags=re.ASCII)[:100].strip("-")
+        try:
+            path = (
+                cache.mkdir("parity")
+                / f"{name}-{hashlib.sha256(ascii(item.nodeid).encode()).hexdigest()[:8]}.png"
+            )
+            raised.result.save_map(path)
+            report.sections.append(("parity's map", str(path)))
+        except (Error, OSError) as error:
+            report.sections.append(("parity's map", f"There is none: {error}"))

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ._display import Illustrated
 from .options import Method
 
 RGB = tuple[float, float, float]
@@ -259,8 +260,8 @@ class SecondOpinion:
 
 
 @dataclass(frozen=True, repr=False)
-class Result:
-    """True only for a pass. str() explains it."""
+class Result(Illustrated):
+    """True only for a pass. str() explains it, and a notebook shows that with its heat map."""
 
     verdict: Verdict
     summary: str

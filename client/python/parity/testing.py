@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import os
+import sys
 import uuid
 import warnings
 from collections.abc import Callable, Iterator
@@ -12,9 +13,10 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
+from ._display import Illustrated, check_map_path
 from ._library import StrPath
 from .client import Client
-from .errors import InvalidError, NoJobError
+from .errors import Error, InvalidError, NoJobError
 from .question import Options
 from .results import Result, Verdict
 
@@ -56,18 +58,21 @@ def assert_same(
     spp: int = 1,
     batches: int = 256,
     seed: int = 0,
+    map: StrPath | None = None,
     **options: Unpack[Options],
 ) -> Result:
     """Asserts that two renderers converge to the same picture.
 
     A function is called with a new seed for each batch of `spp` samples, until there is a verdict or
     `batches` are spent. The sides get the same seeds only if `paired`. The method is sequential by default.
+    `map` is where to save the heat map, whatever the verdict.
     """
     options.setdefault("method", "sequential")
+    check_map_path(map)
     with _job(client, ref, "ref") as ref_job, _job(client, test, "test") as test_job:
         sides = [(ref, ref_job), (test, test_job)]
         feed = _feed(client, sides, spp, batches, seed, options)
-        return _judge(feed, lambda: client.compare(ref_job, test_job, **options), options)
+        return _conclude(_judge(feed, lambda: client.compare(ref_job, test_job, **options), options), map)
 
 
 def assert_furnace(
@@ -78,13 +83,15 @@ def assert_furnace(
     spp: int = 1,
     batches: int = 256,
     seed: int = 0,
+    map: StrPath | None = None,
     **options: Unpack[Options],
 ) -> Result:
     """Asserts that every pixel converges to `expected`. The rest is as in assert_same."""
     options.setdefault("method", "sequential")
+    check_map_path(map)
     with _job(client, test, "test") as job:
         feed = _feed(client, [(test, job)], spp, batches, seed, options)
-        return _judge(feed, lambda: client.furnace(job, expected, **options), options)
+        return _conclude(_judge(feed, lambda: client.furnace(job, expected, **options), options), map)
 
 
 @contextlib.contextmanager
@@ -127,5 +134,23 @@ def _judge(feed: Iterator[None], ask: Callable[[], Result], options: Options) ->
     # The block method may not be asked after every batch.
     for _ in feed:
         if options["method"] != "block" and (result := ask()).verdict is not Verdict.UNDECIDED:
-            return assert_pass(result)
-    return assert_pass(ask())
+            return result
+    return ask()
+
+
+def _conclude(result: Result, map: StrPath | None) -> Result:
+    # The jobs may be dropped next, so a map that someone could look at is drawn now.
+    if not result or "IPython" in sys.modules:
+        with contextlib.suppress(Error):
+            result.map_png()
+    _save_map(result, map)
+    return assert_pass(result)
+
+
+def _save_map(result: Illustrated, map: StrPath | None) -> None:
+    """Trouble with the map must not take the verdict's place."""
+    if map is not None:
+        try:
+            result.save_map(map)
+        except Error as error:
+            warnings.warn(f"there is no map: {error}", stacklevel=3)
