@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/clock.h"
 #include "base/names.h"
@@ -158,6 +159,8 @@ void push_start(struct call *call)
         .values = pixels,
         .squares = request->kind == PARITY_SUMS ? pixels + bytes / 2 : NULL,
         .layers = request->layers,
+        .seconds = isnan(request->seconds) ? 0 : request->seconds, /* nil */
+        .counted = request->counted,
     };
     memcpy(call->push.colour.chromaticities, request->chromaticities, sizeof request->chromaticities);
     copy_text(call->push.colour.id, sizeof call->push.colour.id, request->colour_id);

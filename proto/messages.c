@@ -31,6 +31,8 @@ static const struct field request_fields[] = {
     {ONE("lossy", FIELD_FLAG, lossy), .variants = FOR(PUSH)},
     {ONE("half", FIELD_FLAG, half), .variants = FOR(PUSH)},
     {ONE("coarse", FIELD_FLAG, coarse), .variants = FOR(PUSH)},
+    {ONE("counted", FIELD_FLAG, counted), .variants = FOR(PUSH)},
+    {ONE("seconds", FIELD_REAL, seconds), .variants = FOR(PUSH)},
     {ARRAY("chromaticities", FIELD_REAL, chromaticities), COUNTED_BY(chromaticity_count),
      .variants = FOR(PUSH)},
     {ONE("colour_id", FIELD_TEXT, colour_id), .variants = FOR(PUSH)},
@@ -239,6 +241,8 @@ static const struct field status_fields[] = {
     {ONE("layers", FIELD_UNSIGNED, layers)},
     {ONE("channels", FIELD_UNSIGNED, channels)},
     {ONE("layer", FIELD_TEXT, layer)},
+    {ONE("timed", FIELD_UNSIGNED, timed)},
+    {ONE("seconds", FIELD_REAL, seconds)},
     {NULL},
 };
 #undef STRUCT

@@ -34,7 +34,8 @@ struct request {
     uint32_t version;
     uint64_t sequence, samples, token;
     int64_t pair_index, buffer; /* -1 for none */
-    uint32_t width, height, kind, precision, lossy, half, coarse, verify_resend;
+    uint32_t width, height, kind, precision, lossy, half, coarse, counted, verify_resend;
+    double seconds;
     const struct layers *layers; /* a push's; NULL for a plain picture. They have a record of their own */
     uint32_t chromaticity_count;
     float chromaticities[8];

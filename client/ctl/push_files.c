@@ -38,9 +38,17 @@ static int send_layers(parity_client *client, const char *job, const struct item
     }
     parity_layout layout = {push->width, push->height};
     const float *colour = push->colour.known ? push->colour.chromaticities : NULL;
-    parity_batch batch = {
-        sizeof batch, job,         layout,     push->samples,          push->pair_index,
-        colour,       push->lossy, push->half, .coarse = push->coarse, .colour_id = push->colour.id};
+    parity_batch batch = {sizeof batch,
+                          job,
+                          layout,
+                          push->samples,
+                          push->pair_index,
+                          colour,
+                          push->lossy,
+                          push->half,
+                          .coarse = push->coarse,
+                          .colour_id = push->colour.id,
+                          .counted = push->counted};
     parity_sums sums = {sizeof sums,      job,    layout,      push->samples, PARITY_FLOAT32, false,
                         push->pair_index, colour, push->lossy, push->half,    push->colour.id};
     return library_error(push->kind == PARITY_SUMS

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <time.h>
 
 #define TILE_SIDE 16u
 
@@ -43,16 +44,25 @@ static bool render_pixel(const struct work *work, uint32_t x, uint32_t y)
     return true;
 }
 
+static double thread_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 static bool render_tile(const struct work *work, uint32_t left, uint32_t top)
 {
     uint32_t width = work->render->width, height = work->render->height;
     struct tile tile = {left, top, width - left < TILE_SIDE ? width - left : TILE_SIDE,
                         height - top < TILE_SIDE ? height - top : TILE_SIDE,
                         work->frame + 3 * ((size_t)top * width + left)};
+    double start = thread_seconds();
     for (uint32_t y = top; y < top + tile.height; y++)
         for (uint32_t x = left; x < left + tile.width; x++)
             if (!render_pixel(work, x, y))
                 return false;
+    tile.seconds = thread_seconds() - start;
     return !work->hooks->tile_done || work->hooks->tile_done(work->hooks->context, &tile);
 }
 

@@ -15,6 +15,7 @@ struct render {
 struct tile {
     uint32_t x, y, width, height;
     const float *rgb; /* its top left pixel, inside the frame */
+    double seconds;   /* of CPU time that it took */
 };
 
 /* Called on the rendering threads; either may be NULL. Returning false abandons the batch. */

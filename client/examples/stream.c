@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <parity.h>
 #include <stdio.h>
+#include <time.h>
 
 struct link {
     const struct render *render;
@@ -18,6 +19,7 @@ struct link {
     parity_tiles *tiles;
     parity_film *film;
     uint64_t first_batch, pushed;
+    double seconds; /* that the last batch took */
 };
 
 /* libparity never prints or exits. Each call returns a code, and leaves a message with its thread. */
@@ -28,20 +30,26 @@ static bool ok(int code)
     return code == PARITY_OK;
 }
 
+/* Seconds are optional, and give a comparison its efficiency. clock() counts the CPU time of all threads. */
 static bool render_next(struct link *link, struct render_hooks hooks)
 {
     hooks.context = link;
-    return render_batch(link->render, link->first_batch + link->pushed, link->frame, &hooks);
+    clock_t start = clock();
+    bool done = render_batch(link->render, link->first_batch + link->pushed, link->frame, &hooks);
+    link->seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
+    return done;
 }
 
 /* Shape 1, whole frames. The push returns once the pixels are handed over, so the frame can be reused. */
 static bool push_frame(struct link *link)
 {
+    if (!render_next(link, (struct render_hooks){0}))
+        return false;
     parity_batch batch = link->batch;
+    batch.seconds = link->seconds;
     if (batch.pair_index >= 0)
         batch.pair_index += (int64_t)link->pushed;
-    return render_next(link, (struct render_hooks){0}) &&
-           ok(parity_push_batch(link->client, &batch, link->frame));
+    return ok(parity_push_batch(link->client, &batch, link->frame));
 }
 
 /* Shape 2, tiles, from any thread in any order. A batch is pushed when its last tile arrives. */
@@ -49,7 +57,8 @@ static bool put_tile(void *context, const struct tile *tile)
 {
     struct link *link = context;
     parity_layout layout = {tile->width, tile->height, .row_stride = link->render->width * sizeof(float[3])};
-    return ok(parity_tiles_put(link->tiles, link->pushed, tile->x, tile->y, &layout, tile->rgb));
+    return ok(parity_tiles_put_timed(link->tiles, link->pushed, tile->x, tile->y, &layout, tile->rgb,
+                                     tile->seconds));
 }
 
 static bool push_tiles(struct link *link)
@@ -73,7 +82,7 @@ static bool push_film(struct link *link)
         !ok(parity_film_create(link->client, link->batch.job, size.width, size.height, &link->film)))
         return false;
     return render_next(link, (struct render_hooks){.sample_done = add_sample}) &&
-           ok(parity_film_push(link->film));
+           ok(parity_film_add_seconds(link->film, link->seconds)) && ok(parity_film_push(link->film));
 }
 
 /* Early stop: the daemon answers this question in its replies to pushes. */
@@ -123,6 +132,7 @@ bool stream_to_parity(const struct stream *stream, const struct render *render, 
     link.batch.job = stream->job;
     link.batch.layout = (parity_layout){render->width, render->height};
     link.batch.spp = render->spp;
+    link.batch.counted = true;
     /* Two renderers on the same seeds say which batches belong together; their shared noise then cancels. */
     if (stream->paired)
         link.batch.pair_index = (int64_t)stream->first_batch;

@@ -117,10 +117,12 @@ typedef struct parity_batch {
     uint32_t coarse; /* nonzero: the caller took it from averages too coarse for it, which verdicts warn of */
     const char *colour_id; /* as in an EXR's colorInteropID; it tells spaces without chromaticities apart.
                               NULL: none */
+    double seconds;        /* of CPU time that it took, or if running, all its samples so far; 0: unknown */
+    uint64_t counted; /* nonzero: an spp of 1 is a real count, so noise for each sample can be compared */
 } parity_batch;
 #define PARITY_BATCH_INIT                                                                                    \
     {                                                                                                        \
-        sizeof(parity_batch), NULL, {0, 0, 0, 0, 0}, 1, -1, NULL, 0, 0, 0, 0, NULL                           \
+        sizeof(parity_batch), NULL, {0, 0, 0, 0, 0}, 1, -1, NULL, 0, 0, 0, 0, NULL, 0, 0                     \
     }
 
 /* Pushes the mean of batch->spp fresh samples for each pixel. */
@@ -142,14 +144,15 @@ typedef struct parity_sums {
     uint64_t samples;     /* summed in each pixel */
     uint32_t precision;   /* a parity_precision */
     uint32_t cumulative;  /* nonzero: running totals; only the growth since the last push is sent */
-    int64_t pair_index;   /* these five as in parity_batch */
+    int64_t pair_index;   /* these six as in parity_batch */
     const float *chromaticities;
     uint64_t lossy, half;
     const char *colour_id;
+    double seconds;
 } parity_sums;
 #define PARITY_SUMS_INIT                                                                                     \
     {                                                                                                        \
-        sizeof(parity_sums), NULL, {0, 0, 0, 0, 0}, 0, PARITY_FLOAT32, 0, -1, NULL, 0, 0, NULL               \
+        sizeof(parity_sums), NULL, {0, 0, 0, 0, 0}, 0, PARITY_FLOAT32, 0, -1, NULL, 0, 0, NULL, 0            \
     }
 
 /* Pushes each pixel's sum of samples and sum of squared samples. */
@@ -175,6 +178,13 @@ PARITY_API int parity_tiles_put(parity_tiles *tiles, uint64_t number, uint32_t x
 PARITY_API int parity_tiles_put_layers(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
                                        const parity_layout *layout, const parity_layer *layers,
                                        uint32_t count);
+/* Both, with the CPU seconds that the tile's new samples took. A batch has seconds only if all its tiles do;
+ * those given to parity_tiles_create are not used. */
+PARITY_API int parity_tiles_put_timed(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
+                                      const parity_layout *layout, const float *pixels, double seconds);
+PARITY_API int parity_tiles_put_layers_timed(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
+                                             const parity_layout *layout, const parity_layer *layers,
+                                             uint32_t count, double seconds);
 /* Frees tiles. PARITY_EINVAL says that an unfinished batch was thrown away. NULL is fine. */
 PARITY_API int parity_tiles_destroy(parity_tiles *tiles);
 
@@ -193,6 +203,8 @@ PARITY_API int parity_film_add(parity_film *film, uint32_t x, uint32_t y, const 
 /* One sample of `count` values: the channels of each of the film's layers in turn. */
 PARITY_API int parity_film_add_layers(parity_film *film, uint32_t x, uint32_t y, const float *values,
                                       uint32_t count);
+/* Adds CPU seconds that the film's samples took; they go with those samples. For one thread at a time. */
+PARITY_API int parity_film_add_seconds(parity_film *film, double seconds);
 /* Pushes what was added since the last push. Pixels may have unequal numbers of samples, but each needs one.
  * The samples stay on the film after an error, unless they themselves hold NaN or Inf. */
 PARITY_API int parity_film_push(parity_film *film);

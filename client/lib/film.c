@@ -10,11 +10,13 @@ struct parity_film {
     char job[PARITY_NAME_MAX + 1];
     uint32_t channels;
     struct counted_sums added;
+    double seconds; /* that those took */
     struct uneven uneven;
     /* For rescaled sums. Also, an interrupted push may have arrived, so it must go again from here as it was,
      * apart from later samples. */
     double *spare;
     uint64_t interrupted_weight;
+    double interrupted_seconds;
     struct layers layers;
 };
 
@@ -133,20 +135,32 @@ int parity_film_add_layers(parity_film *film, uint32_t x, uint32_t y, const floa
     return add_sample(film, x, y, values, count);
 }
 
+int parity_film_add_seconds(parity_film *film, double seconds)
+{
+    struct error *err = thread_error();
+    if (!film)
+        return error_set(err, PARITY_EINVAL, "the film is NULL");
+    if (check_owner(film, err) || check_seconds(seconds, err) || check_seconds(film->seconds + seconds, err))
+        return err->code;
+    film->seconds += seconds;
+    return PARITY_OK;
+}
+
 enum fate {
     FATE_DONE, /* the daemon took them, or they themselves hold NaN */
     FATE_INTERRUPTED,
     FATE_KEPT,
 };
 
-static int push_sums(const parity_film *film, const double *values, uint64_t weight, enum fate *fate,
-                     struct error *err)
+static int push_sums(const parity_film *film, const double *values, uint64_t weight, double seconds,
+                     enum fate *fate, struct error *err)
 {
     parity_sums sums = PARITY_SUMS_INIT;
     struct outgoing push;
     sums.job = film->job;
     sums.layout = (parity_layout){film->added.width, film->added.height};
     sums.samples = weight;
+    sums.seconds = seconds;
     sums.precision = PARITY_FLOAT64;
     *fate = FATE_KEPT;
     if (outgoing_sums_init(&push, &sums, err))
@@ -170,13 +184,15 @@ static int push_added(parity_film *film, struct error *err)
     enum fate fate;
     if (!as_they_are)
         uneven_rescale(&film->uneven, added, weight, film->spare);
-    int code = push_sums(film, as_they_are ? added->sums : film->spare, weight, &fate, err);
+    int code = push_sums(film, as_they_are ? added->sums : film->spare, weight, film->seconds, &fate, err);
     if (fate == FATE_KEPT)
         return code;
     size_t bytes = pixels_of(film) * film->channels * 2 * sizeof(double);
     if (fate == FATE_INTERRUPTED && as_they_are)
         memcpy(film->spare, added->sums, bytes);
     film->interrupted_weight = fate == FATE_INTERRUPTED ? weight : 0;
+    film->interrupted_seconds = film->seconds;
+    film->seconds = 0;
     uneven_remember(&film->uneven, added, weight);
     memset(added->sums, 0, bytes);
     memset(added->counts, 0, pixels_of(film) * sizeof *added->counts);
@@ -210,7 +226,8 @@ int parity_film_push(parity_film *film)
 
     if (film->interrupted_weight) {
         enum fate fate;
-        int code = push_sums(film, film->spare, film->interrupted_weight, &fate, err);
+        int code =
+            push_sums(film, film->spare, film->interrupted_weight, film->interrupted_seconds, &fate, err);
         if (fate == FATE_DONE)
             film->interrupted_weight = 0;
         if (code)

@@ -204,11 +204,14 @@ static int send_growth(struct session *session, struct stream *stream, struct ou
         return err->code;
 
     push.request.samples = push.total_samples - totals->samples;
+    push.request.seconds = totals_seconds_since(totals, given->request.seconds);
     int code = send_or_warm_up(session, stream, &push, err);
     given->refused = push.refused;
     given->interrupted |= push.interrupted;
-    if (push.interrupted)
+    if (push.interrupted) {
         totals_record(&push.pixels, totals->interrupted);
+        totals->interrupted_seconds = given->request.seconds;
+    }
     if (may_overlap && (!code || push.interrupted))
         overlap_warn(&push);
     stream->totals_known |= !code || push.interrupted;
@@ -216,6 +219,7 @@ static int send_growth(struct session *session, struct stream *stream, struct ou
         return code;
     totals_record(&push.pixels, totals->values);
     totals->samples = push.total_samples;
+    totals->seconds = given->request.seconds;
     totals->counted = true;
     return PARITY_OK;
 }
@@ -242,7 +246,8 @@ int outgoing_init(struct outgoing *push, const parity_batch *batch, struct error
         .total_samples = batch->running ? batch->spp : 0,
         .waits = batch->running != 0};
     if (job_request(request, OP_PUSH, batch->job, err) ||
-        check_picture_size(batch->layout.width, batch->layout.height, err))
+        check_picture_size(batch->layout.width, batch->layout.height, err) ||
+        check_seconds(batch->seconds, err))
         return err->code;
     if (batch->spp == 0 || batch->spp > LIMIT_SPP)
         return error_set(err, PARITY_EINVAL, "a push has 1 to 2^40 samples per pixel, not %" PRIu64,
@@ -256,6 +261,8 @@ int outgoing_init(struct outgoing *push, const parity_batch *batch, struct error
     request->lossy = batch->lossy != 0;
     request->half = batch->half != 0;
     request->coarse = batch->coarse != 0;
+    request->counted = batch->counted || batch->running;
+    request->seconds = batch->seconds;
     if (batch->colour_id && check_colour_id(batch->colour_id, err))
         return err->code;
     copy_text(request->colour_id, sizeof request->colour_id, batch->colour_id ? batch->colour_id : "");
@@ -277,8 +284,9 @@ int outgoing_sums_init(struct outgoing *push, const parity_sums *sums, struct er
     if (sums->precision > PARITY_FLOAT64)
         return error_set(err, PARITY_EINVAL, "precision must be PARITY_FLOAT32 or PARITY_FLOAT64");
     parity_batch common = {
-        sizeof common,        sums->job,   sums->layout, sums->samples,    sums->pair_index,
-        sums->chromaticities, sums->lossy, sums->half,   sums->cumulative, .colour_id = sums->colour_id};
+        sizeof common,           sums->job,   sums->layout, sums->samples,    sums->pair_index,
+        sums->chromaticities,    sums->lossy, sums->half,   sums->cumulative, .colour_id = sums->colour_id,
+        .seconds = sums->seconds};
     if (outgoing_init(push, &common, err))
         return err->code;
     push->pixels.parts = 2;

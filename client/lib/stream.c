@@ -245,6 +245,7 @@ static void adopt_interrupted(struct stream *stream)
     totals->values = totals->interrupted;
     totals->interrupted = older;
     totals->samples = stream->interrupted.total_samples;
+    totals->seconds = totals->interrupted_seconds;
     totals->counted = stream->unflushed = true;
     stream->counters->pushes++;
 }

@@ -1,6 +1,7 @@
 /* Assembles batches from tiles. Batches are pushed in the order of their numbers, so the job's bits do not
  * depend on which thread finished first. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -21,6 +22,7 @@ struct assembly {
     struct put reporter; /* that returned the failure of its push */
     bool mended;         /* it has been pushed since */
     size_t missing;      /* pixels not yet copied in */
+    double seconds;      /* of its tiles, and if running, of earlier batches; NaN if any had none */
     uint8_t *claimed;
     float pixels[];
 };
@@ -29,6 +31,7 @@ struct assembly {
 struct visitor {
     LIST_ENTRY(visitor) entry;
     struct put put;
+    double seconds;
     uint64_t failures; /* of the batches that it pushed */
     struct error first_failure;
 };
@@ -42,6 +45,7 @@ struct parity_tiles {
     struct layers *layers; /* those of the first tile that was taken */
     bool bottom_up, pushing;
     uint64_t oldest; /* the next batch to push */
+    double seconds;  /* of a running average, before that batch */
     struct assembly *open[LIMIT_OPEN_TILE_BATCHES], *spares;
     LIST_HEAD(, visitor) visitors;
     struct assembly *failed; /* the latest batches whose pushes failed, newest first */
@@ -79,6 +83,7 @@ static struct assembly *new_assembly(parity_tiles *tiles)
     else if (!(assembly = malloc(sizeof *assembly + values * sizeof(float) + pixels)))
         return NULL;
     assembly->missing = pixels;
+    assembly->seconds = 0;
     assembly->claimed = memset(assembly->pixels + values, 0, pixels);
     return assembly;
 }
@@ -143,6 +148,7 @@ static int push_assembly(parity_tiles *tiles, struct assembly *assembly, struct 
     if (push.request.pair_index >= 0)
         push.request.pair_index += (int64_t)number;
     push.total_samples *= number + 1;
+    push.request.seconds = isnan(assembly->seconds) ? 0 : assembly->seconds;
     push.pixels = pixels_packed_in(&push.pixels, assembly->pixels);
     tiles->pushing = true;
     pthread_mutex_unlock(&tiles->lock);
@@ -170,6 +176,8 @@ static bool push_oldest(parity_tiles *tiles, struct visitor *visitor)
         return false;
     *place = NULL;
     assembly->number = tiles->oldest++;
+    if (tiles->push.total_samples)
+        tiles->seconds = assembly->seconds += tiles->seconds;
     int code = push_assembly(tiles, assembly, visitor);
     (code && code != PARITY_ENONFINITE ? keep_as_failed : keep_as_spare)(tiles, assembly);
     return true;
@@ -260,6 +268,7 @@ static int take_tile(parity_tiles *tiles, struct visitor *visitor, struct pixels
     pthread_mutex_unlock(&tiles->lock);
     pixels_pack(&pixels, &place, assembly->pixels);
     pthread_mutex_lock(&tiles->lock);
+    assembly->seconds += visitor->seconds > 0 ? visitor->seconds : NAN;
     assembly->missing -= (size_t)tile.width * tile.height;
     return PARITY_OK;
 }
@@ -286,11 +295,12 @@ static int report_failures(const struct visitor *visitor, const struct error *ow
 }
 
 static int put_tile(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y, const struct pixels *pixels,
-                    struct error *err)
+                    double seconds, struct error *err)
 {
     if (!tiles)
         return error_set(err, PARITY_EINVAL, "the tiles are NULL");
-    if (fork_check(tiles->made_in, "this set of tiles was made", "make one in each process", err))
+    if (fork_check(tiles->made_in, "this set of tiles was made", "make one in each process", err) ||
+        check_seconds(seconds, err))
         return err->code;
     uint32_t width = tiles->push.request.width, height = tiles->push.request.height;
     if ((uint64_t)x + pixels->width > width || (uint64_t)y + pixels->height > height)
@@ -298,7 +308,7 @@ static int put_tile(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y
                          pixels->width, pixels->height, x, y, width, height);
     parity_rect tile = {x, tiles->bottom_up ? height - y - pixels->height : y, pixels->width, pixels->height};
 
-    struct visitor visitor = {.put = {number, tile}};
+    struct visitor visitor = {.put = {number, tile}, .seconds = seconds};
     struct error own = {0};
     pthread_mutex_lock(&tiles->lock);
     LIST_INSERT_HEAD(&tiles->visitors, &visitor, entry);
@@ -314,26 +324,39 @@ static int put_tile(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y
     return report_failures(&visitor, &own, err);
 }
 
-int parity_tiles_put(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
-                     const parity_layout *layout, const float *pixels)
+int parity_tiles_put_timed(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
+                           const parity_layout *layout, const float *pixels, double seconds)
 {
     struct error *err = thread_error();
     struct pixels tile = {.parts = 1, .value_bytes = sizeof(float)};
     struct view view;
     return pixels_from_layout(&tile, &view, layout, pixels, NULL, err)
                ? err->code
-               : put_tile(tiles, number, x, y, &tile, err);
+               : put_tile(tiles, number, x, y, &tile, seconds, err);
 }
 
-int parity_tiles_put_layers(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
-                            const parity_layout *layout, const parity_layer *layers, uint32_t count)
+int parity_tiles_put_layers_timed(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
+                                  const parity_layout *layout, const parity_layer *layers, uint32_t count,
+                                  double seconds)
 {
     struct error *err = thread_error();
     struct pixels tile = {.parts = 1, .value_bytes = sizeof(float)};
     struct layered room;
     return pixels_from_layers(&tile, &room, layout, layers, count, err)
                ? err->code
-               : put_tile(tiles, number, x, y, &tile, err);
+               : put_tile(tiles, number, x, y, &tile, seconds, err);
+}
+
+int parity_tiles_put(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
+                     const parity_layout *layout, const float *pixels)
+{
+    return parity_tiles_put_timed(tiles, number, x, y, layout, pixels, 0);
+}
+
+int parity_tiles_put_layers(parity_tiles *tiles, uint64_t number, uint32_t x, uint32_t y,
+                            const parity_layout *layout, const parity_layer *layers, uint32_t count)
+{
+    return parity_tiles_put_layers_timed(tiles, number, x, y, layout, layers, count, 0);
 }
 
 static void free_list(struct assembly *assembly)

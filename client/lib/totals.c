@@ -104,6 +104,11 @@ static bool widen(const struct pixels *pixels, const double *less, double *into)
     return widening.finite;
 }
 
+double totals_seconds_since(const struct totals *totals, double seconds)
+{
+    return totals->samples && totals->seconds == 0 ? 0 : MAX(seconds - totals->seconds, 0);
+}
+
 void totals_record(const struct pixels *pixels, void *into)
 {
     if (is_average(pixels->parts))

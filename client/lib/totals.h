@@ -9,6 +9,7 @@ struct totals {
     /* Packed: sums and their squares in double, or an average in float. */
     void *values, *interrupted; /* the second is what an interrupted push would make them */
     uint64_t samples;
+    double seconds, interrupted_seconds; /* that all those samples took; 0 if unknown */
     uint32_t width, height, parts;
     struct layers *layers;
     uint8_t *noisy; /* these two are an average's; see base/averages.h */
@@ -34,6 +35,8 @@ struct growth {
 /* Packs the sums, or the batch, that would bring the totals to those pixels. */
 struct growth totals_growth(struct totals *totals, const struct pixels *pixels, uint64_t samples, bool half,
                             void *into);
+/* The same of the seconds. 0 unless both totals are known, and they grew. */
+double totals_seconds_since(const struct totals *totals, double seconds);
 /* Writes the pixels as totals keep them. */
 void totals_record(const struct pixels *pixels, void *into);
 

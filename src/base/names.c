@@ -56,6 +56,14 @@ int check_colour_id(const char *id, struct error *err)
                                           "a colour space's ID is text of at most %d bytes", LIMIT_COLOUR_ID);
 }
 
+int check_seconds(double seconds, struct error *err)
+{
+    return seconds >= 0 && seconds <= LIMIT_PUSH_SECONDS
+               ? PARITY_OK
+               : error_set(err, PARITY_EINVAL, "a push's CPU time is from 0 (unknown) to %g seconds, not %g",
+                           LIMIT_PUSH_SECONDS, seconds);
+}
+
 int check_picture_size(uint64_t width, uint64_t height, struct error *err)
 {
     if (width == 0 || height == 0)

@@ -12,6 +12,7 @@ int check_job_name(const char *name, struct error *err);
 int check_source_name(const char *name, struct error *err);
 int check_colour_id(const char *id, struct error *err);
 int check_picture_size(uint64_t width, uint64_t height, struct error *err);
+int check_seconds(double seconds, struct error *err);
 
 /* 32 hex digits from the kernel's random source. */
 #define RANDOM_NAME_BYTES 33

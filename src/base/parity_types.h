@@ -67,7 +67,9 @@ typedef struct parity_status {
     uint32_t running_averages; /* nonzero: the pushes look like running averages, so noise is understated */
     uint32_t layers, channels; /* 1 and 3 for a plain picture */
     char layer[PARITY_LAYER_NAME_MAX +
-               1]; /* the main one: the mean and noise are of its first three channels */
+               1];  /* the main one: the mean and noise are of its first three channels */
+    uint64_t timed; /* pushes that came with their CPU time */
+    double seconds; /* their sum */
 } parity_status;
 
 /* ---- Questions ---- */

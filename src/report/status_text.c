@@ -76,6 +76,13 @@ static void print_pushes(FILE *out, const struct palette *palette, const parity_
         print_row(out, dim, palette, "rate", "not known yet");
     else
         print_row(out, dim, palette, "rate", "%s spp/s", number(status->rate, 3).text);
+    if (status->timed && status->timed == status->batches)
+        print_row(out, dim, palette, "CPU time", "%s s, or %s s for each sample per pixel",
+                  number(status->seconds, 3).text, number(status->seconds / (double)status->samples, 3).text);
+    else if (status->timed)
+        print_row(out, dim, palette, "CPU time",
+                  "%s s in %" PRIu64 " of the pushes; an efficiency needs the time of every one",
+                  number(status->seconds, 3).text, status->timed);
 }
 
 static void print_mean(FILE *out, const struct palette *palette, const parity_status *status)

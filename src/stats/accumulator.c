@@ -264,6 +264,8 @@ void accumulator_status(const struct accumulator *accumulator, parity_status *st
         .running_averages = looks_like_running_averages(accumulator),
         .layers = accumulator->layers->count,
         .channels = layers_channels(accumulator->layers),
+        .timed = accumulator->effort.timed,
+        .seconds = accumulator->effort.seconds,
     };
     copy_text(status->layer, sizeof status->layer, accumulator->layers->items->name);
 }

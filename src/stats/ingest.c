@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/names.h"
 #include "stats/pass.h"
 
 static int refuse_nonfinite(struct accumulator *accumulator, const struct pass *pass, struct error *err)
@@ -50,14 +51,12 @@ static int check_and_reserve(struct accumulator *accumulator, const struct push 
     if (accumulator->sealed)
         return error_set(err, PARITY_ESEALED,
                          "it is sealed against further pushes; 'parityctl seal --undo' opens it");
-    if (check_fits(accumulator, push, place, err))
+    if (check_fits(accumulator, push, place, err) || check_seconds(push->seconds, err))
         return err->code;
     if (push->samples == 0 || push->samples > LIMIT_SPP ||
         accumulator->weights.total + push->samples > LIMIT_SAMPLES)
         return error_set(err, PARITY_ELIMIT,
                          "a push has 1 to 2^40 samples per pixel, and a job at most 2^53");
-    if (!(push->seconds >= 0 && push->seconds <= LIMIT_PUSH_SECONDS))
-        return error_set(err, PARITY_EINVAL, "a push takes from 0 to %g seconds", LIMIT_PUSH_SECONDS);
     if (push->pair_index >= LIMIT_PAIR_INDEX)
         return error_set(err, PARITY_ELIMIT, "a pair index must be below %u", LIMIT_PAIR_INDEX);
     if (push->pair_index >= 0) {

@@ -109,6 +109,8 @@ class Runner:
         if result is not None:
             lines.append((f"{result.verdict.upper()}: {result.summary}", VERDICT_ICONS[result.verdict.value]))
             lines += [(f"{line.label.capitalize()}: {line.text}", "DOT") for line in result.lines]
+            if result.efficiency_summary:
+                lines.append((f"Efficiency: {result.efficiency_summary}", "DOT"))
             lines += [(warning, "ERROR") for warning in result.warnings]
         return lines + [(note, "INFO") for note in session.notes]
 

@@ -3,7 +3,12 @@
 import contextlib
 import hashlib
 import secrets
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
 
 import parity
 
@@ -123,10 +128,13 @@ class Session:
         seed = (self._seed + index * SEED_STEP) % SEED_COUNT
         pair_index, layered = index if plan.paired else None, bool(plan.layers or plan.all_layers)
         with settings.set_for_batch(self.scene, seed, plan.spp, plan.unbiased, plan.as_shipped, layered):
-            if layered:
-                self._push_passes(capture.render_passes(self.scene), pair_index)
-            else:
-                self._client.push(plan.job, capture.render_frame(self.scene), plan.spp, pair_index=pair_index)
+            start = time.process_time()
+            frame, names = self._render_passes() if layered else (capture.render_frame(self.scene), None)
+            # A GPU's work is not in the process's time.
+            seconds = time.process_time() - start if self.scene.cycles.device == "CPU" else None
+            self._client.push(
+                plan.job, frame, plan.spp, seconds=seconds, pair_index=pair_index, channel_names=names
+            )
         self.pushed += 1
         try:
             self.result = self._ask()
@@ -135,15 +143,14 @@ class Session:
             if self.done:
                 raise
 
-    def _push_passes(self, rendered: dict[str, passes.Pass], pair_index: int | None) -> None:
-        plan = self.plan
+    def _render_passes(self) -> tuple[dict[str, NDArray[np.float32]], dict[str, Sequence[str]]]:
+        plan, rendered = self.plan, capture.render_passes(self.scene)
         chosen = passes.choose(list(rendered), plan.layers, plan.all_layers)
         left_out = [name for name in rendered if name not in chosen]
         if left_out and plan.all_layers and not self.pushed:
             self.notes.append(f"Left out, as they are no means of samples: {', '.join(left_out)}")
         pixels = {name: rendered[name].pixels for name in chosen}
-        names = {name: rendered[name].channel_names for name in chosen}
-        self._client.push(plan.job, pixels, plan.spp, pair_index=pair_index, channel_names=names)
+        return pixels, {name: rendered[name].channel_names for name in chosen}
 
     def _ask(self) -> parity.Result | None:
         options = self.plan.options.copy()

@@ -71,6 +71,8 @@ class parity_batch(Structure):
         *_PUSH_TAIL,
         *_members(c_uint32, "running coarse"),
         ("colour_id", c_char_p),
+        ("seconds", c_double),
+        ("counted", c_uint64),
     ]
 
 
@@ -81,6 +83,7 @@ class parity_sums(Structure):
         *_members(c_uint32, "precision cumulative"),
         *_PUSH_TAIL,
         ("colour_id", c_char_p),
+        ("seconds", c_double),
     ]
 
 
@@ -107,6 +110,7 @@ layer_visitor = CFUNCTYPE(c_int, POINTER(parity_layer_status), c_void_p)
 
 _HANDLE, _NEW_HANDLE, _TEXT = c_void_p, POINTER(c_void_p), c_char_p
 _LAYERS = POINTER(parity_layer), c_uint32
+_TILE = _HANDLE, c_uint64, c_uint32, c_uint32, POINTER(parity_layout)
 
 # The arguments of each function that returns an error code.
 CHECKED: dict[str, list[Any]] = {
@@ -118,13 +122,16 @@ CHECKED: dict[str, list[Any]] = {
     "parity_push_sums": [_HANDLE, POINTER(parity_sums), c_void_p, c_void_p],
     "parity_push_layer_sums": [_HANDLE, POINTER(parity_sums), *_LAYERS],
     "parity_tiles_create": [_HANDLE, POINTER(parity_batch), _NEW_HANDLE],
-    "parity_tiles_put": [_HANDLE, c_uint64, c_uint32, c_uint32, POINTER(parity_layout), c_void_p],
-    "parity_tiles_put_layers": [_HANDLE, c_uint64, c_uint32, c_uint32, POINTER(parity_layout), *_LAYERS],
+    "parity_tiles_put": [*_TILE, c_void_p],
+    "parity_tiles_put_layers": [*_TILE, *_LAYERS],
+    "parity_tiles_put_timed": [*_TILE, c_void_p, c_double],
+    "parity_tiles_put_layers_timed": [*_TILE, *_LAYERS, c_double],
     "parity_tiles_destroy": [_HANDLE],
     "parity_film_create": [_HANDLE, _TEXT, c_uint32, c_uint32, _NEW_HANDLE],
     "parity_film_create_layers": [_HANDLE, _TEXT, c_uint32, c_uint32, *_LAYERS, _NEW_HANDLE],
     "parity_film_add": [_HANDLE, c_uint32, c_uint32, POINTER(c_float)],
     "parity_film_add_layers": [_HANDLE, c_uint32, c_uint32, POINTER(c_float), c_uint32],
+    "parity_film_add_seconds": [_HANDLE, c_double],
     "parity_film_push": [_HANDLE],
     "parity_sync": [_HANDLE],
     "parity_flush": [_HANDLE, _TEXT],

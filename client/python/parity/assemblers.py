@@ -24,20 +24,21 @@ class Tiles(Handle):
         super().__init__(pointer, owner)
         self._height, self._channel_names = height, channel_names
 
-    def put(self, number: int, x: int, y: int, tile: Frame) -> None:
+    def put(self, number: int, x: int, y: int, tile: Frame, *, seconds: float | None = None) -> None:
         """Copies in the tile whose top left is (x, y) of batch `number`, counted from 0.
 
         Each batch is pushed, in order, when its last pixel arrives. If that fails, repeating this put
         pushes it again, and it still counts once. Every tile must have the layers of the first.
+        `seconds` is the CPU time of the tile's new samples; a batch has one only if all its tiles do.
         """
         pixels = describe([tile], self._channel_names, self._height - y)
         place = unsigned("number", number, 64), unsigned("x", x), unsigned("y", y)
         if pixels.layers:
-            library().parity_tiles_put_layers(
-                self._handle, *place, pixels.layout, pixels.layers, len(pixels.layers)
+            library().parity_tiles_put_layers_timed(
+                self._handle, *place, pixels.layout, pixels.layers, len(pixels.layers), seconds or 0
             )
         else:
-            library().parity_tiles_put(self._handle, *place, pixels.layout, *pixels.addresses)
+            library().parity_tiles_put_timed(self._handle, *place, pixels.layout, *pixels.addresses, seconds or 0)
         pass_on_warning()
 
     def _free(self, pointer: int) -> None:
@@ -73,6 +74,10 @@ class Film(Handle):
         if widths != wanted:
             raise MismatchError(f"the film has the layers and widths {wanted}, but the sample has {widths}")
         return [value for name in wanted for value in np.ravel(sample[name])]
+
+    def add_seconds(self, seconds: float) -> None:
+        """Adds CPU time that the film's samples took. It goes with those samples."""
+        library().parity_film_add_seconds(self._handle, seconds)
 
     def push(self) -> None:
         """Pushes what was added since the last push. Counts may be unequal, but each pixel needs one."""

@@ -64,6 +64,18 @@ def connect(
     return client
 
 
+def _batch(
+    layout: _abi.parity_layout, spp: int | None, running: bool, seconds: float | None = None
+) -> _abi.parity_batch:
+    return _abi.parity_batch(
+        layout=layout,
+        spp=1 if spp is None else unsigned("spp", spp, 64),
+        counted=spp is not None,
+        running=bool(running),
+        seconds=seconds or 0,
+    )
+
+
 class Client(Handle):
     """Made by connect(). Any thread may use it; calls take turns and release the GIL.
 
@@ -79,9 +91,10 @@ class Client(Handle):
         self,
         job: str,
         frame: Frame,
-        spp: int = 1,
+        spp: int | None = None,
         *,
         running: bool = False,
+        seconds: float | None = None,
         channel_names: ChannelNames | None = None,
         pair_index: int | None = None,
         chromaticities: Sequence[float] | None = None,
@@ -90,14 +103,15 @@ class Client(Handle):
     ) -> None:
         """Pushes the mean of `spp` fresh samples for each pixel: (height, width, 3 or 4), top row first.
 
+        Without `spp` it weighs 1. `seconds` is the CPU time that it took, for a comparison's efficiency.
         A dict holds named layers, each (height, width) or (height, width, channels); so may a lone array.
-        With `running` the frame is a running average, and `spp` its samples so far; a client that
-        resumes one connects with warmup=1.
+        With `running` the frame is a running average, and `spp` and `seconds` are its totals so far; a client
+        that resumes one connects with warmup=1.
         float32 is read where it lies, crops and `frame[::-1]` included. The frame is free on return.
         `half` says that it was once rounded to 16-bit floats; a float16 array says so itself.
         """
         pixels = _pixels.describe([frame], channel_names)
-        batch = _abi.parity_batch(layout=pixels.layout, spp=unsigned("spp", spp, 64), running=bool(running))
+        batch = _batch(pixels.layout, spp, running, seconds)
         _pixels.label(batch, job, pair_index, chromaticities, lossy, half or pixels.half)
         if pixels.layers:
             library().parity_push_layers(self._handle, batch, pixels.layers, len(pixels.layers))
@@ -136,6 +150,7 @@ class Client(Handle):
         samples: int,
         *,
         cumulative: bool = False,
+        seconds: float | None = None,
         channel_names: ChannelNames | None = None,
         pair_index: int | None = None,
         chromaticities: Sequence[float] | None = None,
@@ -145,7 +160,7 @@ class Client(Handle):
         """Pushes each pixel's sum of `samples` samples and of their squares, in float32 or float64.
 
         With `cumulative` they are running totals, and only their growth since the last push counts.
-        Layers are as for push().
+        Layers and `seconds` are as for push().
         """
         pixels = _pixels.describe([sum, sum_sq], channel_names)
         sums = _abi.parity_sums(
@@ -153,6 +168,7 @@ class Client(Handle):
             samples=unsigned("samples", samples, 64),
             precision=_abi.FLOAT64 if pixels.wide else _abi.FLOAT32,
             cumulative=bool(cumulative),
+            seconds=seconds or 0,
         )
         _pixels.label(sums, job, pair_index, chromaticities, lossy, half or pixels.half)
         if pixels.layers:
@@ -167,7 +183,7 @@ class Client(Handle):
         job: str,
         width: int,
         height: int,
-        spp: int = 1,
+        spp: int | None = None,
         *,
         running: bool = False,
         channel_names: ChannelNames | None = None,
@@ -181,7 +197,7 @@ class Client(Handle):
         With `running`, batch n is a running average of (n + 1) * spp samples.
         """
         layout = _abi.parity_layout(unsigned("width", width), unsigned("height", height))
-        batch = _abi.parity_batch(layout=layout, spp=unsigned("spp", spp, 64), running=bool(running))
+        batch = _batch(layout, spp, running)
         _pixels.label(batch, job, pair_index, chromaticities, lossy, half)
         pointer = ctypes.c_void_p()
         library().parity_tiles_create(self._handle, batch, pointer)

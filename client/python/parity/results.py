@@ -53,6 +53,8 @@ class Status:
     layers: int = 1
     channels: int = 3  # in all layers
     layer: str = "RGB"  # the main one, which `mean` and `noise` are of
+    timed: int = 0  # pushes that came with their CPU time
+    seconds: float = 0.0  # their sum
 
 
 @dataclass(frozen=True)

@@ -209,7 +209,8 @@ export function verdictView(question) {
     badge.className = `badge ${result.verdict}`;
     setText(badge, result.verdict);
     setText(summary, result.summary);
-    lines.show(result.lines);
+    const efficiency = result.efficiency_summary ? [{ label: "efficiency", text: result.efficiency_summary }] : [];
+    lines.show([...result.lines, ...efficiency]);
     setText(progress, progressText(result));
     warnings.show(result.warnings);
     heat.show(verdict);
