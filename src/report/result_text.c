@@ -144,7 +144,8 @@ static void print_noise(FILE *out, const struct palette *palette, const parity_r
                   "%s times the reference's, in a typical pixel of one batch",
                   number(result->noise_ratio, 3).text);
     if (per_sample[0])
-        print_row(out, palette->dim, palette, "per sample", "the test has %s", per_sample);
+        print_row(out, palette->dim, palette, isnan(result->noise_ratio) ? "noise" : "", "the test has %s",
+                  per_sample);
 }
 
 static void print_details(FILE *out, const struct palette *palette, const parity_result *result,

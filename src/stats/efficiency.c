@@ -6,7 +6,7 @@
 static bool noise_is_misjudged(const struct findings *findings)
 {
     return findings_have(findings, CAVEAT_RUNNING_AVERAGES) || findings_have(findings, CAVEAT_REPEATED) ||
-           findings_have(findings, CAVEAT_CANCELLATION);
+           findings_have(findings, CAVEAT_CANCELLATION) || findings_have(findings, CAVEAT_SEED_BLIND);
 }
 
 /* A picture with the variance of one sample has a weight of 1. */

@@ -58,6 +58,7 @@ enum caveat {
     CAVEAT_CANCELLATION, /* the share of values */
     CAVEAT_CORRELATED,   /* the ratio of variances */
     CAVEAT_FIREFLIES,    /* the skewness */
+    CAVEAT_SEED_BLIND,   /* an enum frozen_kind; one such pixel's x and y */
     /* Of both. */
     CAVEAT_SHARED_FRAMES,
     CAVEAT_UNPAIRED, /* the shift that would pair them, or 0 */
@@ -91,6 +92,13 @@ enum roots_lack {
     ROOTS_SIGNED,
     ROOTS_TOO_FEW,
     ROOTS_ROUNDED_UNALIKE,
+};
+
+/* Pixels that vary between one side's batches, and not between the other's. */
+enum frozen_kind {
+    FROZEN_EDGE,
+    FROZEN_COLOUR,
+    FROZEN_KINDS,
 };
 
 struct warning {

@@ -3,6 +3,7 @@
 #include "stats/block.h"
 #include "stats/causes.h"
 #include "stats/efficiency.h"
+#include "stats/frozen.h"
 #include "stats/inputs.h"
 #include "stats/layer_verdicts.h"
 #include "stats/sequential.h"
@@ -61,6 +62,17 @@ static void warn_of_stand_in(const struct query *query, const struct chosen_laye
         findings_warn(findings, (struct warning){CAVEAT_STANDS_IN, .figures = {chosen->ref, chosen->test}});
 }
 
+/* Frozen pixels are a reason for a fail, and would flatter the efficiency that a pass gives. */
+static void weigh_noise(const struct query *query, const struct hearing *hearing,
+                        const struct chosen_layer *first)
+{
+    parity_verdict verdict = hearing->result->verdict;
+    if (verdict == PARITY_FAIL ||
+        (verdict == PARITY_PASS && query->ref->effort.timed && query->test->effort.timed))
+        warn_of_frozen_pixels(hearing);
+    efficiency_measure(hearing, first);
+}
+
 int query_judge(const struct query *query, parity_result *result, struct findings *findings,
                 struct error *err)
 {
@@ -97,7 +109,7 @@ int query_judge(const struct query *query, parity_result *result, struct finding
     if (findings->unjudged.count)
         warn(&hearing, (struct warning){CAVEAT_UNJUDGED_LAYERS});
     if (query->question->ref && !spoilt && code == PARITY_OK)
-        efficiency_measure(&hearing, choice.items);
+        weigh_noise(query, &hearing, choice.items);
     return spoilt ? PARITY_OK : code;
 }
 

@@ -336,6 +336,10 @@ static_assert(PLANE_ARRAYS == 6, "each of a plane's arrays needs a section");
 
 /* In the order of enum section_id. */
 const struct section bulk_sections[SECTIONS - FIRST_BULK_SECTION] = {
+    {"scatter", count_scatter, write_scatter, read_scatter, 1, sizeof(uint64_t),
+     .per_plane_cell = sizeof(double), .optional = true, .form = FORM_EXACT},
+    {"short scatter", count_scatter, write_scatter, read_scatter, 1, sizeof(uint64_t),
+     .per_plane_cell = COMPACT_SPREAD_BYTES, .optional = true, .form = FORM_COMPACT},
     {"cell means", NULL, write_arrays, read_arrays, 1, EXACT_ARRAYS(CELL_MEANS, 1)},
     {"cell m2", NULL, write_arrays, read_arrays, 1, EXACT_ARRAYS(CELL_M2, 1)},
     {"cell m3", NULL, write_arrays, read_arrays, 1, EXACT_ARRAYS(CELL_M3, 1)},
@@ -349,10 +353,6 @@ const struct section bulk_sections[SECTIONS - FIRST_BULK_SECTION] = {
      .per_pixel = COMPACT_MEAN_BYTES + COMPACT_SPREAD_BYTES, .form = FORM_COMPACT},
     {"compact folds", count_roots, write_compact_folds, read_compact_folds, 1, FOLDS * sizeof(uint64_t),
      .per_point = sizeof(struct compact_point), .form = FORM_COMPACT},
-    {"scatter", count_scatter, write_scatter, read_scatter, 1, sizeof(uint64_t),
-     .per_plane_cell = sizeof(double), .optional = true, .form = FORM_EXACT},
-    {"short scatter", count_scatter, write_scatter, read_scatter, 1, sizeof(uint64_t),
-     .per_plane_cell = COMPACT_SPREAD_BYTES, .optional = true, .form = FORM_COMPACT},
     {"pair indices", count_pair_indices, write_pair_indices, read_pair_indices, 1,
      sizeof(struct stored_pair_indices)},
     {"pair groups", count_pair_groups, write_pair_group, read_pair_group, PAIR_GROUPS,

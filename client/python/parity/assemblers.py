@@ -33,12 +33,15 @@ class Tiles(Handle):
         """
         pixels = describe([tile], self._channel_names, self._height - y)
         place = unsigned("number", number, 64), unsigned("x", x), unsigned("y", y)
-        if pixels.layers:
-            library().parity_tiles_put_layers_timed(
-                self._handle, *place, pixels.layout, pixels.layers, len(pixels.layers), seconds or 0
-            )
+        head = self._handle, *place, pixels.layout
+        if pixels.layers and seconds:
+            library().parity_tiles_put_layers_timed(*head, pixels.layers, len(pixels.layers), seconds)
+        elif pixels.layers:
+            library().parity_tiles_put_layers(*head, pixels.layers, len(pixels.layers))
+        elif seconds:
+            library().parity_tiles_put_timed(*head, *pixels.addresses, seconds)
         else:
-            library().parity_tiles_put_timed(self._handle, *place, pixels.layout, *pixels.addresses, seconds or 0)
+            library().parity_tiles_put(*head, *pixels.addresses)
         pass_on_warning()
 
     def _free(self, pointer: int) -> None:
