@@ -12,6 +12,7 @@ const globals = [
   "devicePixelRatio",
   "document",
   "fetch",
+  "getSelection",
   "location",
   "setTimeout",
   "uPlot",
@@ -22,7 +23,7 @@ export default [
   { ignores: ["**/vendor/", "build*/", ".tools/"] },
   js.configs.recommended,
   {
-    files: ["daemon/http/page/*.js"],
+    files: ["daemon/http/page/*.js", "src/report/page/*.js"],
     languageOptions: { globals: Object.fromEntries(globals.map((name) => [name, "readonly"])) },
     rules: {
       eqeqeq: "error",
@@ -33,7 +34,7 @@ export default [
         "error",
         ...markupSinks.map((property) => ({
           property,
-          message: "Names must stay text: use el() from dom.js.",
+          message: "Names must stay text: use el().",
         })),
       ],
     },

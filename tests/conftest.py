@@ -3,6 +3,7 @@ import os
 import tempfile
 
 import pytest
+from support.browsers import chromium, firefox
 from support.product import SHARED, Daemon
 from support.release import build_release
 from support.runs import Runs
@@ -73,3 +74,9 @@ def suite(tmp_path):
 @pytest.fixture
 def runs(tmp_path):
     return Runs(tmp_path)
+
+
+@pytest.fixture(scope="module", params=[chromium, firefox], ids=["chromium", "firefox"])
+def each_browser(request, tmp_path_factory):
+    with request.param(tmp_path_factory.mktemp("profile")) as browser:
+        yield browser

@@ -32,6 +32,17 @@ static void shrink_into(float *picture, const struct plane *plane, uint32_t shri
     }
 }
 
+/* A job, and its file, keep that place only as the end of a sentence: "the first at (X, Y)". */
+static parity_rect first_nonfinite(const struct accumulator *job)
+{
+    char *place = job ? strrchr(job->first_nonfinite, '(') : NULL;
+    if (!place)
+        return (parity_rect){0};
+    unsigned long x = strtoul(place + 1, &place, 10), y = *place == ',' ? strtoul(place + 1, &place, 10) : 0;
+    bool is_known = *place == ')' && x < job->grid.width && y < job->grid.height;
+    return is_known ? (parity_rect){x, y, 1, 1} : (parity_rect){0};
+}
+
 /* `pictures` is zeroed, and has room for the reference, the test and their difference. */
 static int draw(const char *path, const struct query *query, const parity_result *result, float *pictures,
                 void *workspace, struct error *err)
@@ -76,7 +87,8 @@ static int draw(const char *path, const struct query *query, const parity_result
                            .z_range = 2 * question->z,
                            .difference = difference.values,
                            .difference_range = difference.range,
-                           .widest = difference.widest};
+                           .widest = difference.widest,
+                           .nonfinite = {first_nonfinite(query->ref), first_nonfinite(query->test)}};
     return heat_map_write(path, &map, err);
 }
 

@@ -17,7 +17,7 @@ page = files(
   'page/verdict_view.js',
 )
 assets = custom_target(input: page, output: 'assets.c',
-  command: [find_program('python3'), files('embed.py'), '@OUTPUT@', '@INPUT@'])
+  command: [find_program('python3'), embed_script, '@OUTPUT@', 'assets', '@INPUT@'])
 
 http_sources = [assets] + files(
   'address.c',

@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <microhttpd.h>
 
+#include "base/asset.h"
 #include "base/names.h"
 #include "daemon/server.h"
 
@@ -59,10 +60,6 @@ enum MHD_Result reply_refusal(const struct exchange *exchange, unsigned status, 
 enum MHD_Result reply_error(const struct exchange *exchange, const struct error *err);
 
 /* The page's files, from embed.py. A NULL path ends them. */
-extern const struct asset {
-    const char *path, *content_type;
-    const unsigned char *bytes;
-    size_t size;
-} assets[];
+extern const struct asset assets[];
 
 #endif

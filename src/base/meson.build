@@ -4,3 +4,4 @@ base_client_sources = files('atomic_file.c', 'averages.c', 'clock.c', 'error.c',
 base_lib = static_library('base', base_client_sources, 'pages.c', 'thread_pool.c',
   include_directories: includes, dependencies: [threads, libm], build_by_default: false)
 base = declare_dependency(link_with: base_lib, include_directories: includes, dependencies: [threads, libm])
+embed_script = files('embed.py')

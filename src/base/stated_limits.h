@@ -49,6 +49,7 @@
 #define LIMIT_SCENE_DEPTH 32u                  /* folders that a glob's two stars stand for */
 #define LIMIT_COMMAND_DEPTH 100u               /* of its quotes and brackets */
 #define LIMIT_COMMAND_OUTPUT 16384u            /* bytes kept, from its end */
+#define REPORT_USUAL_PICTURE_BYTES (12u << 20) /* unless it has very many pictures */
 #define LIMIT_REPORT_PICTURE_BYTES (64u << 20) /* inside one HTML report */
 
 #endif

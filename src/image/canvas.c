@@ -64,9 +64,18 @@ void canvas_paint(struct canvas *canvas, int x, int y, struct box source, int zo
                         colour_at(context, source.x + column, source.y + row));
 }
 
+static const char *next_glyph(const char *text)
+{
+    if (font_has(*text))
+        return text + 1;
+    while (*text && !font_has(*text))
+        text++;
+    return text;
+}
+
 int canvas_text(struct canvas *canvas, int x, int y, int scale, struct colour colour, const char *text)
 {
-    for (; *text; text++, x += CANVAS_GLYPH_WIDTH * scale) {
+    for (; *text; text = next_glyph(text), x += CANVAS_GLYPH_WIDTH * scale) {
         const char *dots = font_glyph(*text);
         for (int i = 0; dots[i]; i++) {
             int column = i % FONT_ROW_LENGTH, row = i / FONT_ROW_LENGTH;
@@ -79,5 +88,8 @@ int canvas_text(struct canvas *canvas, int x, int y, int scale, struct colour co
 
 int canvas_text_width(const char *text, int scale)
 {
-    return (int)strlen(text) * CANVAS_GLYPH_WIDTH * scale;
+    int width = 0;
+    for (; *text; text = next_glyph(text))
+        width += CANVAS_GLYPH_WIDTH * scale;
+    return width;
 }

@@ -8,6 +8,12 @@ struct colour {
     uint8_t red, green, blue;
 };
 
+/* Marks NaN and Inf, in every picture. */
+#define NONFINITE_COLOUR                                                                                     \
+    {                                                                                                        \
+        0, 250, 130                                                                                          \
+    }
+
 /* On a scale of evenly spaced colours, from 0 to 1. Past its ends it stays as it is there. */
 struct colour colour_along(const struct colour *stops, size_t count, double share);
 
@@ -32,7 +38,7 @@ typedef struct colour (*pixel_source)(const void *context, int x, int y);
 void canvas_paint(struct canvas *canvas, int x, int y, struct box source, int zoom, pixel_source colour_at,
                   const void *context);
 
-/* One line of ASCII, with (x, y) its top left; a character that the font lacks is drawn as '?'.
+/* One line of ASCII, with (x, y) its top left; a run of other characters is one ellipsis.
  * Each takes a cell of this size times scale. Returns the x at which the text ends. */
 #define CANVAS_GLYPH_WIDTH 6
 #define CANVAS_GLYPH_HEIGHT 9

@@ -24,7 +24,7 @@
 #define HATCH_UNITS 4
 
 static const struct colour background = {24, 24, 28}, ink = {235, 235, 235}, outline = {255, 255, 255},
-                           not_finite = {0, 250, 130}, not_judged = {70, 72, 80};
+                           not_finite = NONFINITE_COLOUR, not_judged = {70, 72, 80};
 
 /* Told apart by lightness as well as hue. */
 static const struct grade {
@@ -340,6 +340,8 @@ int diff_panels_write(const char *path, const struct diff_panels *panels, struct
     struct panel list[SHEET_PANELS_MAX];
     struct sheet_guide guide = {.count = list_panels(&drawing, list)};
     struct layout layout = drawing.layout = lay_out(panels, guide.count);
+    guide.focus_x = panels->steps ? (int)panels->focus_x : layout.whole.width / 2;
+    guide.focus_y = panels->steps ? (int)panels->focus_y : layout.whole.height / 2;
     int gap = GAP_UNITS * layout.unit, rows = (int)divide_up(guide.count, layout.columns);
     if (canvas_init(&drawing.canvas, gap + layout.columns * (layout.panel_width + gap),
                     gap + rows * layout.panel_height + 2 * LINE_UNITS * layout.unit, background, err))

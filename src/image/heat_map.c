@@ -83,6 +83,8 @@ static void draw_pictures(struct drawing *drawing, struct box ref, struct box te
     canvas_paint(&drawing->canvas, test.x, test.y, drawing->shrunk, drawing->zoom, picture_colour, &panel);
     outline_regions(drawing, test);
     label_regions(drawing, test);
+    mark_nonfinite(drawing, ref, map->nonfinite[0]);
+    mark_nonfinite(drawing, test, map->nonfinite[1]);
 }
 
 static void draw_differences(struct drawing *drawing, struct box z, struct box difference)
@@ -106,7 +108,13 @@ static struct sheet_guide guide_to(const struct drawing *drawing, const struct b
     const parity_result *result = drawing->map->result;
     const char *const titles[PANELS] = {result->furnace ? "Expected" : "Reference", "Test", "z of blocks",
                                         result->absolute ? "Difference" : "Relative difference"};
-    struct sheet_guide guide = {.count = PANELS};
+    parity_rect focus =
+        result->region_count ? result->regions[0].rect : (parity_rect){0, 0, result->width, result->height};
+    if (drawing->map->nonfinite[1].width)
+        focus = drawing->map->nonfinite[1];
+    struct sheet_guide guide = {.focus_x = (int)(focus.x + focus.width / 2),
+                                .focus_y = (int)(focus.y + focus.height / 2),
+                                .count = PANELS};
     copy_text(guide.view, sizeof guide.view, shading_text(drawing->shading).text);
     for (size_t i = 0; i < PANELS; i++) {
         struct sheet_panel *panel = &guide.panels[i];

@@ -20,6 +20,9 @@ struct heat_map {
     const float *difference;
     double difference_range;
     uint32_t widest;
+    /* Of the reference and the test: a pixel that was NaN or Inf in a refused push. Empty if there is none.
+     */
+    parity_rect nonfinite[2];
 };
 
 uint32_t heat_map_shrink(uint32_t width, uint32_t height);

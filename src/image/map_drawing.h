@@ -41,6 +41,7 @@ void draw_difference_legend(struct drawing *drawing, struct box panel);
 /* map_regions.c */
 void outline_regions(struct drawing *drawing, struct box panel);
 void label_regions(struct drawing *drawing, struct box panel);
+void mark_nonfinite(struct drawing *drawing, struct box panel, parity_rect pixel);
 
 /* map_text.c */
 void draw_layer_name(struct drawing *drawing, int left, int y);

@@ -1,4 +1,5 @@
-/* The guide is the view's line, then three lines for each panel: its numbers, its title and its note. */
+/* The guide is a line for the view and one for the focus, then three lines for each panel: its numbers, its
+ * title and its note. */
 #include "image/sheet.h"
 
 #include <stdio.h>
@@ -20,7 +21,7 @@ int sheet_write(const char *path, const struct canvas *canvas, const struct shee
                 struct error *err)
 {
     char text[GUIDE_BYTES];
-    size_t length = snprintf(text, sizeof text, "%s", guide->view);
+    size_t length = snprintf(text, sizeof text, "%s\n%d %d", guide->view, guide->focus_x, guide->focus_y);
     for (const struct sheet_panel *panel = guide->panels; panel < guide->panels + guide->count; panel++) {
         const int *const numbers[] = NUMBERS_OF(panel);
         for (size_t i = 0; i < COUNT_OF(numbers); i++)
@@ -50,6 +51,9 @@ static bool lies_in(struct box box, const struct raster *pixels)
 static bool parse_guide(char *text, const struct raster *pixels, struct sheet_guide *guide)
 {
     copy_text(guide->view, sizeof guide->view, next_line(&text));
+    char *focus = next_line(&text);
+    guide->focus_x = (int)strtol(focus, &focus, 10);
+    guide->focus_y = (int)strtol(focus, &focus, 10);
     for (guide->count = 0; text && guide->count < SHEET_PANELS_MAX; guide->count++) {
         struct sheet_panel *panel = &guide->panels[guide->count];
         int *const numbers[] = NUMBERS_OF(panel);
@@ -59,7 +63,7 @@ static bool parse_guide(char *text, const struct raster *pixels, struct sheet_gu
         copy_text(panel->title, sizeof panel->title, next_line(&text));
         copy_text(panel->note, sizeof panel->note, next_line(&text));
         if (!lies_in(panel->box, pixels) || !lies_in(panel->footer, pixels) || !panel->box.width ||
-            !panel->box.height)
+            !panel->box.height || panel->width <= 0 || panel->height <= 0)
             return false;
     }
     return guide->count > 0;
@@ -75,6 +79,7 @@ int sheet_read(const char *path, struct raster *pixels, struct sheet_guide *guid
     bool failed = input_file_load(&file, err) || png_decode(file.bytes, file.size, pixels, err);
     if (!failed)
         png_comment(file.bytes, file.size, text, sizeof text);
+    guide->file_bytes = file.size;
     input_file_close(&file);
     if (failed)
         return error_prefix(err, "%s", path);

@@ -19,7 +19,9 @@ struct sheet_panel {
 
 /* The first two panels, if there are two, show the two sides. */
 struct sheet_guide {
-    char view[192]; /* how values became colours */
+    char view[192];       /* how values became colours */
+    int focus_x, focus_y; /* the pixel of the picture to look at first */
+    size_t file_bytes;    /* set by sheet_read */
     size_t count;
     struct sheet_panel panels[SHEET_PANELS_MAX];
 };

@@ -3,6 +3,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "report/command_log.h"
+
 #define REPLACEMENT "\xef\xbf\xbd"
 
 /* The bytes of the character at text if it is printable and XML allows it, else 0. */
@@ -54,14 +56,33 @@ void print_plain(FILE *out, const char *text, size_t length)
         at += print_character(out, text + at, length - at);
 }
 
-void print_markup(FILE *out, const char *text)
+bool is_printable(const char *text)
+{
+    size_t length = 1;
+    for (const char *end = text + strlen(text); text < end && length; text += length)
+        length = *text == '\t' ? 0 : printable_length((const unsigned char *)text, (size_t)(end - text));
+    return length > 0;
+}
+
+static void print_markup_until(FILE *out, const char *text, const char *end)
 {
     static const char special[] = "&<>\"'\n";
     static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;", "&#10;"};
-    for (const char *end = text + strlen(text); text < end;) {
+    while (text < end) {
         const char *found = strchr(special, *text);
         if (found)
             fputs(entities[found - special], out);
         text += found ? 1 : print_character(out, text, (size_t)(end - text));
     }
+}
+
+void print_markup(FILE *out, const char *text)
+{
+    print_markup_until(out, text, text + strlen(text));
+}
+
+void print_log_markup(FILE *out, const char *log, const char *end)
+{
+    for (struct log_line line; log_next_line(&log, end, &line); putc('\n', out))
+        print_markup_until(out, line.text, line.text + line.length);
 }

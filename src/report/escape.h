@@ -3,11 +3,16 @@
 #ifndef PARITY_REPORT_ESCAPE_H
 #define PARITY_REPORT_ESCAPE_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
+/* Whether it is one line that these print as it is. */
+bool is_printable(const char *text);
 /* For one line of a terminal. */
 void print_plain(FILE *out, const char *text, size_t length);
 /* For XML and HTML, in an element or in a quoted attribute. */
 void print_markup(FILE *out, const char *text);
+/* The same for the lines of a command's output, as command_log.h reads them. */
+void print_log_markup(FILE *out, const char *log, const char *end);
 
 #endif

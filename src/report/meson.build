@@ -2,7 +2,12 @@ words_lib = static_library('words', 'answer.c', 'cause_words.c', 'differences.c'
   dependencies: [base, proto, stats])
 words = declare_dependency(link_with: words_lib, dependencies: [base, proto, stats])
 
+report_assets = custom_target(input: files('page/report.css', 'page/report.js'), output: 'report_assets.c',
+  command: [find_program('python3'), embed_script, '@OUTPUT@', 'report_assets', '@INPUT@'])
+
 report_lib = static_library('report',
+  report_assets,
+  'command_log.c',
   'escape.c',
   'golden.c',
   'golden_figures.c',
@@ -14,6 +19,7 @@ report_lib = static_library('report',
   'status_text.c',
   'suite_html.c',
   'suite_junit.c',
+  'suite_pictures.c',
   'suite_report.c',
   'terminal.c',
   dependencies: [base, image, jansson, words],

@@ -1,21 +1,48 @@
 #include "report/suite_report.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "report/command_log.h"
 #include "report/escape.h"
 #include "report/json.h"
 #include "report/terminal.h"
 
-#define OUTPUT_LINES_SHOWN 20
+static const enum case_kind plain_kinds[CASE_STATUSES] = {
+    [CASE_FAIL] = CASE_KIND_FAIL,           [CASE_ERROR] = CASE_KIND_ERROR,
+    [CASE_UNDECIDED] = CASE_KIND_UNDECIDED, [CASE_UPDATED] = CASE_KIND_UPDATED,
+    [CASE_SKIPPED] = CASE_KIND_SKIPPED,     [CASE_PASS] = CASE_KIND_PASS,
+};
+
+const char *case_kind_name(enum case_kind kind)
+{
+    static const char *const names[CASE_KINDS] = {
+        [CASE_KIND_ERROR] = "error",     [CASE_KIND_CRASH] = "crash",         [CASE_KIND_TIMEOUT] = "timeout",
+        [CASE_KIND_FAIL] = "fail",       [CASE_KIND_UNDECIDED] = "undecided", [CASE_KIND_UPDATED] = "updated",
+        [CASE_KIND_SKIPPED] = "skipped", [CASE_KIND_PASS] = "pass",
+    };
+    return names[kind];
+}
 
 const char *case_status_name(enum case_status status)
 {
-    static const char *const names[CASE_STATUSES] = {
-        [CASE_FAIL] = "fail",       [CASE_ERROR] = "error",     [CASE_UNDECIDED] = "undecided",
-        [CASE_UPDATED] = "updated", [CASE_SKIPPED] = "skipped", [CASE_PASS] = "pass",
-    };
-    return names[status];
+    return case_kind_name(plain_kinds[status]);
+}
+
+enum case_kind case_kind_of(const struct case_report *item)
+{
+    if (item->status != CASE_FAIL)
+        return plain_kinds[item->status];
+    return item->crashed ? CASE_KIND_CRASH : item->timed_out ? CASE_KIND_TIMEOUT : CASE_KIND_FAIL;
+}
+
+size_t suite_count_kind(const struct suite_report *report, enum case_kind kind)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < report->count; i++)
+        count += case_kind_of(report->cases[i]) == kind;
+    return count;
 }
 
 bool case_status_is_bad(enum case_status status)
@@ -87,21 +114,11 @@ void case_print_line(FILE *out, const struct case_report *item, int name_width)
 
 static void print_indented(FILE *out, const char *indent, const char *text)
 {
-    while (*text) {
-        size_t length = strcspn(text, "\n");
+    const char *end = text + strlen(text);
+    for (struct log_line line; log_next_line(&text, end, &line); putc('\n', out)) {
         fputs(indent, out);
-        print_plain(out, text, length);
-        putc('\n', out);
-        text += length + (text[length] == '\n');
+        print_plain(out, line.text, line.length);
     }
-}
-
-static const char *last_lines(const char *text, int lines)
-{
-    const char *start = text + strlen(text);
-    while (start > text && !(start[-1] == '\n' && *start && --lines == 0))
-        start--;
-    return start;
 }
 
 static void print_field(FILE *out, const char *label, const char *value)
@@ -113,7 +130,7 @@ static void print_field(FILE *out, const char *label, const char *value)
     putc('\n', out);
 }
 
-static void print_failure(FILE *out, const struct case_report *item)
+static void print_failure(FILE *out, const struct suite_report *report, const struct case_report *item)
 {
     putc('\n', out);
     print_status(out, item->status, 0);
@@ -122,18 +139,39 @@ static void print_failure(FILE *out, const struct case_report *item)
     print_indented(out, "    ", item->details ? item->details : item->summary);
     print_field(out, "scene", item->scene);
     for (size_t i = 0; i < item->command_count; i++) {
-        print_field(out, item->commands[i].label, item->commands[i].line);
-        print_indented(out, "    | ", last_lines(item->commands[i].output, OUTPUT_LINES_SHOWN));
+        print_field(out, item->commands[i].label, item->commands[i].ran);
+        print_indented(out, "    | ", log_tail(item->commands[i].output));
+        print_field(out, "seed", item->commands[i].seed);
     }
+    print_field(out, "ran in", item->command_count ? report->folder : NULL);
     print_field(out, item->picture ? "picture" : "files", item->picture ? item->picture : item->folder);
+    print_field(out, "to rerun it", item->rerun);
+    print_field(out, "to accept it", item->accept);
+}
+
+/* Such as " (2 crash, 1 timeout)", of the failures. */
+static void print_cut_short(FILE *out, const struct suite_report *report)
+{
+    const char *separator = " (";
+    for (enum case_kind kind = CASE_KIND_CRASH; kind <= CASE_KIND_TIMEOUT; kind++) {
+        if (suite_count_kind(report, kind)) {
+            fprintf(out, "%s%zu %s", separator, suite_count_kind(report, kind), case_kind_name(kind));
+            separator = ", ";
+        }
+    }
+    fputs(separator[0] == ',' ? ")" : "", out);
 }
 
 void suite_print_ending(FILE *out, const struct suite_report *report)
 {
     for (size_t i = 0; i < report->count; i++)
         if (case_status_is_bad(report->cases[i]->status))
-            print_failure(out, report->cases[i]);
+            print_failure(out, report, report->cases[i]);
     putc('\n', out);
+    if (report->filter) {
+        fputs("This run was filtered: ", out);
+        print_indented(out, "", report->filter);
+    }
     print_status(out, suite_status(report), 0);
     fprintf(out, "%zu case%s in %.1f s", report->count, report->count == 1 ? "" : "s", report->seconds);
     const char *separator = ": ";
@@ -142,6 +180,8 @@ void suite_print_ending(FILE *out, const struct suite_report *report)
             fprintf(out, "%s%zu %s", separator, suite_count(report, status), case_status_name(status));
             separator = ", ";
         }
+        if (status == CASE_FAIL)
+            print_cut_short(out, report);
     }
     putc('\n', out);
 }
@@ -151,16 +191,21 @@ static json_t *case_json(const struct case_report *item)
     json_t *commands = json_array();
     for (size_t i = 0; i < item->command_count; i++) {
         const struct command_report *command = &item->commands[i];
-        json_array_append_new(commands,
-                              json_pack("{ss so so}", "key", command->label, "line", json_text(command->line),
-                                        "output", json_text(command->output)));
+        json_array_append_new(
+            commands,
+            json_pack("{ss so so so so so}", "key", command->label, "line", json_text(command->line),
+                      "output", json_text(command->output), "ran", json_text(command->ran), "environment",
+                      json_text(command->environment), "seed",
+                      command->seed ? json_integer(strtoll(command->seed, NULL, 10)) : json_null()));
     }
-    return json_pack("{so ss ss so sf so so sO? so so so so}", "name", json_text(item->name), "gate",
-                     item->gate, "status", case_status_name(item->status), "summary",
+    return json_pack("{so ss ss so sf so so sO? so so so so ss so so so}", "name", json_text(item->name),
+                     "gate", item->gate, "status", case_status_name(item->status), "summary",
                      json_text(item->summary), "seconds", item->seconds, "scene", json_text(item->scene),
                      "stored", json_text(item->stored), "result", item->result, "picture",
                      json_text(item->picture), "folder", json_text(item->folder), "commands", commands,
-                     "notes", item->notes ? json_incref(item->notes) : json_array());
+                     "notes", item->notes ? json_incref(item->notes) : json_array(), "kind",
+                     case_kind_name(case_kind_of(item)), "actual", json_text(item->actual), "rerun",
+                     json_text(item->rerun), "accept", json_text(item->accept));
 }
 
 json_t *suite_json(const struct suite_report *report)
@@ -171,6 +216,7 @@ json_t *suite_json(const struct suite_report *report)
                             json_integer((json_int_t)suite_count(report, status)));
     for (size_t i = 0; i < report->count; i++)
         json_array_append_new(cases, case_json(report->cases[i]));
-    return json_pack("{ss so sf so so}", "verdict", case_status_name(suite_status(report)), "suite",
-                     json_text(report->path), "seconds", report->seconds, "counts", counts, "cases", cases);
+    return json_pack("{ss so sf so so so so}", "verdict", case_status_name(suite_status(report)), "suite",
+                     json_text(report->path), "seconds", report->seconds, "counts", counts, "cases", cases,
+                     "ran_in", json_text(report->folder), "filter", json_text(report->filter));
 }

@@ -13,7 +13,8 @@ import tempfile
 import time
 
 from speed import UNDECIDABLE, fresh_frames, pair_of_jobs, pushes_a_second, row, table
-from support.dashboard import Dashboard, chromium
+from support.browsers import chromium
+from support.dashboard import Dashboard
 from support.product import PARITYCTL, Daemon
 
 SIZES = {"1080p": (1080, 1920, 3), "4K": (2160, 3840, 3)}

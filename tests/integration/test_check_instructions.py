@@ -103,3 +103,27 @@ def test_a_failing_command_fails_and_no_valgrind_is_an_error(suite):
     suite.write(CASE.replace("$WORK", "$WORK && false"))
     assert suite.case("--update", env=work(), expect=1)["summary"] == "the command exited with status 1"
     assert "cannot run valgrind" in suite.case("--update", env={"PATH": "/nonexistent"}, expect=2)["summary"]
+
+
+def test_a_failure_names_the_functions_that_moved_most(suite):
+    suite.write(CASE)
+    suite.run("--update", env=work(setup=0, turns=100_000))
+    result = suite.case(env=work(setup=50_000, turns=90_000), expect=1)["result"]
+    setup, kernel = result["functions"]
+    assert (setup["name"], setup["baseline"], kernel["name"]) == ("setup", 0, "kernel")
+    assert kernel["instructions"] / kernel["baseline"] == pytest.approx(0.9, rel=0.001)
+    moved = sum(function["instructions"] - function["baseline"] for function in (setup, kernel))
+    assert moved == pytest.approx(result["instructions"] - result["baseline"], rel=0.001)
+    assert f"+{setup['instructions']:,}  setup" in suite.run(env=work(50_000, 90_000), expect=1).stdout
+
+
+def test_functions_that_are_missing_or_damaged_change_no_verdict(suite):
+    suite.write(CASE)
+    small, functions = work(turns=1000), suite.folder / "instructions.json.functions.json"
+    suite.run("--update", env=small)
+    functions.write_text("<<<<<<< HEAD")
+    assert suite.case(env=small)["status"] == "pass"
+    assert "damaged" in suite.case("--update", env=small, expect=2)["summary"]
+    functions.unlink()
+    assert "--update stores them" in suite.run(env=work(turns=9000), expect=1).stdout
+    assert [suite.case("--update", env=small)["status"] for _ in range(2)] == ["updated", "pass"]

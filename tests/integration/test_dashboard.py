@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support.binding import needs_plain_build, parity
-from support.dashboard import Dashboard, chromium
+from support.browsers import chromium
+from support.dashboard import Dashboard
 from support.pictures import noisy_frames, write_batches
 from support.product import TRACER, run, wait_until
 

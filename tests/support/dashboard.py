@@ -1,14 +1,11 @@
-"""A client of a test daemon's dashboard: by HTTP, and in headless Chromium."""
+"""A client of a test daemon's dashboard, by HTTP."""
 
 import contextlib
 import http.client
 import json
-import os
-import shutil
 import urllib.parse
 
 import numpy as np
-import pytest
 
 
 class Dashboard:
@@ -42,22 +39,3 @@ class Dashboard:
         head, _, floats = response.body.partition(b"\n")
         assert (len(head) + 1) % 4 == 0
         return json.loads(head), np.frombuffer(floats, "<f4")
-
-
-@contextlib.contextmanager
-def chromium(profile, size=(1440, 1000)):
-    webdriver = pytest.importorskip("selenium.webdriver", reason="needs python3-selenium")
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (program and driver):
-        pytest.skip("needs chromium and chromium-driver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-sync"
-    for flag in (*flags.split(), "disable-component-update", f"user-data-dir={profile}"):
-        options.add_argument(f"--{flag}")
-    options.add_argument("--window-size={},{}".format(*size))
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(service=webdriver.chrome.service.Service(driver), options=options) as browser:
-        yield browser

@@ -64,7 +64,9 @@ END_TEST
 
 START_TEST(glyphs_are_distinct_and_fit_their_cells)
 {
-    const char *characters = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ+-%.,:;()<>=/_?";
+    char characters['~' - ' ' + 2] = "\xe9"; /* which stands for all that the font lacks */
+    for (int code = '!'; code <= '~'; code++)
+        characters[code - ' '] = (char)code;
     for (const char *character = characters; *character; character++) {
         const char *glyph = font_glyph(*character);
         ck_assert_uint_eq((strlen(glyph) + 1) % FONT_ROW_LENGTH, 0);
@@ -72,7 +74,7 @@ START_TEST(glyphs_are_distinct_and_fit_their_cells)
         for (const char *other = characters; other < character; other++)
             ck_assert_str_ne(font_glyph(*other), glyph);
     }
-    ck_assert_str_eq(font_glyph('\xe9'), font_glyph('?'));
+    ck_assert_int_eq(canvas_text_width("a/参照.exr", 1), canvas_text_width("a/_.exr", 1));
 }
 END_TEST
 

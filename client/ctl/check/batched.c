@@ -78,6 +78,7 @@ static bool conclude(struct batched *batched, const struct error *err)
     trial->asked.question.layer_count = rounds->asked.layer_count;
     if (rounds->culprit) {
         bool is_ours = err->code == PARITY_ENOMEM || err->code == PARITY_EINVAL || err->code == PARITY_EEXIST;
+        run->report.timed_out = err->code == PARITY_ETIMEOUT;
         case_conclude(run, is_ours ? CASE_ERROR : CASE_FAIL, "%s", err->message);
         return case_was_cut_short(run) && trial->sides.test && trial->asked.question.method != PARITY_BLOCK;
     }

@@ -22,6 +22,7 @@
 #include "client/ctl/launch/words.h"
 
 #define PROFILE_PREFIX "callgrind.out."
+#define LONGEST_NAME 300 /* of a function; templates can fill pages */
 
 struct tally {
     const struct callgrind_scope *scope;
@@ -134,16 +135,37 @@ static const char *after(const char *line, const char *prefix)
     return strncmp(line, prefix, strlen(prefix)) == 0 ? line + strlen(prefix) : NULL;
 }
 
+/* callgrind lists the deeper levels of a recursion as NAME'2. NULL for a name that is not UTF-8. */
+static json_t *count_of_function(json_t *functions, const char *name)
+{
+    const char *quote = strrchr(name, '\'');
+    size_t length = quote && isdigit((unsigned char)quote[1]) ? (size_t)(quote - name) : strlen(name);
+    char key[LONGEST_NAME + 1];
+    copy_text(key, MIN(length + 1, sizeof key), name);
+    if (!json_object_get(functions, key))
+        json_object_set_new(functions, key, json_integer(0));
+    return json_object_get(functions, key);
+}
+
+static void add_cost(struct tally *tally, json_t *function, uint64_t cost)
+{
+    tally->count.total += cost;
+    json_integer_set(function, json_integer_value(function) + (json_int_t)cost);
+}
+
 static enum occasion add_profile(struct tally *tally, FILE *file)
 {
     char *line = NULL;
+    json_t *function = NULL;
     enum occasion occasion = AT_EXIT;
     bool counted = !tally->scope->objects[0], callee_cost = false, whole = false;
     for (size_t capacity = 0; !whole && occasion != OF_A_SHELL && getline(&line, &capacity, file) > 0;) {
         line[strcspn(line, "\n")] = '\0';
         const char *rest;
+        if ((rest = after(line, "fn=")))
+            function = count_of_function(tally->count.functions, rest);
         if (isdigit((unsigned char)line[0]) && counted && !callee_cost)
-            tally->count.total += strtoull(line + strcspn(line, " "), NULL, 10);
+            add_cost(tally, function, strtoull(line + strcspn(line, " "), NULL, 10));
         else if ((rest = after(line, "ob=")))
             counted = note_matches(tally->scope->objects, tally->object_seen, basename(rest));
         else if ((rest = after(line, "fn=")))
@@ -237,8 +259,10 @@ int callgrind_count(const struct callgrind *callgrind, struct arena *arena, stru
                     struct error *err)
 {
     const struct callgrind_scope *scope = callgrind->scope;
-    struct tally tally = {scope, arena_allocate(arena, count_words(scope->functions) * sizeof(bool)),
-                          arena_allocate(arena, count_words(scope->objects) * sizeof(bool))};
+    struct tally tally = {scope,
+                          arena_allocate(arena, count_words(scope->functions) * sizeof(bool)),
+                          arena_allocate(arena, count_words(scope->objects) * sizeof(bool)),
+                          {.functions = count->functions}};
     if (add_profiles(&tally, callgrind->folder, arena, err))
         return err->code;
     for (size_t i = 0; scope->functions[i]; i++)

@@ -2,6 +2,7 @@
 #ifndef PARITY_CHECK_CALLGRIND_H
 #define PARITY_CHECK_CALLGRIND_H
 
+#include <jansson.h>
 #include <stdbool.h>
 
 #include "base/error.h"
@@ -25,6 +26,7 @@ struct callgrind {
 struct instruction_count {
     uint64_t total;
     bool forks_or_execs; /* in a way that the first release miscounted */
+    json_t *functions;   /* the caller's object, which gets each function's own count */
 };
 
 /* After success, callgrind_finish must follow, once the command has ended. */

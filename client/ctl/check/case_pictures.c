@@ -3,25 +3,65 @@
 #include <string.h>
 
 #include "image/diff_panels.h"
+#include "store/state.h"
+
+static const char *file_of(struct case_run *run, const char *stem, const char *extension)
+{
+    return arena_format(&run->arena, "%s/%s%s", run->folder, stem, extension);
+}
+
+/* Errors go unheard in this file: a case says what is wrong with its files, and a picture only adds to that.
+ */
+static void draw(struct case_run *run, const struct raster *expected, const struct raster *actual)
+{
+    const char *path = file_of(run, "diff", ".png");
+    if (!diff_panels_write(path, &(struct diff_panels){expected, actual, .caption = ""}, &(struct error){0}))
+        run->report.picture = path;
+}
 
 static void draw_alone(struct case_run *run, const char *actual, const char *layer)
 {
-    const char *path = case_file(run, "diff.png");
     struct raster raster;
-    struct error unheard; /* the case has said why a picture cannot be read */
-    if (!raster_read(actual, layer, &raster, &unheard) &&
-        !diff_panels_write(path, &(struct diff_panels){.actual = &raster, .caption = ""}, &unheard))
-        run->report.picture = path;
+    if (!raster_read(actual, layer, &raster, &(struct error){0}))
+        draw(run, NULL, &raster);
     raster_finish(&raster);
+}
+
+/* Of its main layer. Without samples if it cannot be read. */
+static struct raster mean_of(const char *state_file)
+{
+    struct accumulator *job = NULL;
+    if (state_read_path(state_file, &job, &(struct error){0}))
+        return (struct raster){.type = SAMPLE_FLOAT};
+    struct raster mean = {job->grid.width, job->grid.height, PLANE_CHANNELS, SAMPLE_FLOAT};
+    size_t row_values = (size_t)PLANE_CHANNELS * mean.width;
+    double *row = calloc(row_values, sizeof *row);
+    float *samples = mean.samples = row ? malloc(raster_bytes(&mean)) : NULL;
+    for (uint32_t y = 0; samples && y < mean.height; y++) {
+        plane_get_row(job->planes, y, row, NULL);
+        for (size_t i = 0; i < row_values; i++)
+            *samples++ = (float)row[i];
+    }
+    free(row);
+    accumulator_destroy(job);
+    return mean;
+}
+
+void case_show_references(struct case_run *run, const char *fresh)
+{
+    struct raster old = mean_of(run->item->stored), new = mean_of(fresh);
+    if (new.samples)
+        draw(run, old.samples ? &old : NULL, &new);
+    raster_finish(&old);
+    raster_finish(&new);
 }
 
 /* The next case, or the next run, overwrites a fixed output. */
 static const char *kept_copy(struct case_run *run, const char *actual)
 {
     const char *extension = strrchr(basename(actual), '.');
-    const char *copy = case_file(run, arena_format(&run->arena, "actual%s", extension ? extension : ""));
-    struct error unheard;
-    return copy_file(actual, copy, &unheard) ? NULL : copy;
+    const char *copy = file_of(run, "actual", extension ? extension : "");
+    return copy_file(actual, copy, &(struct error){0}) ? NULL : copy;
 }
 
 void case_show_actual(struct case_run *run, const char *actual, const char *layer)

@@ -6,5 +6,7 @@
 /* For a concluded case whose command wrote the picture `actual`. Unless it passed, keeps that file in the
  * case's folder, and draws it alone if there is no diff picture. layer may be NULL. */
 void case_show_actual(struct case_run *run, const char *actual, const char *layer);
+/* Draws a stored reference, if there is one, beside the state file that is about to replace it. */
+void case_show_references(struct case_run *run, const char *fresh);
 
 #endif

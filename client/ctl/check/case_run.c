@@ -2,8 +2,11 @@
 
 #include "base/clock.h"
 #include "base/util.h"
+#include "client/ctl/check/case_pictures.h"
+#include "client/ctl/check/gate.h"
 #include "client/ctl/check/progress.h"
 #include "client/ctl/check/records.h"
+#include "client/ctl/launch/words.h"
 
 bool case_conclude(struct case_run *run, enum case_status status, const char *format, ...)
 {
@@ -63,6 +66,8 @@ void case_bless(struct case_run *run, const char *fresh, const char *change)
     uint32_t warmup = 0;
     bool is_new = is_missing(item->stored);
     bool same_warmup = !warmup_read(item->stored, &warmup, &err) && warmup == item->warmup;
+    if ((is_new || change) && run->illustrated && item->gate->needs_daemon)
+        case_show_references(run, fresh);
     if (((is_new || change) && copy_file(fresh, item->stored, &err)) ||
         (!same_warmup && warmup_write(item->stored, item->warmup, &err)))
         case_error(run, &err);
@@ -88,8 +93,10 @@ bool case_may_go_on(struct case_run *run, const char *note)
     progress_note(run->progress, run->number, run->item->name, seconds, note);
     if (interruption())
         return false;
-    return seconds < run->item->timeout ||
-           case_conclude(run, CASE_FAIL, "timed out after %g s%s%s", run->item->timeout,
+    if (seconds < run->item->timeout)
+        return true;
+    run->report.timed_out |= !run->report.summary;
+    return case_conclude(run, CASE_FAIL, "timed out after %g s%s%s", run->item->timeout,
                          note ? ", with " : "", note ? note : "");
 }
 
@@ -103,20 +110,41 @@ struct launch *case_command(struct case_run *run, const char *key, const char *l
     return launch;
 }
 
+static const char *environment_of(const struct launch *launch, struct arena *arena)
+{
+    struct draft draft;
+    FILE *out = draft_begin(&draft);
+    for (enum placeholder which = 0; which < PLACEHOLDERS; which++)
+        if (launch->known.values[which])
+            fprintf(out, "%s%s=%s", ftell(out) ? " " : "", placeholder_variable(which),
+                    word_quoted(launch->known.values[which], arena));
+    return draft_end(&draft, arena);
+}
+
 void case_record_command(struct case_run *run, const struct launch *launch)
 {
-    if (run->report.command_count < CASE_COMMANDS_MAX)
-        run->report.commands[run->report.command_count++] =
-            (struct command_report){launch->key, launch->line, launch->process.output};
+    struct case_report *report = &run->report;
+    const struct process *process = &launch->process;
+    report->crashed |=
+        !report->summary && process->ended && (process->report.signal || process->report.exit_status);
+    if (report->command_count < CASE_COMMANDS_MAX)
+        report->commands[report->command_count++] =
+            (struct command_report){launch->key,
+                                    launch->line,
+                                    process->output,
+                                    launch_as_typed(launch, &run->arena),
+                                    environment_of(launch, &run->arena),
+                                    launch->known.values[PLACE_SEED]};
 }
 
 bool case_finish_command(struct case_run *run, struct launch *launch)
 {
     if (!launch_is_running(launch))
         return true;
-    case_record_command(run, launch);
     struct error err;
-    return !launch_finish(launch, &err) || case_conclude(run, CASE_FAIL, "%s", err.message);
+    int code = launch_finish(launch, &err);
+    case_record_command(run, launch);
+    return !code || case_conclude(run, CASE_FAIL, "%s", err.message);
 }
 
 bool case_run_command(struct case_run *run, struct launch *launch)

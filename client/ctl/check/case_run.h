@@ -47,7 +47,7 @@ const char *case_file(struct case_run *run, const char *name);
 
 /* A command that is to write at `output`. The case's arena owns it. */
 struct launch *case_command(struct case_run *run, const char *key, const char *line, const char *output);
-/* For the report, which borrows from the launch. */
+/* Puts a finished command in the report, which borrows its output and its placeholders' values. */
 void case_record_command(struct case_run *run, const struct launch *launch);
 /* Stops it if it is running, and records its output. One that had ended badly fails the case. */
 bool case_finish_command(struct case_run *run, struct launch *launch);

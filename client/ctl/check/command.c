@@ -17,7 +17,7 @@
 #define SEED_OF_THE_SUITE UINT32_MAX
 
 struct request {
-    const char *suite;
+    const char *suite, *folder; /* the second is absolute */
     struct run_options run;
     struct report_files reports;
     struct selection selection;
@@ -122,9 +122,17 @@ static int enter_suite_folder(struct request *request, struct arena *arena, stru
 {
     const char *path = request->suite;
     request->run.work_dir = canonical_path(request->run.work_dir, arena);
+    struct invocation *invocation = &request->run.invocation;
+    *invocation = (struct invocation){
+        strchr(program_invocation_name, '/') ? canonical_path(program_invocation_name, arena)
+                                             : program_invocation_name,
+        .timeout = request->timeout,
+        .seed = request->seed == SEED_OF_THE_SUITE ? NULL : arena_format(arena, "%u", request->seed)};
     int length = (int)(basename(path) - path);
     if (length > 0 && chdir(arena_format(arena, "%.*s", length, path)) != 0)
         return error_set(err, PARITY_EIO, "cannot read %s: %s", path, strerror(errno));
+    request->folder = canonical_path(".", arena);
+    invocation->suite = arena_format(arena, "%s/%s", request->folder, basename(path));
     return PARITY_OK;
 }
 
@@ -141,7 +149,8 @@ static enum exit_status run_check(struct ctl *ctl)
                  !report_files_begin(&request.reports, request.suite, &arena, err) &&
                  !enter_suite_folder(&request, &arena, err) && !suite_read(request.suite, &suite, err) &&
                  !selection_apply(&request.selection, &suite, err);
-    run.report = (struct suite_report){request.suite, .started = clock_wall()};
+    run.report = (struct suite_report){request.suite, .started = clock_wall(), .folder = request.folder,
+                                       .filter = request.selection.description};
     if (ready) {
         *err = (struct error){0}; /* the cases report their own */
         override_keys(&request, &suite);

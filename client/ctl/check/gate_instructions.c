@@ -1,11 +1,11 @@
 /* The command's instruction count must stay near its baseline. Fewer fails too: a baseline left too high
  * would let a later slowdown through. */
 #include <ctype.h>
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/util.h"
 #include "client/ctl/check/callgrind.h"
+#include "client/ctl/check/function_counts.h"
 #include "client/ctl/check/gate.h"
 #include "client/ctl/check/records.h"
 #include "report/json.h"
@@ -112,12 +112,23 @@ static bool count_instructions(struct case_run *run, struct instruction_count *c
     return counted;
 }
 
-static const char *grouped(uint64_t count, struct arena *arena)
+static void bless(struct case_run *run, const char *toolchain, const struct instruction_count *count,
+                  uint64_t baseline, const char *finding)
 {
-    const char *groups = "";
-    for (; count >= 1000; count /= 1000)
-        groups = arena_format(arena, ",%03" PRIu64 "%s", count % 1000, groups);
-    return arena_format(arena, "%" PRIu64 "%s", count, groups);
+    const struct suite_case *item = run->item;
+    struct error err;
+    bool moved = count->total != baseline, has_new_functions;
+    if ((moved && (make_parent_folders(item->stored, &err) ||
+                   baseline_write(item->stored, toolchain, item->name, count->total, &err))) ||
+        functions_store(run, toolchain, count, &has_new_functions, &err))
+        case_error(run, &err);
+    else if (moved)
+        case_conclude(run, CASE_UPDATED, "%s %s: %s", baseline ? "changed" : "added to", item->stored,
+                      finding);
+    else if (has_new_functions)
+        case_conclude(run, CASE_UPDATED, "stored its functions beside %s: %s", item->stored, finding);
+    else
+        case_conclude(run, CASE_PASS, "%s", finding);
 }
 
 static void judge(struct case_run *run, const char *toolchain, struct instruction_count counted,
@@ -139,28 +150,25 @@ static void judge(struct case_run *run, const char *toolchain, struct instructio
         json_pack("{sI so so sf so}", "instructions", (json_int_t)count, "baseline",
                   baseline ? json_integer((json_int_t)baseline) : json_null(), "drift",
                   json_number_or_null(drift), "max_drift", limit, "toolchain", json_text(toolchain));
-    struct error err;
+    if (fails || (run->blesses && baseline && count != baseline))
+        functions_report(run, toolchain, &counted, baseline);
     if (fails)
         case_conclude(run, CASE_FAIL, "%s (at most %g%% either way)%s", finding, 100 * limit,
                       drift < 0 ? "; --update keeps the gain" : "");
-    else if (!run->blesses || count == baseline)
-        case_conclude(run, CASE_PASS, "%s", finding);
-    else if (make_parent_folders(item->stored, &err) ||
-             baseline_write(item->stored, toolchain, item->name, count, &err))
-        case_error(run, &err);
+    else if (run->blesses)
+        bless(run, toolchain, &counted, baseline, finding);
     else
-        case_conclude(run, CASE_UPDATED, "%s %s: %s", baseline ? "changed" : "added to", item->stored,
-                      finding);
+        case_conclude(run, CASE_PASS, "%s", finding);
 }
 
 static void run_case(struct case_run *run)
 {
     char toolchain[TOOLCHAIN_BYTES], others[2 * TOOLCHAIN_BYTES];
     uint64_t baseline;
-    struct instruction_count count = {0};
     struct error err;
     if (!find_toolchain(run, toolchain))
         return;
+    struct instruction_count count = {.functions = json_object()};
     if (baseline_read(run->item->stored, toolchain, run->item->name, &baseline, others, sizeof others, &err))
         case_error(run, &err);
     else if (!baseline && !run->blesses)
@@ -168,6 +176,7 @@ static void run_case(struct case_run *run)
                                      run->item->stored, others[0] ? ", only for " : "", others));
     else if (count_instructions(run, &count))
         judge(run, toolchain, count, baseline);
+    json_decref(count.functions);
 }
 
 const struct gate gate_instructions = {"instructions", .shares_stored = true, .begin = begin,

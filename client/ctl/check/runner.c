@@ -16,6 +16,7 @@
 
 struct round {
     struct case_run *cases;
+    const struct invocation *invocation;
     bool blessing; /* cases that share a stored file check against it only after one of them has written it */
     pthread_mutex_t shared_outputs;
 };
@@ -31,6 +32,15 @@ static void apply_gate(struct case_run *run)
     else
         run->item->gate->run(run);
     run->report.seconds = clock_monotonic() - run->started;
+}
+
+/* Then its folder stays even if it is empty, so that the command can be pasted. */
+static bool is_in_a_command(const struct case_run *run)
+{
+    for (size_t i = 0; i < run->report.command_count; i++)
+        if (strstr(run->report.commands[i].ran, basename(run->folder)))
+            return true;
+    return false;
 }
 
 static void run_one(void *context, size_t number)
@@ -53,10 +63,11 @@ static void run_one(void *context, size_t number)
     } else {
         progress_done(run->progress, number, &run->report);
     }
+    rerun_describe(round->invocation, run);
     bool worth_keeping = !cut_short && (case_status_is_bad(run->report.status) || run->report.picture);
     if (!worth_keeping)
         remove_tree(run->folder);
-    else if (rmdir(run->folder) != 0 && errno != ENOENT)
+    else if (is_in_a_command(run) || (rmdir(run->folder) != 0 && errno != ENOENT))
         run->report.folder = run->folder;
 }
 
@@ -113,7 +124,7 @@ static void run_cases(const struct suite *suite, const struct run_options *optio
 
     double started = clock_monotonic();
     struct thread_pool *pool = thread_pool_create((unsigned)MIN(options->jobs, suite->count));
-    struct round round = {run->cases, true, PTHREAD_MUTEX_INITIALIZER};
+    struct round round = {run->cases, &options->invocation, true, PTHREAD_MUTEX_INITIALIZER};
     parallel_for(pool, suite->count, run_one, &round);
     round.blessing = false;
     parallel_for(pool, suite->count, run_one, &round);

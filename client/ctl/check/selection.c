@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 
 #include "base/util.h"
+#include "client/ctl/check/gate.h"
+#include "client/ctl/launch/words.h"
 
 typedef bool (*reading)(const char *word, const struct suite_case *item);
 
@@ -45,7 +47,20 @@ static int mark_words(const struct suite *suite, const char *const *words, size_
     return PARITY_OK;
 }
 
-int selection_apply(const struct selection *selection, struct suite *suite, struct error *err)
+static const char *describe(const struct selection *selection, size_t kept, struct suite *suite)
+{
+    struct words words = {0};
+    for (size_t i = 0; i < selection->wanted_count; i++)
+        words_add(&words, &suite->arena, selection->wanted[i]);
+    for (size_t i = 0; i < selection->excluded_count; i++)
+        WORDS_ADD(&words, &suite->arena, "--exclude", selection->excluded[i]);
+    if (selection->gate)
+        WORDS_ADD(&words, &suite->arena, "--gate", selection->gate->name);
+    return arena_format(&suite->arena, "%zu of the suite's %zu cases, chosen by %s", kept, suite->count,
+                        words_quoted(words.items, &suite->arena));
+}
+
+int selection_apply(struct selection *selection, struct suite *suite, struct error *err)
 {
     bool *wanted = arena_allocate(&suite->arena, suite->count * sizeof *wanted);
     bool *excluded = arena_allocate(&suite->arena, suite->count * sizeof *excluded);
@@ -57,6 +72,8 @@ int selection_apply(const struct selection *selection, struct suite *suite, stru
         if ((wanted[i] || !selection->wanted_count) && !excluded[i] &&
             (!selection->gate || suite->cases[i].gate == selection->gate))
             suite->cases[kept++] = suite->cases[i];
+    if (kept < suite->count)
+        selection->description = describe(selection, kept, suite);
     suite->count = kept;
     return kept ? PARITY_OK : error_set(err, PARITY_EINVAL, "the filters leave no case; --list shows them");
 }

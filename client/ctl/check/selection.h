@@ -9,10 +9,11 @@ struct selection {
     const char **excluded;
     size_t wanted_count, excluded_count;
     const struct gate *gate; /* NULL: any */
+    const char *description; /* selection_apply sets it, if it leaves a case out */
 };
 
 /* Takes the other cases out of the suite. A word that matches nothing is an error, and so is an empty rest.
  */
-int selection_apply(const struct selection *selection, struct suite *suite, struct error *err);
+int selection_apply(struct selection *selection, struct suite *suite, struct error *err);
 
 #endif
