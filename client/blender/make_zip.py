@@ -16,7 +16,7 @@ def main() -> None:
     args = parser.parse_args()
     files = {PACKAGE / "libparity.so.0": args.library, ADDON / "LICENSE": CLIENT.parent / "LICENSE"}
     for inside, folder in ((ADDON, CLIENT / "blender" / ADDON), (PACKAGE, CLIENT / "python/parity")):
-        files.update({inside / source.name: source for source in sorted(folder.glob("*.py"))})
+        files.update({inside / source.relative_to(folder): source for source in sorted(folder.rglob("*.py"))})
     with zipfile.ZipFile(args.out, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for name, source in files.items():
             archive.write(source, name)

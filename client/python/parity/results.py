@@ -5,6 +5,7 @@ A number that is not known yet is NaN. What only another method or verdict gives
 
 import enum
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -255,6 +256,10 @@ class Line:
     text: str
 
 
+def explain(verdict: Verdict, summary: str, lines: Iterable[Line]) -> str:
+    return "\n".join([f"{verdict.upper()}  {summary}", *(f"  {line.label:10} {line.text}" for line in lines)])
+
+
 @dataclass(frozen=True)
 class SecondOpinion:
     verdict: Verdict
@@ -329,11 +334,8 @@ class Result(Illustrated):
         return self.verdict is Verdict.PASS
 
     def __str__(self) -> str:
-        rows = [(line.label, line.text) for line in self.lines] + [
-            ("warning", text) for text in self.warnings
-        ]
-        head = f"{self.verdict.upper()}  {self.summary}"
-        return "\n".join([head, *(f"  {label:10} {text}" for label, text in rows)])
+        warnings = [Line("warning", text) for text in self.warnings]
+        return explain(self.verdict, self.summary, [*self.lines, *warnings])
 
     def __repr__(self) -> str:
         return f"<Result {self.verdict}: {self.summary}>"

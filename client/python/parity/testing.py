@@ -9,13 +9,21 @@ import sys
 import uuid
 import warnings
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from ._display import Illustrated, check_map_path
 from ._library import StrPath
 from .client import Client
+from .distribution import (
+    DistributionOptions,
+    DistributionResult,
+    DomainLike,
+    PdfFunction,
+    SampleFunction,
+    check_distribution,
+)
 from .errors import Error, InvalidError, NoJobError
 from .question import Options
 from .results import Result, Verdict
@@ -30,9 +38,9 @@ Operand = Renderer | StrPath  # or a job's name, or a state file
 
 
 class VerdictError(AssertionError):
-    """The verdict was not a pass. `result` has the details."""
+    """The verdict was not a pass. `result` has the details: a Result, or a sampler's DistributionResult."""
 
-    def __init__(self, result: Result, advice: str = "") -> None:
+    def __init__(self, result: Any, advice: str = "") -> None:
         super().__init__(result, advice)
         self.result, self.advice = result, advice
 
@@ -40,10 +48,14 @@ class VerdictError(AssertionError):
         return f"{self.result}\n{self.advice}".rstrip()
 
 
-def assert_pass(result: Result) -> Result:
+def _require_pass(result: Result | DistributionResult) -> None:
     if not result:
         advice = "Undecided is not a pass."
         raise VerdictError(result, advice if result.verdict is Verdict.UNDECIDED else "")
+
+
+def assert_pass(result: Result) -> Result:
+    _require_pass(result)
     if "progressive" in result.warning_codes:
         # Nobody reads the result of a test that passes.
         warnings.warn(result.warnings[result.warning_codes.index("progressive")], stacklevel=2)
@@ -92,6 +104,25 @@ def assert_furnace(
     with _job(client, test, "test") as job:
         feed = _feed(client, [(test, job)], spp, batches, seed, options)
         return _conclude(_judge(feed, lambda: client.furnace(job, expected, **options), options), map)
+
+
+def assert_distribution(
+    sample: SampleFunction,
+    pdf: PdfFunction,
+    domain: DomainLike,
+    *,
+    map: StrPath | None = None,
+    **options: Unpack[DistributionOptions],
+) -> DistributionResult:
+    """Asserts that `sample(u)` draws points with the density `pdf(points)`, by χ² tests. It needs no daemon.
+
+    `map` is where to save a picture of both. The rest is as in parity.distribution.check_distribution.
+    """
+    check_map_path(map)
+    result = check_distribution(sample, pdf, domain, **options)
+    _save_map(result, map)
+    _require_pass(result)
+    return result
 
 
 @contextlib.contextmanager
