@@ -115,7 +115,8 @@ static struct sheet_guide guide_to(const struct drawing *drawing, const struct b
     struct sheet_guide guide = {.focus_x = (int)(focus.x + focus.width / 2),
                                 .focus_y = (int)(focus.y + focus.height / 2),
                                 .count = PANELS};
-    copy_text(guide.view, sizeof guide.view, shading_text(drawing->shading).text);
+    snprintf(guide.view, sizeof guide.view, "%s%s%s", shading_text(drawing->shading).text,
+             result->layer_count ? ", and are of the layer " : "", result->layer_count ? result->layer : "");
     for (size_t i = 0; i < PANELS; i++) {
         struct sheet_panel *panel = &guide.panels[i];
         struct box place = places[i];

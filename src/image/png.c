@@ -94,8 +94,9 @@ int png_encode(const struct canvas *canvas, struct png_options options, uint8_t 
                     options.small ? THOROUGH_COMPRESSION : QUICK_COMPRESSION);
     spng_set_option(encoder, SPNG_FILTER_CHOICE,
                     options.small ? SPNG_FILTER_CHOICE_ALL : SPNG_FILTER_CHOICE_UP);
-    struct spng_text text = {COMMENT_KEYWORD, SPNG_TEXT, options.comment ? strlen(options.comment) : 0,
-                             (char *)options.comment};
+    struct spng_text text = {
+        COMMENT_KEYWORD,         SPNG_ITXT,          options.comment ? strlen(options.comment) : 0,
+        (char *)options.comment, .language_tag = "", .translated_keyword = ""};
     int status = spng_set_ihdr(encoder, &header);
     if (!status && options.comment)
         status = spng_set_text(encoder, &text, 1);

@@ -12,7 +12,7 @@ void png_comment(const uint8_t *bytes, size_t size, char *comment, size_t capaci
 
 struct png_options {
     bool small;          /* at some cost in speed */
-    const char *comment; /* ASCII, with no control character but newlines; may be NULL */
+    const char *comment; /* UTF-8; may be NULL */
 };
 
 /* The caller frees *bytes. */

@@ -8,7 +8,7 @@
 
 #define SHEET_PANELS_MAX 6
 
-/* Its texts are lines of ASCII. */
+/* Each text, here and in the guide, is one line. */
 struct sheet_panel {
     int width, height; /* of the picture that it shows */
     struct box box;    /* where that is in the sheet, at any scale */
@@ -19,7 +19,7 @@ struct sheet_panel {
 
 /* The first two panels, if there are two, show the two sides. */
 struct sheet_guide {
-    char view[192];       /* how values became colours */
+    char view[256];       /* how values became colours */
     int focus_x, focus_y; /* the pixel of the picture to look at first */
     size_t file_bytes;    /* set by sheet_read */
     size_t count;

@@ -111,9 +111,9 @@ def test_a_failure_has_its_commands_as_they_ran_and_those_that_rerun_it(suite):
     ]
     assert commands[0]["line"] == "false {name} {seed}" and commands[1]["seed"] == 1_000_000_007
     assert "PARITY_CASE=live one" in shlex.split(commands[0]["environment"])
-    start = [str(PARITYCTL), "check", str(suite.path)]
-    assert shlex.split(cases["stored"]["rerun"]) == [*start, *"--strict --seed 7 --timeout 30 stored".split()]
-    assert shlex.split(cases["stored"]["accept"]) == [*start, *"--update --timeout 30 stored".split()]
+    start = shlex.join([str(PARITYCTL), "check", str(suite.path)])
+    assert cases["stored"]["rerun"] == f"{start} --strict --seed 7 --timeout 30 stored"
+    assert cases["stored"]["accept"] == f"{start} --update --timeout 30 stored"
     assert cases["live one"]["accept"] is None
     printed = suite.run("--seed", 7, "--timeout", 30, "--strict", expect=1).stdout
     assert (

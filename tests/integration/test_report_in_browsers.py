@@ -105,8 +105,7 @@ def golden_cases(suite, pairs):
         write_exr(suite.folder / f"{name}-golden.exr", expected)
         write_exr(suite.folder / f"{name}.exr", actual)
     return "".join(
-        f"[{name}]\ngate = golden\ntier = exact\ngolden = {name}-golden.exr\ncommand = cp {name}.exr {{output}}\n"
-        for name in pairs
+        f"[{name}]\ngolden = {name}-golden.exr\ncommand = cp {name}.exr {{output}}\n" for name in pairs
     )
 
 
@@ -128,8 +127,8 @@ def few(tmp_path_factory):
         "hidden": changed(np.dstack([flat, np.zeros((128, 192))])),
         "plain": changed(flat),
     }
-    crash = f"[crash]\ngate = golden\ngolden = plain.exr\ncommand = {PROGRESS}; echo bad BVH node; kill -SEGV $$\n"
-    suite.write(golden_cases(suite, pairs) + crash)
+    crash = f"[crash]\ngolden = plain.exr\ncommand = {PROGRESS}; echo bad BVH node; kill -SEGV $$\n"
+    suite.write("[defaults]\ngate = golden\ntier = exact\n" + golden_cases(suite, pairs) + crash)
     return report_of(suite)
 
 
@@ -200,7 +199,8 @@ def test_the_commands_rerun_and_accept_just_their_case_when_pasted(reviewer, tmp
     reviewer.open(path)
     fields = reviewer.browser.execute_script(
         "return [...document.querySelectorAll('section dl')].map((list) => Object.fromEntries("
-        "  [...list.querySelectorAll('dt')].map((term) => [term.textContent, term.nextSibling.firstChild.textContent])))"
+        "  [...list.querySelectorAll('dt')]"
+        "    .map((term) => [term.textContent, term.nextSibling.firstChild.textContent])))"
     )
 
     def paste(line, expect, cwd="/"):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.picture_files import decode, write_exr, write_png
+from support.picture_files import decode, named_channels, write_exr, write_exrs, write_png
 from support.pictures import noisy_frames, write_batches
 from support.product import ctl
 from support.report_pages import page_of
@@ -98,6 +98,20 @@ def test_a_refused_batchs_nan_is_marked_on_the_heat_map(suite, keys):
     suite.write(f"[one]\n{keys}\ncommand = cp bad/* {{output}}")
     first, test, *_ = page_of(suite, expect=1)[1].panels().values()
     assert (test[200:210, 300:310] == NAN_GREEN).all() and not (first == NAN_GREEN).all(axis=2).any()
+
+
+def test_a_heat_maps_layer_is_named_in_the_page(suite):
+    write_exrs(suite.folder / "batches", [named_channels(frame, "光.") for frame in noisy_frames(1, 4, 0.2)])
+    suite.write("[one]\ngate = furnace\nlayer = 光\ncommand = cp batches/* {output}")
+    assert "are of the layer 光." in page_of(suite, expect=1)[1].text()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (700, 3), (2, 3000)])
+def test_a_picture_of_any_shape_is_shown_whole(suite, shape):
+    expected = np.random.default_rng(1).integers(50, 200, (*shape, 3), np.uint8)
+    shown = failed(suite, expected, expected + 20).panels()["Expected"]
+    zoom = shown.shape[0] // shape[0]
+    assert np.array_equal(shown[::zoom, ::zoom], expected)
 
 
 def test_both_pictures_are_shown_when_the_size_changed(suite, tmp_path):

@@ -53,7 +53,7 @@ def firefox(profile, size=(1440, 1000)):
 
 
 def open_in_frame(browser, page, width, height=800):
-    """Enters a frame of that size with the file `page` in it, since no browser's window gets as narrow as a phone."""
+    """Enters a frame that holds the file `page`, since no browser's window gets as narrow as a phone."""
     outer = page.with_name("frame.html")
     outer.write_text(
         f'<body style="margin:0"><iframe src="{page.name}" width={width} height={height} frameborder=0>'
