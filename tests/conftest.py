@@ -4,6 +4,7 @@ import tempfile
 
 import pytest
 from support.browsers import chromium, firefox
+from support.goldens import write_picture
 from support.product import SHARED, Daemon
 from support.release import build_release
 from support.runs import Runs
@@ -80,3 +81,12 @@ def runs(tmp_path):
 def each_browser(request, tmp_path_factory):
     with request.param(tmp_path_factory.mktemp("profile")) as browser:
         yield browser
+
+
+@pytest.fixture
+def pair(tmp_path):
+    """Writes a golden and a picture to judge by it."""
+    return lambda expected, actual: (
+        write_picture(tmp_path / "expected", expected),
+        write_picture(tmp_path / "actual", actual),
+    )

@@ -3,10 +3,9 @@
 #include <errno.h>
 #include <fts.h>
 #include <stdlib.h>
-#include <strings.h>
 
-#include "base/util.h"
 #include "client/ctl/launch/files.h"
+#include "image/input_file.h"
 
 bool is_folder(const char *path)
 {
@@ -16,12 +15,7 @@ bool is_folder(const char *path)
 
 bool has_picture_extension(const char *path)
 {
-    static const char *const extensions[] = {".png", ".tif", ".tiff", ".tx", ".exr", ".pfm"};
-    const char *dot = strrchr(path, '.');
-    for (size_t i = 0; dot && i < COUNT_OF(extensions); i++)
-        if (strcasecmp(dot, extensions[i]) == 0)
-            return true;
-    return false;
+    return format_is_read(format_of_name(path));
 }
 
 const char *path_in(const char *folder, const char *name, struct arena *arena)

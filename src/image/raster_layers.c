@@ -3,8 +3,16 @@
 #include <stdio.h>
 
 #include "image/exr.h"
+#include "image/tiff.h"
 
 #define BITS_THAT_A_HALF_LACKS 0x1fff
+
+static int refuse_rest(const struct name_list *rest, struct error *err)
+{
+    return error_set(err, PARITY_EINVAL,
+                     "not every layer can be judged: it also has %s; name layers with --layer, or none",
+                     name_list_text(rest, PHRASE_BYTES).text);
+}
 
 /* A request for all layers leaves out those that are no means of samples, and says which. They are added by
  * name, and then their alphas. */
@@ -22,16 +30,15 @@ static int read_every_layer(const struct input_file *file, const struct layer_re
     for (struct name_list *rest = left_out; rest < left_out + ROUNDS; rest++) {
         picture_finish(all);
         *all = (struct picture){0};
-        if (exr_read(file, &request, all, err))
-            return err->code;
+        if ((file->format == FORMAT_EXR ? exr_read : tiff_read_floats)(file, &request, all, err))
+            return rest > left_out && err->code == PARITY_EINVAL ? refuse_rest(rest - 1, err) : err->code;
         *rest = all->choice.left_out;
         if (!rest->count)
             return PARITY_OK;
         for (size_t i = 0; i < rest->kept && request.count < COUNT_OF(names); i++)
             names[request.count++] = name_list_at(rest, i);
     }
-    return error_set(err, PARITY_EINVAL, "%s cannot be read with the other layers; name layers with --layer",
-                     name_list_text(&all->choice.left_out, PHRASE_BYTES).text);
+    return refuse_rest(&all->choice.left_out, err);
 }
 
 static bool is_colour_or_grey(const struct layer *layer)
@@ -78,12 +85,15 @@ static void list_every_layer(struct raster_layers *layers)
 static int list_layers(struct raster_layers *layers, const struct input_file *file,
                        const struct layer_request *request, struct error *err)
 {
-    if (file->format != FORMAT_EXR && request->count > 1)
-        return error_set(err, PARITY_EINVAL, "it is %s, and only an EXR has layers", file->description);
+    bool has_layers =
+        file->format == FORMAT_EXR || (file->format == FORMAT_TIFF && !tiff_holds_integers(file));
+    if (!has_layers && request->count > 1)
+        return error_set(err, PARITY_EINVAL, "it is %s, which has one picture and no layers",
+                         file->description);
     if (!(layers->items =
               calloc(request->all ? PARITY_CHANNELS_MAX : MAX(request->count, 1), sizeof *layers->items)))
         return error_no_memory(err);
-    if (request->all && file->format == FORMAT_EXR) {
+    if (request->all && has_layers) {
         if (read_every_layer(file, request, &layers->all, err))
             return err->code;
         list_every_layer(layers);
@@ -101,7 +111,7 @@ int raster_layers_open(struct raster_layers *layers, const char *path, const str
                        struct error *err)
 {
     struct input_file file;
-    *layers = (struct raster_layers){path};
+    *layers = (struct raster_layers){path, request->all};
     int code = input_file_open(&file, path, err);
     if (!code) {
         code = list_layers(layers, &file, request, err);
@@ -152,6 +162,9 @@ int raster_layers_read(const struct raster_layers *layers, size_t index, struct 
     if (layers->all.values)
         return extract(&layers->all, item, raster, err);
     int code = raster_read(layers->path, item->name[0] ? item->name : NULL, raster, err);
+    if (!code && layers->wants_all && raster->metadata.choice.left_out.count &&
+        refuse_rest(&raster->metadata.choice.left_out, err))
+        return error_prefix(err, "%s", layers->path);
     /* What this one leaves out, the next may judge. */
     if (layers->count > 1)
         raster->metadata.choice.left_out = (struct name_list){0};

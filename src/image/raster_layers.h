@@ -12,9 +12,10 @@ struct raster_layer {
 
 struct raster_layers {
     const char *path;
+    bool wants_all;
     size_t count;
     struct raster_layer *items;
-    struct picture all; /* an EXR's layers, if all were asked for: one pass over the file reads them */
+    struct picture all; /* the layers, if all were asked for: one pass over the file reads them */
 };
 
 /* Takes the request's names and `all`, which here means ids and variances too. A layer of other than 1 or 3

@@ -132,7 +132,7 @@ static void print_heading(FILE *out, const struct golden_report *report, const s
         golden_line_add(&line, ": ");
         add_layers(&line, report);
     } else {
-        if (report->by_layers)
+        if (report->layer_count > 1)
             golden_line_add(&line, ", layer %s (the worst of %zu)", leading->name, report->layer_count);
         if (!golden_has_figures(result))
             golden_line_add(&line, ": %s", golden_figures_line(result).text);

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
+from support.goldens import golden
 from support.picture_files import REC_2020, decode, exr_box, random_pixels, write_exr, write_png
 from support.pictures import write_pfm
 from support.product import ROOT, ctl
@@ -14,27 +15,8 @@ PAIRS = json.loads((DATA / "golden.json").read_text())
 TIERS = ["family", "lockdown", "exact"]
 
 
-def golden(*words):
-    done = ctl("golden", "--json", *words, expect=None)
-    result = json.loads(done.stdout)
-    assert done.returncode == {"pass": 0, "fail": 1}[result["verdict"]], done.stderr
-    return result
-
-
 def against_expected(name):
     return DATA / "golden/expected.png", DATA / f"golden/{name}.png"
-
-
-@pytest.fixture
-def pair(tmp_path):
-    """Writes integers as PNG and floats as EXR."""
-
-    def write(name, pixels):
-        if pixels.dtype.kind == "f":
-            return write_exr(tmp_path / f"{name}.exr", pixels)
-        return write_png(tmp_path / f"{name}.png", pixels)
-
-    return lambda expected, actual: (write("expected", expected), write("actual", actual))
 
 
 def textbook_ssim(a, b):
