@@ -57,34 +57,68 @@ static inline void tally_add(struct tally *into, const struct tally *other)
     into->max = (struct pixel_place){MAX(into->max.x, other->max.x), MAX(into->max.y, other->max.y)};
 }
 
-/* Of a row's first `count` pixels, which start at `first` in the picture and at `pad` in the tile. */
-static struct tally tally_row(const struct row_differences *row, int pad, int count, struct pixel_place first)
+/* Floats that are not negative order as their bits do, and only a maximum of integers vectorises. */
+static inline int32_t bits_of(float value)
 {
-    struct tally tally = empty_tally;
-    for (int x = 0, at = pad; x < count; x++, at++) {
-        if (!row->changed[at])
-            continue;
-        float levels = MAX(row->colour_levels[at], row->alpha_levels[at]);
-        tally.max = (struct pixel_place){first.x + x, first.y};
-        if (tally.changed++ == 0)
-            tally.min = tally.max;
-        if (levels > tally.levels) {
-            tally.levels = levels;
-            tally.worst = tally.max;
-        }
-        tally.total_levels += levels;
-        tally.delta_e_squared = MAX(tally.delta_e_squared, row->delta_e_squared[at]);
-        tally.alpha_levels = MAX(tally.alpha_levels, row->alpha_levels[at]);
+    int32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline float float_of(int32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static inline float levels_at(const struct row_differences *row, int at)
+{
+    return MAX(row->colour_levels[at], row->alpha_levels[at]);
+}
+
+/* Adds a row's first `count` pixels, which start at `first` in the picture and at `pad` in the tile. Returns
+ * whether any has changed. */
+static bool tally_row(struct tally *tally, const struct row_differences *row, int pad, int count,
+                      struct pixel_place first)
+{
+    int32_t changed = 0, total = 0, levels = 0, alpha_levels = 0, delta_e_squared = 0;
+    for (int at = pad; at < pad + count; at++) {
+        int32_t is_changed = row->changed[at], kept = -is_changed;
+        changed += is_changed;
+        total += (int32_t)MIN(levels_at(row, at), WHITE_LEVEL);
+        levels = MAX(levels, bits_of(levels_at(row, at)) & kept);
+        alpha_levels = MAX(alpha_levels, bits_of(row->alpha_levels[at]) & kept);
+        delta_e_squared = MAX(delta_e_squared, bits_of(row->delta_e_squared[at]) & kept);
     }
-    return tally;
+    if (!changed)
+        return false;
+    int left = pad, right = pad + count - 1, worst = pad;
+    while (!row->changed[left])
+        left++;
+    while (!row->changed[right])
+        right--;
+    if (float_of(levels) > tally->levels)
+        while (worst < right && (!row->changed[worst] || bits_of(levels_at(row, worst)) != levels))
+            worst++;
+    uint32_t x = first.x - pad;
+    tally_add(tally, &(struct tally){0,
+                                     total,
+                                     float_of(delta_e_squared),
+                                     float_of(levels),
+                                     float_of(alpha_levels),
+                                     changed,
+                                     {x + worst, first.y},
+                                     {x + left, first.y},
+                                     {x + right, first.y}});
+    return true;
 }
 
 static void mark_steps(const struct row_differences *row, int pad, int count, uint8_t *steps)
 {
     for (int x = 0, at = pad; x < count; x++, at++) {
-        float levels = MAX(row->colour_levels[at], row->alpha_levels[at]);
         if (row->changed[at])
-            steps[x] = (uint8_t)MAX(1, MIN(ceilf(levels / LEVELS_PER_STEP), UINT8_MAX));
+            steps[x] = (uint8_t)MAX(1, MIN(ceilf(levels_at(row, at) / LEVELS_PER_STEP), UINT8_MAX));
     }
 }
 
@@ -93,7 +127,7 @@ static bool is_outlier(const struct row_differences *row, int at, const struct p
 {
     const double values[FIRST_ALLOWANCE_MEASURE] = {
         [MEASURE_DELTA_E] = sqrt((double)row->delta_e_squared[at]),
-        [MEASURE_DIFF] = (double)MAX(row->colour_levels[at], row->alpha_levels[at]) / LEVELS_PER_STEP,
+        [MEASURE_DIFF] = (double)levels_at(row, at) / LEVELS_PER_STEP,
         [MEASURE_ALPHA_DIFF] = (double)row->alpha_levels[at] / LEVELS_PER_STEP,
         [MEASURE_CHANGED] = 1,
         [MEASURE_ABS_ERROR] = errors->absolute,
@@ -138,14 +172,12 @@ static struct tally measure_tile(const struct comparison *comparison, struct wor
         struct row_differences row;
         size_t first = (size_t)y * width + left;
         compare_row(&work->expected, &work->actual, y - top + source->pad_top, &row, comparison->vectors);
-        struct tally of_row = tally_row(&row, source->pad_left, count, (struct pixel_place){left, y});
-        if (!of_row.changed)
+        if (!tally_row(&tally, &row, source->pad_left, count, (struct pixel_place){left, y}))
             continue;
         if (comparison->marks.steps)
             mark_steps(&row, source->pad_left, count, comparison->marks.steps + first);
         if (comparison->judges_pixels)
-            judge_pixels(comparison, &row, source->pad_left, count, first, &of_row);
-        tally_add(&tally, &of_row);
+            judge_pixels(comparison, &row, source->pad_left, count, first, &tally);
     }
 
     int columns = MIN(TILE_WIDTH, source->width - (SSIM_WINDOW - 1) - left);

@@ -27,7 +27,7 @@ struct golden_metrics {
     /* With any non-finite pixel nothing below is measured, and all is zero. */
     double ssim, max_delta_e;
     double max_diff, max_alpha_diff;             /* in 8-bit steps; max_diff covers alpha too */
-    double total_diff;                           /* that of every pixel, added up */
+    double total_diff;                           /* of every pixel, each counted up to white */
     uint64_t changed;                            /* pixels */
     struct pixel_place worst;                    /* a changed pixel that differs by max_diff */
     struct pixel_place changed_min, changed_max; /* the corners of the box round them all */
