@@ -62,6 +62,28 @@ static void equalise(struct judged_pair *pair, size_t pixel)
     memcpy(pixel_at(&pair->actual, pixel), pixel_at(expected, pixel), raster_pixel_bytes(expected));
 }
 
+/* Each pixel that is not chosen becomes the golden's nearest chosen one to its left, else to its right, else
+ * the one above. Its own value would still count as a filter's surroundings, and in the choice of FLIP's
+ * exposures. */
+static void fill_gaps(struct judged_pair *pair, size_t frame_width)
+{
+    size_t width = pair->box.width;
+    for (size_t y = 0; y < pair->box.height; y++) {
+        const uint8_t *chosen = pair->chosen + (pair->box.y + y) * frame_width + pair->box.x;
+        const uint8_t *nearest = memchr(chosen, 1, width);
+        for (size_t x = 0; x < width; x++) {
+            if (chosen[x]) {
+                nearest = &chosen[x];
+                continue;
+            }
+            size_t source = nearest ? y * width + (size_t)(nearest - chosen) : (y - 1) * width + x;
+            memcpy(pixel_at(&pair->expected, y * width + x), pixel_at(&pair->expected, source),
+                   raster_pixel_bytes(&pair->expected));
+            equalise(pair, y * width + x);
+        }
+    }
+}
+
 static int check_fit(const struct golden_selection *selection, uint32_t width, uint32_t height,
                      struct error *err)
 {
@@ -115,10 +137,7 @@ int judged_pair_init(struct judged_pair *pair, const struct raster *expected, co
         return PARITY_OK;
     if (check_fit(selection, width, height, err) || choose(pair, selection, err) || copy_box(pair, err))
         return err->code;
-    for (size_t y = 0; y < pair->box.height; y++)
-        for (size_t x = 0; x < pair->box.width; x++)
-            if (!pair->chosen[(pair->box.y + y) * width + pair->box.x + x])
-                equalise(pair, y * pair->box.width + x);
+    fill_gaps(pair, width);
     return PARITY_OK;
 }
 

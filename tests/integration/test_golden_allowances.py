@@ -131,6 +131,17 @@ def test_nothing_outside_a_mask_counts_and_its_last_pixel_does(pair, mask, gate)
     assert result["nonfinite"] == {"expected": None, "actual": {"count": 1, "x": 10, "y": 9}}
 
 
+def test_a_bright_sky_outside_a_mask_changes_no_figure(pair, mask):
+    y, x = np.indices((40, 50))
+    ground = (x > y + 25) | (y > 35)
+    results = [
+        golden(*pair(*(changed(ramp("f4") * gain, ~ground, sky) for gain in (1, 1.5))), "--max-flip", 0.1, "--mask", mask(ground))
+        for sky in (0, 1e5)
+    ]
+    assert results[0] == results[1]
+    assert results[0]["broken"] == ["flip"]
+
+
 def test_what_a_mask_leaves_out_does_not_dilute_ssim_or_flip(pair, mask):
     shape = (200, 200)
     noise = np.random.default_rng(1).integers(-3, 4, (*shape, 3))

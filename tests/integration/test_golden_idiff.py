@@ -17,9 +17,9 @@ IDIFF_PASS, IDIFF_WARNING, IDIFF_FAILURE = 0, 1, 2
 FORMS = dict(re.findall(r"^\| `(-\w+) X` \| `(--[^`]+)`", (ROOT / "docs/golden.md").read_text(), re.M))
 
 
-def random_pair(rng, kind):
+def random_pair(rng, kind, may_have_alpha):
     """Noise of some size in some pixels, and a few wild ones."""
-    shape = (*rng.integers(5, 60, 2), rng.choice([3, 4]))
+    shape = (*rng.integers(5, 60, 2), rng.choice([3, 3 + may_have_alpha]))
     is_float = kind[0] == "f"
     expected = rng.lognormal(-1, 2, shape) * rng.choice([-1, 1, 1], shape) if is_float else rng.random(shape)
     size = rng.choice([0.001, 0.005, 0.02]) * (np.abs(expected) if rng.random() < 0.3 else 1)
@@ -46,9 +46,11 @@ def test_the_verdicts_are_idiff_s(tmp_path):
     for seed in range(PAIRS):
         rng = np.random.default_rng(seed)
         kind, as_tiff = ["u1", "u2", "f2", "f4"][seed % 4], seed // 4 % 2
+        # idiff multiplies a PNG's colours by its alpha, as the manual says.
+        pictures = random_pair(rng, kind, may_have_alpha=as_tiff or kind[0] == "f")
         paths = [
             write_tiff(tmp_path / f"{name}.tif", pixels) if as_tiff else write_picture(tmp_path / name, pixels)
-            for name, pixels in zip("ab", random_pair(rng, kind), strict=True)
+            for name, pixels in zip("ab", pictures, strict=True)
         ]
         flags = random_flags(rng)
         status = run("idiff", "-a", *(word for item in flags.items() for word in item), *paths, expect=None).returncode
