@@ -69,7 +69,7 @@ static int compare(struct invocation *call, struct golden_report *report, struct
 
 static enum exit_status judge_picture(struct invocation *call)
 {
-    struct golden_report report;
+    struct golden_report report = {0};
     if (compare(call, &report, &call->ctl->err))
         return EXIT_ERROR;
     if (call->ctl->json) {

@@ -62,6 +62,7 @@ static void read_side(void *sides, size_t index)
     struct side *side = (struct side *)sides + index;
     struct raster *raster = &side->raster;
     raster_finish(raster);
+    *raster = (struct raster){0};
     side->err.code =
         raster_layers_read(&side->layers, raster_layers_find(&side->layers, side->layer), raster, &side->err);
     /* Decoding could round two values into one, which the exact tier must tell apart. */

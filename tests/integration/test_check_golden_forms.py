@@ -155,7 +155,9 @@ def test_masks_allowances_and_layers_are_keys(suite):
     assert "masks/a.png" in suite.case(expect=2)["summary"]
 
 
-@pytest.mark.parametrize(("other", "status"), [("", 0), ("[b]\ngate = furnace\ncommand = true\nskip = yes", 1)])
+@pytest.mark.parametrize(
+    ("other", "status"), [("", 0), ("[b]\ngate = furnace\ncommand = true\nskip = yes", 1)]
+)
 def test_a_default_region_beside_other_gates_is_theirs_as_in_the_release(suite, other, status):
     write_case(suite, "ref/a.pfm", "[defaults]", "region = 0,1,4,4", other)
     suite.picture("ref/a.pfm")

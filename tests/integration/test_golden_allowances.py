@@ -102,7 +102,9 @@ def test_against_a_float_an_integer_s_error_is_in_linear_light(pair):
     paths = pair(np.full((4, 4, 3), 188, "u1"), np.full((4, 4, 3), 0.5, "f4"))
     linear = ((188 / 255 + 0.055) / 1.055) ** 2.4
     for region in ([], ["--region", "1,1,2,2"]):
-        assert golden(*paths, "--max-abs-error", 1, *region)["max_abs_error"] == pytest.approx(linear - 0.5, 1e-4)
+        assert golden(*paths, "--max-abs-error", 1, *region)["max_abs_error"] == pytest.approx(
+            linear - 0.5, 1e-4
+        )
 
 
 @pytest.mark.parametrize("kinds", [("u1", "u1"), ("u1", "u2"), ("f4", "f4"), ("u1", "f4")], ids="-".join)
@@ -135,7 +137,13 @@ def test_a_bright_sky_outside_a_mask_changes_no_figure(pair, mask):
     y, x = np.indices((40, 50))
     ground = (x > y + 25) | (y > 35)
     results = [
-        golden(*pair(*(changed(ramp("f4") * gain, ~ground, sky) for gain in (1, 1.5))), "--max-flip", 0.1, "--mask", mask(ground))
+        golden(
+            *pair(*(changed(ramp("f4") * gain, ~ground, sky) for gain in (1, 1.5))),
+            "--max-flip",
+            0.1,
+            "--mask",
+            mask(ground),
+        )
         for sky in (0, 1e5)
     ]
     assert results[0] == results[1]
@@ -148,7 +156,9 @@ def test_what_a_mask_leaves_out_does_not_dilute_ssim_or_flip(pair, mask):
     paths = pair(np.full((*shape, 3), 100, "u1"), (103 + noise).astype("u1"))
     corners = np.zeros(shape, bool)
     corners[:60, :60] = corners[-60:, -60:] = True
-    whole, part = (golden(*paths, "--max-flip", 1, *flags) for flags in ([], ["--mask", mask(corners, shape)]))
+    whole, part = (
+        golden(*paths, "--max-flip", 1, *flags) for flags in ([], ["--mask", mask(corners, shape)])
+    )
     assert 1 - part["ssim"] == pytest.approx(1 - whole["ssim"], rel=0.2)
     assert part["flip"]["mean"] == pytest.approx(whole["flip"]["mean"], rel=0.1)
 

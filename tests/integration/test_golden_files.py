@@ -117,7 +117,9 @@ def passes_of(prefix="View."):
 PLAIN = named_channels(ramp("f4", 4)) | {"Z": ramp("f4")[..., 0], "id": ramp("f4")[..., 1]}
 
 
-@pytest.mark.parametrize("channels", [passes_of(), PLAIN, PLAIN | passes_of("")], ids=["view", "plain", "both"])
+@pytest.mark.parametrize(
+    "channels", [passes_of(), PLAIN, PLAIN | passes_of("")], ids=["view", "plain", "both"]
+)
 def test_all_layers_sees_a_change_in_any_channel(tmp_path, channels):
     expected = write_exr(tmp_path / "a.exr", channels)
     assert not golden(expected, expected, "--all-layers")["notes"]
@@ -133,7 +135,10 @@ def test_all_layers_sees_a_change_in_any_channel(tmp_path, channels):
 
 def test_named_layers_are_all_judged_and_the_worst_is_shown(tmp_path):
     channels = passes_of()
-    edits = {"View.Normal.Y": channels["View.Normal.Y"] + 0.3, "View.Combined.R": channels["View.Combined.R"] + 0.02}
+    edits = {
+        "View.Normal.Y": channels["View.Normal.Y"] + 0.3,
+        "View.Combined.R": channels["View.Combined.R"] + 0.02,
+    }
     paths = write_exr(tmp_path / "a.exr", channels), write_exr(tmp_path / "b.exr", channels | edits)
     assert passes(*paths, "--layer", "Depth", "--layer", "IndexOB")
     named = ["--layer", "Combined", "--layer", "Normal", "--layer", "Depth"]
@@ -157,7 +162,9 @@ def test_a_layer_that_only_one_file_has_fails(tmp_path):
 
 def test_only_a_depth_may_be_infinite_and_only_where_both_are(tmp_path):
     def endless(stem, name, rows):
-        return write_exr(tmp_path / f"{stem}.exr", passes_of() | {name: changed(passes_of()[name], np.s_[:rows], np.inf)})
+        return write_exr(
+            tmp_path / f"{stem}.exr", passes_of() | {name: changed(passes_of()[name], np.s_[:rows], np.inf)}
+        )
 
     assert passes(endless("a", "View.Depth.Z", 3), endless("b", "View.Depth.Z", 3), "--all-layers")
     assert not passes(endless("a", "View.Depth.Z", 3), endless("b", "View.Depth.Z", 4), "--all-layers")
@@ -169,6 +176,9 @@ def test_all_layers_of_other_formats(put, tmp_path):
     assert passes(put("a", ramp()), write_tiff(tmp_path / "a.tif", ramp()), "--all-layers")
     assert not passes("a.png", put("b", WILD), "--all-layers")
     bands = np.dstack([ramp("f4", 4), ramp("f4", 2)])
-    paths = write_tiff(tmp_path / "a.tif", bands), write_tiff(tmp_path / "b.tif", changed(bands, (0, 0, 5), 9))
+    paths = (
+        write_tiff(tmp_path / "a.tif", bands),
+        write_tiff(tmp_path / "b.tif", changed(bands, (0, 0, 5), 9)),
+    )
     assert passes(*paths)
     assert golden(*paths, "--all-layers")["summary"].startswith("layer channel5: ")

@@ -10,7 +10,10 @@ from support.goldens import passes, write_picture
 from support.product import ROOT, run
 from support.tiff_files import write_tiff
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("idiff"), reason="needs idiff, from openimageio-tools")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("idiff"), reason="needs idiff, from openimageio-tools"),
+]
 
 PAIRS = int(os.environ.get("PARITY_IDIFF_PAIRS", "40"))
 IDIFF_PASS, IDIFF_WARNING, IDIFF_FAILURE = 0, 1, 2
@@ -23,7 +26,9 @@ def random_pair(rng, kind, may_have_alpha):
     is_float = kind[0] == "f"
     expected = rng.lognormal(-1, 2, shape) * rng.choice([-1, 1, 1], shape) if is_float else rng.random(shape)
     size = rng.choice([0.001, 0.005, 0.02]) * (np.abs(expected) if rng.random() < 0.3 else 1)
-    actual = expected + size * rng.uniform(-1, 1, shape) * (rng.random((*shape[:2], 1)) < rng.choice([0.003, 0.03, 1]))
+    actual = expected + size * rng.uniform(-1, 1, shape) * (
+        rng.random((*shape[:2], 1)) < rng.choice([0.003, 0.03, 1])
+    )
     for _ in range(rng.choice([0, 0, 1, 4])):
         actual[tuple(rng.integers(shape))] += rng.choice([0.01, 0.3])
     scale = 1 if is_float else np.iinfo(kind).max
@@ -49,13 +54,19 @@ def test_the_verdicts_are_idiff_s(tmp_path):
         # idiff multiplies a PNG's colours by its alpha, as the manual says.
         pictures = random_pair(rng, kind, may_have_alpha=as_tiff or kind[0] == "f")
         paths = [
-            write_tiff(tmp_path / f"{name}.tif", pixels) if as_tiff else write_picture(tmp_path / name, pixels)
+            write_tiff(tmp_path / f"{name}.tif", pixels)
+            if as_tiff
+            else write_picture(tmp_path / name, pixels)
             for name, pixels in zip("ab", pictures, strict=True)
         ]
         flags = random_flags(rng)
-        status = run("idiff", "-a", *(word for item in flags.items() for word in item), *paths, expect=None).returncode
+        status = run(
+            "idiff", "-a", *(word for item in flags.items() for word in item), *paths, expect=None
+        ).returncode
         assert status in (IDIFF_PASS, IDIFF_WARNING, IDIFF_FAILURE)
-        ours = [word for flag, value in flags.items() for word in FORMS[flag].replace("X", str(value)).split()]
+        ours = [
+            word for flag, value in flags.items() for word in FORMS[flag].replace("X", str(value)).split()
+        ]
         verdicts.append(passes(*paths, "--all-layers", *ours))
         assert verdicts[-1] == (status != IDIFF_FAILURE), (seed, flags)
     assert PAIRS / 4 < sum(verdicts) < PAIRS * 3 / 4

@@ -27,7 +27,9 @@ def write_picture(stem, pixels):
     """Integers as PNG, and floats as EXR of their own width."""
     stem.parent.mkdir(parents=True, exist_ok=True)
     if pixels.dtype.kind == "f":
-        return write_exr(stem.with_name(f"{stem.name}.exr"), pixels, kind="<f2" if pixels.itemsize == 2 else "<f4")
+        return write_exr(
+            stem.with_name(f"{stem.name}.exr"), pixels, kind="<f2" if pixels.itemsize == 2 else "<f4"
+        )
     return write_png(stem.with_name(f"{stem.name}.png"), pixels)
 
 
