@@ -88,13 +88,15 @@ function addCopyButton(command) {
 const PAN_PIXELS = 64;
 const MOST_ZOOM = 128;
 const focusOf = (panels) => numbers(panels.dataset.focus).map((at) => at + 0.5);
+const sizeOf = (figure) => numbers(figure.dataset.size);
+const extentOf = (panels) =>
+  [0, 1].map((axis) => Math.max(...all("figure", panels).map((figure) => sizeOf(figure)[axis])));
 
 class Viewer {
   constructor(panels, index, [x, y]) {
     this.figures = all("figure", panels);
     this.focus = focusOf(panels);
-    const sizes = this.figures.map((figure) => numbers(figure.dataset.size));
-    [this.width, this.height] = [0, 1].map((axis) => Math.max(...sizes.map((size) => size[axis])));
+    [this.width, this.height] = extentOf(panels);
     Object.assign(this, { index, x, y, wiping: false });
     this.build(panels.closest("details").querySelector("b").textContent, panels.nextElementSibling.textContent);
     this.zoom = clamp(2 ** Math.ceil(Math.log2(2 * this.fittingZoom())), 4, MOST_ZOOM);
@@ -281,6 +283,8 @@ function setUpPanels(panels) {
   all("figure", panels).forEach((figure, index) => {
     const image = figure.querySelector(".whole");
     Object.assign(image, { role: "button", title: "Enlarge" });
+    // Pictures of two sizes get one scale.
+    image.style.width = `${(100 * sizeOf(figure)[0]) / extentOf(panels)[0]}%`;
     image.onclick = (event) => new Viewer(panels, index, placeClicked(event));
     image.onkeydown = (event) => {
       if (event.key !== "Enter" && event.key !== " ") return;
