@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "report/escape.h"
+
 bool log_next_line(const char **log, const char *end, struct log_line *line)
 {
     if (*log >= end)
@@ -22,4 +24,13 @@ const char *log_tail(const char *log)
     for (int lines = LOG_LINES_IN_VIEW; start > log && !(start[-1] == '\n' && *start && --lines == 0);)
         start--;
     return start;
+}
+
+void log_print(FILE *out, const char *indent, const char *text)
+{
+    const char *end = text + strlen(text);
+    for (struct log_line line; log_next_line(&text, end, &line); putc('\n', out)) {
+        fputs(indent, out);
+        print_plain(out, line.text, line.length);
+    }
 }

@@ -3,7 +3,7 @@
 #define PARITY_REPORT_COMMAND_LOG_H
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdio.h>
 
 /* Of a log's end, which is where a command says why it failed. */
 #define LOG_LINES_IN_VIEW 20
@@ -18,5 +18,7 @@ struct log_line {
 bool log_next_line(const char **log, const char *end, struct log_line *line);
 /* Where its last LOG_LINES_IN_VIEW lines begin. */
 const char *log_tail(const char *log);
+/* Each line after the indent, without what would steer a terminal. */
+void log_print(FILE *out, const char *indent, const char *text);
 
 #endif

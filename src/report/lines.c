@@ -62,14 +62,22 @@ static void say_rect(struct sentence out, const parity_rect *rect)
     say(out, "the %ux%u at (%u, %u)", rect->width, rect->height, rect->x, rect->y);
 }
 
+/* A batch that records no count weighs one sample, whatever it holds. */
+static const char *unit_of(uint64_t samples, uint64_t batches)
+{
+    return samples != batches ? " spp" : batches == 1 ? " batch" : " batches";
+}
+
 static void say_samples(struct sentence out, const parity_result *result)
 {
+    const char *unit = unit_of(result->test_samples, result->test_batches),
+               *ref_unit = unit_of(result->ref_samples, result->ref_batches);
     if (result->test_noise == PARITY_NOISE_NONE || !result->test_samples)
         return;
-    say(out, ", from %" PRIu64 " spp", result->test_samples);
+    say(out, ", from %" PRIu64 "%s", result->test_samples, unit);
     if (result->ref_samples && result->ref_noise != PARITY_NOISE_NONE &&
         result->ref_noise != PARITY_NOISE_PER_SAMPLE)
-        say(out, " against %" PRIu64, result->ref_samples);
+        say(out, " against %" PRIu64 "%s", result->ref_samples, strcmp(ref_unit, unit) != 0 ? ref_unit : "");
 }
 
 static bool noise_changed(const parity_result *result)

@@ -112,15 +112,6 @@ void case_print_line(FILE *out, const struct case_report *item, int name_width)
     }
 }
 
-static void print_indented(FILE *out, const char *indent, const char *text)
-{
-    const char *end = text + strlen(text);
-    for (struct log_line line; log_next_line(&text, end, &line); putc('\n', out)) {
-        fputs(indent, out);
-        print_plain(out, line.text, line.length);
-    }
-}
-
 static void print_field(FILE *out, const char *label, const char *value)
 {
     if (!value)
@@ -136,11 +127,11 @@ static void print_failure(FILE *out, const struct suite_report *report, const st
     print_status(out, item->status, 0);
     print_plain(out, item->name, strlen(item->name));
     putc('\n', out);
-    print_indented(out, "    ", item->details ? item->details : item->summary);
+    log_print(out, "    ", item->details ? item->details : item->summary);
     print_field(out, "scene", item->scene);
     for (size_t i = 0; i < item->command_count; i++) {
         print_field(out, item->commands[i].label, item->commands[i].ran);
-        print_indented(out, "    | ", log_tail(item->commands[i].output));
+        log_print(out, "    | ", log_tail(item->commands[i].output));
         print_field(out, "seed", item->commands[i].seed);
     }
     print_field(out, "ran in", item->command_count ? report->folder : NULL);
@@ -170,7 +161,7 @@ void suite_print_ending(FILE *out, const struct suite_report *report)
     putc('\n', out);
     if (report->filter) {
         fputs("This run was filtered: ", out);
-        print_indented(out, "", report->filter);
+        log_print(out, "", report->filter);
     }
     print_status(out, suite_status(report), 0);
     fprintf(out, "%zu case%s in %.1f s", report->count, report->count == 1 ? "" : "s", report->seconds);

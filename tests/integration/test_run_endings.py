@@ -43,7 +43,7 @@ def test_a_bad_batch_is_an_error_with_its_seed_and_the_end_of_its_output(runs, t
     done = runs.text(*ENDLESS, "--command", command, "--jobs", 3, "--json", *limit, expect=2)
     error, ((seed,),) = json.loads(done.stdout), runs.numbers("seed")
     assert words in error["message"] and (error["batch"], error["seed"]) == (2, seed)
-    assert f"seed {seed}" in done.stderr and "50000\nlast words" in done.stderr
+    assert f"seed {seed}" in done.stderr and "50000\n  | last words" in done.stderr
     assert len(done.stderr.splitlines()) < 40
 
 

@@ -188,7 +188,6 @@ static enum exit_status run_command(struct ctl *ctl)
                                  &run.sides,
                                  .ref.model.key = "reference's command",
                                  .test.model.key = "command",
-
                                  .show = show,
                                  .context = &run};
     /* Known before parsing, so that a usage error does not condemn a commit. */
@@ -207,8 +206,10 @@ static enum exit_status run_command(struct ctl *ctl)
 
 const struct command command_run = {
     "run",
-    "--command CMD --ref-command CMD [OPTION]...\n--command CMD --ref REF [OPTION]...\n--command CMD "
-    "--expected X|FILE [OPTION]...\n--ref-command CMD --ref-keep FILE --max-batches N",
+    "--command CMD --ref-command CMD [OPTION]...\n"
+    "--command CMD --ref REF [OPTION]...\n"
+    "--command CMD --expected X|FILE [OPTION]...\n"
+    "--ref-command CMD --ref-keep FILE --max-batches N",
     "render with an unmodified renderer, until there is a verdict",
     "Runs each command through the shell, once for each batch. It must render with the seed {seed}, and\n"
     "write one linear picture to the file {output}. {batch} counts from 0. No daemon is needed.\n\n"

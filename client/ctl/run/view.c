@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "report/command_log.h"
 #include "report/notes.h"
 #include "report/result.h"
 
 #define REDRAW_SECONDS 0.1
 #define LOG_SECONDS 30.0
-#define OUTPUT_LINES 20
 
 static const char *const ending_names[] = {[ENDING_VERDICT] = "verdict",
                                            [ENDING_BATCHES] = "batches",
@@ -133,11 +133,9 @@ void run_view_culprit(struct ctl *ctl, struct rounds *rounds)
     const char *command = launch_as_typed(&batch->launch, &batch->arena);
     progress_clear();
     fprintf(stderr, "parityctl: %s\nTo run it again:\n  %s\n", ctl->err.message, command);
-    const char *tail = printed + strlen(printed);
-    for (int lines = 0; tail > printed && (tail[-1] != '\n' || lines++ < OUTPUT_LINES);)
-        tail--;
     if (printed[0])
-        fprintf(stderr, "The end of its output:\n%s\n", tail);
+        fputs("The end of its output:\n", stderr);
+    log_print(stderr, "  | ", log_tail(printed));
     if (ctl->json)
         json_print(json_pack("{sssosIsIsoso}", "error", error_name(ctl->err.code), "message",
                              json_text(ctl->err.message), "batch", (json_int_t)batch->number, "seed",
