@@ -40,13 +40,17 @@ int spawn_program(pid_t *child, char *const *argv, char *const *environment, str
 /* Returns 0 or an errno. The process owns this side's ends even after a failure. */
 static int start_keeper(struct process *process, char *const *words, char *const *environment)
 {
+    /* Opened first, because under valgrind that path itself would run valgrind. */
+    int self = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+    char program[32];
+    snprintf(program, sizeof program, "/proc/self/fd/%d", self);
     int output[2] = {-1, -1}, control[2] = {-1, -1};
     bool connected =
         pipe2(output, O_CLOEXEC) == 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) == 0;
-    struct spawning how = {output[1], output[1], .detached = true, .input = control[1],
-                           .program = "/proc/self/exe"};
+    struct spawning how = {output[1], output[1], .detached = true, .input = control[1], .program = program};
     *process = (struct process){.pipe = output[0], .control = control[0]};
     int failure = connected ? spawn_program(&process->keeper, words, environment, how) : errno;
+    close(self);
     close(output[1]);
     close(control[1]);
     return failure;
