@@ -49,16 +49,14 @@ static void say_no_folds(struct sentence out, const char *name, double pushes, d
             name, FOLDS);
 }
 
-static void say_seed_blind(struct sentence out, const char *name, const char *other, const double *figures)
+static void say_seed_blind(struct sentence out, const char *name, const double *figures)
 {
     bool edge = figures[0] == FROZEN_EDGE;
     say(out,
-        "%s may ignore its seed in part, so that its batches share one error: %s, as at (%.0f, %.0f), "
-        "%s in it, but do in %s; make the seed change %s",
-        name, edge ? "pixels on edges" : "colours", figures[1], figures[2],
-        edge ? "hardly vary" : "do not vary", other,
-        edge ? "the positions in a pixel, or try another sampler"
-             : "the wavelengths, and every other random number");
+        "%s may ignore its seed in part, so that its batches share one error: %s, as at (%.0f, %.0f), vary "
+        "only on the other side; make the seed change %s",
+        name, edge ? "pixels on edges" : "some colours", figures[1], figures[2],
+        edge ? "the positions in a pixel, or try another sampler" : "the wavelengths too");
 }
 
 static void say_unused(struct sentence out, const parity_question *question)
@@ -176,7 +174,7 @@ const char *say_warning(struct sentence out, const struct answer_parts *answer, 
                     "declares the largest possible sample");
         return "fireflies";
     case CAVEAT_SEED_BLIND:
-        say_seed_blind(out, name, other, figures);
+        say_seed_blind(out, name, figures);
         return "seed_blind";
     case CAVEAT_SHARED_FRAMES:
         say(out, "%s and %s hold identical frames, so they are not independent; use other seeds, or --paired",

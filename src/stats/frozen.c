@@ -2,8 +2,9 @@
 
 #include "stats/diagnosis.h"
 
-#define SAMPLED 256      /* blocks, and as many again among those whose noise is lopsided */
-#define LOPSIDED 4       /* a ratio of a block's variances */
+#define SAMPLED 192      /* blocks of each class */
+#define LOUD 16          /* times the average block's variance */
+#define LOPSIDED 4       /* the ratio of the sides' variances in a block */
 #define QUIET 100        /* and of a frozen pixel's, after many pushes */
 #define FEW_DOF 5        /* below this, a pixel's variance is often small by chance */
 #define LEAST_NOISE 1e-3 /* of one push of the other side, over its mean */
@@ -12,6 +13,14 @@
 #define CHANCE_SHARE 5e-4 /* of the pixels read, that may seem frozen by chance */
 #define SURELY 4          /* standard errors */
 #define LARGEST_T 3       /* that one pixel adds to the evidence */
+
+/* A lamp is a small part of a picture, so the blocks that may be its own are sampled apart. */
+enum block_class {
+    BLOCK_LOUD,
+    BLOCK_LOPSIDED,
+    BLOCK_PLAIN,
+    BLOCK_CLASSES,
+};
 
 /* The side that may be frozen, and the other. */
 struct suspicion {
@@ -125,24 +134,46 @@ static bool means_differ(const struct evidence *evidence)
     return differ;
 }
 
+static enum block_class class_of(const struct suspicion *suspicion, size_t block)
+{
+    const struct grid *grid = &suspicion->noisy->job->grid;
+    const double *quiet = suspicion->quiet->increments.total, *noisy = suspicion->noisy->increments.total;
+    if (noisy[block] * (double)grid->blocks > LOUD * noisy[grid->cells - 1])
+        return BLOCK_LOUD;
+    return quiet[block] * suspicion->least_ratio * LOPSIDED < noisy[block] * QUIET ? BLOCK_LOPSIDED
+                                                                                   : BLOCK_PLAIN;
+}
+
+/* Returns how many pixels it read, at most. */
+static double search_sample(const struct suspicion *suspicion, const struct selection *selection,
+                            struct evidence found[FROZEN_KINDS])
+{
+    const struct level *blocks = suspicion->noisy->job->grid.levels;
+    const parity_rect *region = &selection->region;
+    uint32_t left = region->x / BLOCK_SIDE,
+             right = (uint32_t)divide_up(region->x + region->width, BLOCK_SIDE), top = region->y / BLOCK_SIDE,
+             bottom = (uint32_t)divide_up(region->y + region->height, BLOCK_SIDE);
+    size_t counts[BLOCK_CLASSES] = {0}, credits[BLOCK_CLASSES] = {0}, read = 0;
+    for (uint32_t y = top; y < bottom; y++)
+        for (uint32_t x = left; x < right; x++)
+            counts[class_of(suspicion, cell_at(blocks, x, y))]++;
+    for (uint32_t y = top; y < bottom; y++) {
+        for (uint32_t x = left; x < right; x++) {
+            enum block_class class = class_of(suspicion, cell_at(blocks, x, y));
+            if ((credits[class] += SAMPLED) < counts[class])
+                continue;
+            credits[class] -= counts[class];
+            search_block(suspicion, selection, cell_at(blocks, x, y), found);
+            read++;
+        }
+    }
+    return (double)MIN(read * BLOCK_SIDE * BLOCK_SIDE, selection->pixels);
+}
+
 static void search_side(const struct hearing *hearing, enum side side, struct suspicion suspicion)
 {
-    const struct grid *grid = &hearing->test->job->grid;
-    const double *quiet = suspicion.quiet->increments.total, *noisy = suspicion.noisy->increments.total;
     struct evidence found[FROZEN_KINDS] = {0};
-    size_t stride = stride_for(SAMPLED, hearing->selection, grid->levels), sampled = 0, lopsided = 0;
-    double least_ratio = suspicion.least_ratio * LOPSIDED / QUIET;
-    for (size_t block = 0; block < grid->blocks; block++) {
-        if (block == sampled * stride)
-            sampled++;
-        else if (lopsided < SAMPLED && quiet[block] * least_ratio < noisy[block])
-            lopsided++;
-        else
-            continue;
-        search_block(&suspicion, hearing->selection, block, found);
-    }
-    double read =
-        MIN((double)((sampled + lopsided) * BLOCK_SIDE * BLOCK_SIDE), (double)hearing->selection->pixels);
+    double read = search_sample(&suspicion, hearing->selection, found);
     for (enum frozen_kind kind = 0; kind < FROZEN_KINDS; kind++) {
         if (found[kind].pixels >= LEAST_PIXELS + CHANCE_SHARE * read && means_differ(&found[kind])) {
             warn(hearing, (struct warning){CAVEAT_SEED_BLIND, side, {kind, found[kind].x, found[kind].y}});

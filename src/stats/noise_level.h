@@ -4,8 +4,8 @@
 
 #include "stats/hearing.h"
 
-#define LEVEL_Z                                                                                              \
-    2.1 /* of bounds that hold 95 times in 100: more than a normal's, since variances are skewed */
+/* Of bounds that hold about 95 times in 100. It is above a normal's, since variances are skewed. */
+#define LEVEL_Z 2.25
 
 struct noise_level {
     double variance; /* of the job's mean. NaN if it is unknown, or no more than rounding */

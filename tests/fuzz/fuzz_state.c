@@ -55,6 +55,7 @@ static void push_black(struct accumulator *accumulator, int64_t pair_index)
                         .layers = accumulator->layers,
                         .kind = accumulator->kind,
                         .samples = 2,
+                        .seconds = 0.5,
                         .pair_index = pair_index,
                         .verify_resend = pair_index % 2 == 0,
                         .values = black,

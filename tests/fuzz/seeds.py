@@ -8,7 +8,7 @@ from pathlib import Path
 import msgpack
 import numpy as np
 from support import tiff_files as tiff
-from support.state_file import COMMITTED, from_sections, sections_of, with_section
+from support.state_file import COMMITTED, from_sections, level_shapes, read, sections_of, with_section
 
 # As in fuzz_protocol.c.
 SECOND_CLIENT, UNFRAMED, WITH_MEMFD, HURRIED, THEN_HANG_UP = 1, 2, 4, 8, 32
@@ -73,6 +73,16 @@ def state_files():
     yield with_section(with_section(layers, "pair indices", None), "pair groups", None)
     folds = (COMMITTED / "v2-folds.parity").read_bytes()
     yield with_section(with_section(folds, "pair indices", None), "pair groups", None)
+    stored = read(COMMITTED / "v2-folds.parity")
+    planes = sum(-(-channels // 3) for channels in stored.layers.values())
+    cells = planes * sum(rows * columns for _, rows, columns in level_shapes(stored.width, stored.height))
+    timed = sections_of(folds)
+    for before, name, content in [
+        ("root totals", "effort", struct.pack("<QQdd", stored.pushes, stored.pushes, 3, 0.01)),
+        ("arrivals", "scatter", struct.pack(f"<Q{cells}d", stored.pushes - 2, *range(cells))),
+    ]:
+        timed.insert([section[0] for section in timed].index(before) + 1, (name, True, content))
+    yield from_sections(timed)
     for origin in (1, 2, 3):
         yield with_section(picture, "noise", struct.pack("<IIdd", origin, origin == 1, 7, 8))
     sections = sections_of(with_section(picture, "noise", None))
@@ -84,7 +94,11 @@ def state_files():
 
 def protocol_scripts():
     yield from layered_scripts()
-    fill = [push(job, seq, HURRIED, pair_index=seq, samples=4) for job in "ab" for seq in (1, 2, 3)]
+    fill = [
+        push(job, seq, HURRIED, pair_index=seq, samples=4, seconds=seq / 2)
+        for job in "ab"
+        for seq in (1, 2, 3)
+    ]
     sequential = {
         "method": "sequential",
         "test": "a",

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import parity
 from numpy.typing import NDArray
 
-import parity
-
 from . import capture, passes, settings
+
+Pixels = NDArray[np.float32]
 
 SEED_COUNT = 2**31  # Cycles takes 0 to this, less one
 SEED_STEP = 0x61C88647  # odd, so that a run never repeats a seed
@@ -129,7 +130,7 @@ class Session:
         pair_index, layered = index if plan.paired else None, bool(plan.layers or plan.all_layers)
         with settings.set_for_batch(self.scene, seed, plan.spp, plan.unbiased, plan.as_shipped, layered):
             start = time.process_time()
-            frame, names = self._render_passes() if layered else (capture.render_frame(self.scene), None)
+            frame, names = self._render(layered)
             # A GPU's work is not in the process's time.
             seconds = time.process_time() - start if self.scene.cycles.device == "CPU" else None
             self._client.push(
@@ -143,7 +144,10 @@ class Session:
             if self.done:
                 raise
 
-    def _render_passes(self) -> tuple[dict[str, NDArray[np.float32]], dict[str, Sequence[str]]]:
+    def _render(self, layered: bool) -> tuple[Pixels | dict[str, Pixels], dict[str, Sequence[str]] | None]:
+        """The frame, and its layers' channel names."""
+        if not layered:
+            return capture.render_frame(self.scene), None
         plan, rendered = self.plan, capture.render_passes(self.scene)
         chosen = passes.choose(list(rendered), plan.layers, plan.all_layers)
         left_out = [name for name in rendered if name not in chosen]
