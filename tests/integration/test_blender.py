@@ -37,6 +37,7 @@ def test_a_live_render_agrees_with_the_exr_files_and_not_with_a_brighter_light(d
         512,
         0,
     ]
+    assert status["timed"] == 32 and status["seconds"] > 0
     for method in ("block", "sequential"):
         daemon.ctl("compare", shared / "data/cycles/cornell/baseline", "live", "--method", method)
         daemon.ctl("compare", shared / "data/cycles/cornell/light_1pct", "live", "--method", method, expect=1)
