@@ -192,8 +192,8 @@ int item_read(struct item *item, struct reading *reading, size_t number, const c
     return PARITY_OK;
 }
 
-int item_accumulate(struct item *item, const char *source, struct accumulator **accumulator,
-                    struct error *err)
+int item_accumulate(struct item *item, const char *source, struct thread_pool *pool,
+                    struct accumulator **accumulator, struct error *err)
 {
     struct push *push = &item->push;
     struct push_outcome outcome;
@@ -202,7 +202,7 @@ int item_accumulate(struct item *item, const char *source, struct accumulator **
     if (!*accumulator &&
         accumulator_create(push->width, push->height, push->kind, push->layers, accumulator, err))
         return err->code;
-    accumulator_push(*accumulator, push, 1, NULL, &outcome);
+    accumulator_push(*accumulator, push, 1, pool, &outcome);
     return outcome.err.code ? error_set(err, outcome.err.code, "%s: %s", item->path, outcome.err.message)
                             : PARITY_OK;
 }

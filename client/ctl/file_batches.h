@@ -37,8 +37,8 @@ void reading_finish(struct reading *reading, bool failed);
  * one. The caller finishes the item even after a failure. */
 int item_read(struct item *item, struct reading *reading, size_t number, const char *verb, struct error *err);
 /* Makes the accumulator if it is NULL. After PARITY_ENONFINITE it has counted the item as refused. */
-int item_accumulate(struct item *item, const char *source, struct accumulator **accumulator,
-                    struct error *err);
+int item_accumulate(struct item *item, const char *source, struct thread_pool *pool,
+                    struct accumulator **accumulator, struct error *err);
 void item_finish(struct item *item);
 
 #endif

@@ -129,9 +129,9 @@ int push_files(parity_client *client, const char *job, const struct file_set *se
 }
 
 static int accumulate_item(struct accumulator **accumulator, struct item *item, const char *source,
-                           struct error *err)
+                           struct thread_pool *pool, struct error *err)
 {
-    int code = item_accumulate(item, source, accumulator, err);
+    int code = item_accumulate(item, source, pool, accumulator, err);
     if (code != PARITY_ENONFINITE)
         return code;
     progress_clear();
@@ -146,12 +146,14 @@ int accumulate_files(const struct file_set *set, const struct file_settings *set
     char source[RANDOM_NAME_BYTES];
     *accumulator = NULL;
     bool failed = reading_init(&reading, set, settings, err) || random_name(source, err);
+    struct thread_pool *pool = thread_pool_create(available_cpus());
     for (size_t i = 0; !failed && i < reading.count; i++) {
         struct item item;
-        failed =
-            item_read(&item, &reading, i, "reading", err) || accumulate_item(accumulator, &item, source, err);
+        failed = item_read(&item, &reading, i, "reading", err) ||
+                 accumulate_item(accumulator, &item, source, pool, err);
         item_finish(&item);
     }
+    thread_pool_destroy(pool);
     reading_finish(&reading, failed);
     if (!failed)
         return PARITY_OK;

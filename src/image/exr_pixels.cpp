@@ -6,6 +6,7 @@
 #include <ImfRgbaFile.h>
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <memory>
 #include <string>
@@ -22,8 +23,9 @@ namespace
 
 using Imath::Box2i;
 
-/* Threads take a band of rows each. Few blocks are taller than this, so few are decoded twice. */
+/* Threads take bands of rows as they become free, since noise takes far longer to decode than a flat sky. */
 constexpr int BAND_UNIT_ROWS = 32;
+constexpr int TALLEST_BLOCK_ROWS = 256; /* of DWAB, and of the compressions that came after it */
 constexpr size_t PIXELS_WORTH_A_THREAD = 1 << 15;
 constexpr size_t MOST_THREADS = 8;
 
@@ -39,6 +41,7 @@ struct Decoding {
     int part;
     std::vector<Transfer> stored, rebuilt;
     std::vector<Band> bands;
+    std::atomic<size_t> next_band;
 };
 
 /* Row y of the data window, of which `row` has a value for each `sampling` pixels. */
@@ -141,25 +144,33 @@ int read_band(const Decoding &decoding, Imf::MultiPartInputFile &file, const Box
     return PARITY_OK;
 }
 
-void decode_band(void *context, size_t number)
+void decode_bands(void *context, size_t worker)
 {
     Decoding &decoding = *static_cast<Decoding *>(context);
-    Band &band = decoding.bands[number];
-    band.err.code = guarded_read(&band.err, [&] {
-        if (number == 0)
-            return read_band(decoding, decoding.file, band.rows, &band.err);
-        /* An open file serves one thread at a time. */
-        auto own = open_parts(decoding.path);
-        return read_band(decoding, own.file, band.rows, &band.err);
-    });
+    std::unique_ptr<Opened<Imf::MultiPartInputFile>> own; /* an open file serves one thread at a time */
+    for (size_t number; (number = decoding.next_band++) < decoding.bands.size();) {
+        Band &band = decoding.bands[number];
+        band.err.code = guarded_read(&band.err, [&] {
+            if (worker > 0 && !own)
+                own.reset(new auto(open_parts(decoding.path)));
+            return read_band(decoding, own ? own->file : decoding.file, band.rows, &band.err);
+        });
+        if (band.err.code)
+            return;
+    }
 }
 
-std::vector<Band> split_into_bands(const Box2i &data)
+/* As tall as the file's blocks, so that none is decoded twice. Rebuilding chroma opens the file for each. */
+std::vector<Band> split_into_bands(const Decoding &decoding)
 {
-    const size_t worthwhile = width_of(data) * height_of(data) / PIXELS_WORTH_A_THREAD;
-    const size_t threads =
-        std::clamp<size_t>(worthwhile, 1, std::min<size_t>(available_cpus(), MOST_THREADS));
-    const int rows = int(divide_up(height_of(data), threads * BAND_UNIT_ROWS) * BAND_UNIT_ROWS);
+    const Imf::Header &header = decoding.file.header(decoding.part);
+    const Box2i &data = header.dataWindow();
+    size_t block_rows = header.compression() >= Imf::DWAB_COMPRESSION || !decoding.rebuilt.empty()
+                            ? TALLEST_BLOCK_ROWS
+                            : BAND_UNIT_ROWS;
+    if (header.hasTileDescription())
+        block_rows = std::clamp<size_t>(header.tileDescription().ySize, 1, height_of(data));
+    const int rows = int(divide_up(block_rows, BAND_UNIT_ROWS) * BAND_UNIT_ROWS);
     std::vector<Band> bands;
     for (int top = data.min.y; top <= data.max.y; top += rows)
         bands.push_back({Box2i({data.min.x, top}, {data.max.x, std::min(top + rows - 1, data.max.y)}), {}});
@@ -172,9 +183,13 @@ int decode_part(Decoding &decoding, error *err)
         if (BAND_UNIT_ROWS % decoding.file.header(decoding.part).channels()[transfer.channel].ySampling)
             return error_set(err, PARITY_EFORMAT,
                              "its channels are subsampled; save them at full resolution");
-    decoding.bands = split_into_bands(decoding.file.header(decoding.part).dataWindow());
-    thread_pool *pool = thread_pool_create(unsigned(decoding.bands.size()));
-    parallel_for(pool, decoding.bands.size(), decode_band, &decoding);
+    decoding.bands = split_into_bands(decoding);
+    const Box2i &data = decoding.file.header(decoding.part).dataWindow();
+    const size_t workers =
+        std::clamp<size_t>(width_of(data) * height_of(data) / PIXELS_WORTH_A_THREAD, 1,
+                           std::min<size_t>({available_cpus(), MOST_THREADS, decoding.bands.size()}));
+    thread_pool *pool = thread_pool_create(unsigned(workers));
+    parallel_for(pool, workers, decode_bands, &decoding);
     thread_pool_destroy(pool);
     for (const Band &band : decoding.bands)
         if (band.err.code)
@@ -188,7 +203,7 @@ int exr_read_pixels(const char *path, Imf::MultiPartInputFile &file, const std::
                     error *err)
 {
     for (int part = 0; part < file.parts(); part++) {
-        Decoding decoding{path, file, part, {}, {}, {}};
+        Decoding decoding{path, file, part, {}, {}, {}, 0};
         for (const Transfer &transfer : transfers)
             if (transfer.part == part)
                 (transfer.rebuilt == AS_STORED ? decoding.stored : decoding.rebuilt).push_back(transfer);

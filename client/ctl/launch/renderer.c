@@ -115,7 +115,7 @@ static int add_batch(struct renderer *renderer, const struct batch *batch, struc
     item.push.seconds = batch->launch.process.report.cpu_seconds;
     item.push.sequence = batch->number + 1;
     if (!code)
-        code = item_accumulate(&item, renderer->source, side, err);
+        code = item_accumulate(&item, renderer->source, NULL, side, err);
     item_finish(&item);
     if (code == PARITY_ENONFINITE) { /* the side has counted it, and the verdict will say so */
         notes_add(renderer->settings->files.notes, "nonfinite_batch", renderer->path,
