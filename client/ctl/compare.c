@@ -4,7 +4,7 @@ const struct command command_compare = {
     "compare",
     "REF TEST [OPTION]...",
     "do two renderers converge to the same picture?",
-    "REF and TEST are jobs, .parity files, folders of EXR or PFM batches, or exports. A path has a\n"
+    "REF and TEST are jobs, .parity files, folders of EXR, PFM or TIFF batches, or exports. A path has a\n"
     "slash or ends in .parity; with paths alone no daemon is needed.\n\n"
     "REF may also be one converged picture. Its noise comes from its sample count, recorded or given\n"
     "by --ref-samples, from --ref-variance or a NAME_var.exr beside it, or is none with --ref-exact.\n\n"

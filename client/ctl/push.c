@@ -117,7 +117,7 @@ static enum exit_status run(struct ctl *ctl)
 const struct command command_push = {
     "push",
     "JOB FILE|DIR... [OPTION]...\nJOB --sum FILE --sum-sq FILE --samples N",
-    "add EXR or PFM pictures to a job",
+    "add EXR, PFM or float TIFF pictures to a job",
     "Each file is one batch: a linear picture rendered with a seed of its own. A folder gives its\n"
     "pictures in natural order. The first push creates the job, and fixes its layers.\n\n"
     "With --running, each file is one render's average so far, and records its total of samples; if\n"

@@ -262,14 +262,15 @@ static int read_chunks(struct tiff_file *file, double best_ratio, struct error *
     file->row_bytes =
         divide_up((size_t)file->chunk_width * (file->in_planes ? 1 : file->samples) * file->bits, 8);
 
-    size_t columns = divide_up(width, file->chunk_width) * file->chunk_width;
-    size_t rows = file->is_tiled ? divide_up(height, file->chunk_height) * file->chunk_height : height;
-    size_t values = columns * rows * file->samples;
-    if ((double)values * file->bits / 8 > (double)file->input->size * best_ratio)
+    size_t tile_values =
+        (size_t)file->chunk_width * file->chunk_height * (file->in_planes ? 1 : file->samples);
+    double values = file->is_tiled ? (double)tile_values * TIFFNumberOfTiles(file->library)
+                                   : (double)width * height * file->samples;
+    if (values * file->bits / 8 > (double)file->input->size * best_ratio)
         return error_set(err, PARITY_EFORMAT,
-                         "the TIFF is truncated or damaged: %zu bytes cannot hold %zux%zu pixels",
-                         file->input->size, columns, rows);
-    if (MAX(values, (size_t)file->frame_width * file->frame_height * file->samples) > LIMIT_FILE_VALUES)
+                         "the TIFF is truncated or damaged: %zu bytes cannot hold %ux%u pixels",
+                         file->input->size, MAX(width, file->chunk_width), MAX(height, file->chunk_height));
+    if (MAX(values, (double)file->frame_width * file->frame_height * file->samples) > LIMIT_FILE_VALUES)
         return error_set(err, PARITY_ELIMIT, "%u channels of %ux%u pixels are more than 2^31 values",
                          file->samples, file->frame_width, file->frame_height);
     return PARITY_OK;
