@@ -1,28 +1,34 @@
-"""Times `parityctl golden --tier lockdown` on 4K PNG pairs, against odiff and scikit-image.
+"""Times `parityctl golden` on PNG pairs.
 
-    /usr/bin/python3 tests/bench/golden.py [--odiff PATH] [--runs N]
+    /usr/bin/python3 tests/bench/golden.py [--odiff PATH] [--runs N] [others|flip|release]...
 
-Needs python3-skimage, python3-pil and odiff (npm's odiff-bin). Exits 1 if a ratio misses its target.
+others   lockdown at 4K, against odiff and scikit-image; needs python3-skimage and npm's odiff-bin
+flip     FLIP at 1080p, against the family tier
+release  lockdown at 4K, against the last release
+
+All need python3-pil. Exits 1 if a ratio misses its target.
 """
 
 import argparse
+import functools
 import json
 import shutil
-import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from skimage.metrics import structural_similarity
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from support.product import ctl, run
+from support.release import TODAY, release_to_time
+from support.timing import median_seconds
 
-WIDTH, HEIGHT = 3840, 2160
+FULL_HD, UHD = (1920, 1080), (3840, 2160)
 MOST_OF_ODIFF, LEAST_OVER_SKIMAGE = 1.5, 10
+MOST_OF_FAMILY = 3
+MOST_OF_RELEASE = 1.05  # no slower, within the scatter of two medians
 ODIFF_PIXELS_DIFFER = 22
 # The standard deviation of the grain, in 8-bit steps. It sets the file size, and so the decoding time.
 GRAINS = {"smooth": 0, "grainy": 2}
@@ -40,16 +46,16 @@ def native_odiff(given):
     return path
 
 
-def write_pictures(folder, grain):
+def write_pictures(folder, grain, size):
     """Waves on a checkerboard; the same with a 32x32 patch changed; and with every pixel one step off."""
     rng = np.random.default_rng(1)
-    y, x = np.mgrid[:HEIGHT, :WIDTH]
+    y, x = np.mgrid[: size[1], : size[0]]
     checker = (x // 240 + y // 240) % 2
     waves = [np.sin(x / (170 + 60 * c) + np.cos(y / (130 + 45 * c))) for c in range(3)]
     shaded = 110 + 70 * np.dstack(waves) + 35 * checker[..., None]
     expected = (shaded + rng.normal(0, grain, shaded.shape)).round().clip(1, 254).astype(np.uint8)
     patch = expected.copy()
-    patch[1000:1032, 2000:2032] ^= 0x80
+    patch[1000:1032, 1000:1032] ^= 0x80
     everywhere = (expected + rng.choice([-1, 1], expected.shape)).astype(np.uint8)
     pictures = {"expected": expected, "patch": patch, "everywhere": everywhere}
     for name, pixels in pictures.items():
@@ -57,19 +63,11 @@ def write_pictures(folder, grain):
     return pictures
 
 
-def median_seconds(runs, *actions):
-    """Takes the actions in turn, so that a change in the machine's load reaches them all."""
-    seconds = [[] for _ in actions]
-    for _ in range(runs):
-        for action, times in zip(actions, seconds, strict=True):
-            start = time.perf_counter()
-            action()
-            times.append(time.perf_counter() - start)
-    return [statistics.median(times) for times in seconds]
+def against_others(folder, name, arguments):
+    from skimage.metrics import structural_similarity
 
-
-def measure(folder, name, odiff, runs):
-    pictures = write_pictures(folder, GRAINS[name])
+    odiff, runs = native_odiff(arguments.odiff), arguments.runs
+    pictures = write_pictures(folder, GRAINS[name], UHD)
     expected = folder / "expected.png"
     ssim = {}
 
@@ -108,17 +106,56 @@ def measure(folder, name, odiff, runs):
     return patch / theirs <= MOST_OF_ODIFF and reference / everywhere >= LEAST_OVER_SKIMAGE
 
 
+def against_own(folder, name, runs, most, **commands):
+    """The first command's time over the second's, for a small change and for one everywhere."""
+    print(f"{name} picture")
+    ratios = []
+    for actual in ("patch", "everywhere"):
+        pair = (folder / "expected.png", folder / f"{actual}.png")
+        seconds = median_seconds(runs, *(functools.partial(each, *pair) for each in commands.values()))
+        times = ", ".join(f"{who} {each * 1e3:.0f} ms" for who, each in zip(commands, seconds, strict=True))
+        ratios.append(seconds[0] / seconds[1])
+        print(f"  {actual + ':':13} {times}: {ratios[-1]:.2f} of its time (target: at most {most})")
+    return max(ratios) <= most
+
+
+def golden_command(version, *flags):
+    def command(expected, actual):
+        done = version.ctl("golden", *flags, expected, actual, expect=None)
+        assert done.returncode in (0, 1), done.stderr
+
+    return command
+
+
+def flip_against_family(folder, name, arguments):
+    write_pictures(folder, GRAINS[name], FULL_HD)
+    flip, family = golden_command(TODAY, "--max-flip", 0.05), golden_command(TODAY, "--tier", "family")
+    return against_own(folder, name, arguments.runs, MOST_OF_FAMILY, FLIP=flip, family=family)
+
+
+def against_release(folder, name, arguments):
+    write_pictures(folder, GRAINS[name], UHD)
+    versions = (TODAY, release_to_time("client/ctl/parityctl"))
+    today, release = (golden_command(version, "--tier", "lockdown") for version in versions)
+    return against_own(folder, name, 3 * arguments.runs, MOST_OF_RELEASE, today=today, release=release)
+
+
 def main():
+    parts = {"others": against_others, "flip": flip_against_family, "release": against_release}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument(
         "--odiff", default="odiff", help="odiff, or npm's launcher for it (default: from PATH)"
     )
     parser.add_argument("--runs", type=int, default=9)
+    parser.add_argument("parts", nargs="*", metavar="|".join(parts))
     arguments = parser.parse_args()
-    odiff = native_odiff(arguments.odiff)
-    print("Median wall times. parity and odiff are whole commands; scikit-image is its SSIM call alone.")
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    print("Median wall times of whole commands; scikit-image's is its SSIM call alone.")
     with tempfile.TemporaryDirectory() as folder:
-        met = [measure(Path(folder), name, odiff, arguments.runs) for name in GRAINS]
+        met = [
+            parts[part](Path(folder), name, arguments) for part in arguments.parts or parts for name in GRAINS
+        ]
     return 0 if all(met) else 1
 
 

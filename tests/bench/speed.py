@@ -16,7 +16,7 @@ import numpy as np
 import parity
 from reference import block, patterns, sequential
 from support.product import BUILD, Daemon, run
-from support.release import RELEASED_COMMIT, TODAY, build_release
+from support.release import TODAY, release_to_time
 from support.state_file import lattice_pixels
 
 SIZES = {"256²": (256, 256), "1080p": (1920, 1080), "4K": (3840, 2160), "8K": (7680, 4320)}
@@ -255,16 +255,9 @@ def layers(plan, start_daemon):
             row(name, sum(channels), ms(seconds), f"{seconds / sum(channels) / (times[0] / 3):.2f}")
 
 
-def released(*targets):
-    """Built once, inside today's build."""
-    folder = BUILD / f"release-{RELEASED_COMMIT}"
-    folder.mkdir(exist_ok=True)
-    return build_release(folder, "-Dtests=enabled", "daemon/parityd", *targets)
-
-
 def release_compare(plan, start_daemon):
     table("1080p, from Python", "today", "the release", "ratio")
-    frames, wrapper = fresh_frames(FULL_HD), released().daemon_wrapper()
+    frames, wrapper = fresh_frames(FULL_HD), release_to_time().daemon_wrapper()
     with (
         tempfile.TemporaryDirectory() as folder,
         pair_of_jobs(start_daemon(), frames) as new,
@@ -278,7 +271,7 @@ def release_compare(plan, start_daemon):
 
 def release(plan, start_daemon):
     table("RGB, today / the release", "shared", "drawn in place", "inline")
-    versions = [TODAY, released("tests/bench/time_ingest")]
+    versions = [TODAY, release_to_time("tests/bench/time_ingest")]
 
     def seconds(version, mode, size):
         with start_daemon(wrapper=version.daemon_wrapper()) as daemon:

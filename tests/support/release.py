@@ -43,5 +43,12 @@ def build_release(folder, tests="-Dtests=disabled", *targets):
     return release
 
 
+def release_to_time(*targets):
+    """Built once, inside today's build."""
+    folder = BUILD / f"release-{RELEASED_COMMIT}"
+    folder.mkdir(exist_ok=True)
+    return build_release(folder, "-Dtests=enabled", "daemon/parityd", *targets)
+
+
 def git(*words, **options):
     return run("git", "-C", ROOT, *words, **options)
