@@ -325,7 +325,7 @@ class Result(Illustrated):
     efficiency: float = math.nan  # the reference's variance x CPU time over the test's
     efficiency_lower: float = math.nan
     efficiency_upper: float = math.nan
-    efficiency_summary: str = ""  # as a sentence; empty if unknown, and for a fail
+    efficiency_summary: str | None = None  # as a sentence; None if unknown, and for a fail
     sample_noise: float = math.nan  # one sample's standard deviation in the test, over that in the reference
     sample_noise_lower: float = math.nan
     sample_noise_upper: float = math.nan
@@ -335,7 +335,8 @@ class Result(Illustrated):
 
     def __str__(self) -> str:
         warnings = [Line("warning", text) for text in self.warnings]
-        return explain(self.verdict, self.summary, [*self.lines, *warnings])
+        efficiency = [Line("efficiency", self.efficiency_summary)] if self.efficiency_summary else []
+        return explain(self.verdict, self.summary, [*self.lines, *efficiency, *warnings])
 
     def __repr__(self) -> str:
         return f"<Result {self.verdict}: {self.summary}>"
