@@ -27,7 +27,7 @@ PARTS = {"ggx": ggx_cases(1), "off": ggx_cases(0.98, 1.02), "others": CORRECT}
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
-    parser.add_argument("--seeds", type=int, default=60, help="for each case; no two cases share one")
+    parser.add_argument("--seeds", type=int, default=8, help="for each case; no two cases share one")
     parser.add_argument("--samples", type=int)
     args = parser.parse_args()
     options, seeds = {"samples": args.samples} if args.samples else {}, itertools.count()

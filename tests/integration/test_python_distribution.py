@@ -2,12 +2,14 @@
 
 import importlib
 import pickle
+import re
 
 import numpy as np
 import pytest
 import scipy.stats
 from support.binding import parity
 from support.picture_files import decode
+from support.product import ROOT
 from support.samplers import CORRECT, COSINE, INF, PI, SPHERE, check, cone, cosine_lobe, disk_pdf, ggx, unit
 
 testing = importlib.import_module("parity.testing")
@@ -164,6 +166,16 @@ def test_the_map_shows_the_samples_beside_the_pdf(tmp_path):
     expected, observed, z = (row[[left + 20, left + 300]] for left in (112, 456, 800))
     assert expected[0, 1] > expected[1, 1] and observed[0, 1] < observed[1, 1]
     assert z[0, 2] > z[0, 0] and z[1, 0] > z[1, 2]  # blue for too few, orange for too many
+
+
+def test_the_manuals_example_gives_its_verdicts(tmp_path, monkeypatch, capsys):
+    section = (ROOT / "docs/python.md").read_text().split("## Testing a sampler")[1]
+    source, output = re.findall(r"```\w*\n(.*?)```", section, flags=re.S)[:2]
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(testing.VerdictError) as caught:
+        exec(source, {})
+    assert capsys.readouterr().out.splitlines()[0] in output and str(caught.value).splitlines()[3] in output
+    assert (tmp_path / "ggx.png").exists()
 
 
 def test_the_chi_square_tail_is_scipys():
