@@ -34,3 +34,9 @@ void log_print(FILE *out, const char *indent, const char *text)
         print_plain(out, line.text, line.length);
     }
 }
+
+void print_log_markup(FILE *out, const char *log, const char *end)
+{
+    for (struct log_line line; log_next_line(&log, end, &line); putc('\n', out))
+        print_markup_until(out, line.text, line.text + line.length);
+}

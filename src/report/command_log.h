@@ -20,5 +20,7 @@ bool log_next_line(const char **log, const char *end, struct log_line *line);
 const char *log_tail(const char *log);
 /* Each line after the indent, without what would steer a terminal. */
 void log_print(FILE *out, const char *indent, const char *text);
+/* For XML and HTML. */
+void print_log_markup(FILE *out, const char *log, const char *end);
 
 #endif

@@ -3,8 +3,6 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "report/command_log.h"
-
 #define REPLACEMENT "\xef\xbf\xbd"
 
 /* The bytes of the character at text if it is printable and XML allows it, else 0. */
@@ -64,7 +62,7 @@ bool is_printable(const char *text)
     return length > 0;
 }
 
-static void print_markup_until(FILE *out, const char *text, const char *end)
+void print_markup_until(FILE *out, const char *text, const char *end)
 {
     static const char special[] = "&<>\"'\n";
     static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;", "&#10;"};
@@ -79,10 +77,4 @@ static void print_markup_until(FILE *out, const char *text, const char *end)
 void print_markup(FILE *out, const char *text)
 {
     print_markup_until(out, text, text + strlen(text));
-}
-
-void print_log_markup(FILE *out, const char *log, const char *end)
-{
-    for (struct log_line line; log_next_line(&log, end, &line); putc('\n', out))
-        print_markup_until(out, line.text, line.text + line.length);
 }

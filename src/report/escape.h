@@ -12,7 +12,6 @@ bool is_printable(const char *text);
 void print_plain(FILE *out, const char *text, size_t length);
 /* For XML and HTML, in an element or in a quoted attribute. */
 void print_markup(FILE *out, const char *text);
-/* The same for the lines of a command's output, as command_log.h reads them. */
-void print_log_markup(FILE *out, const char *log, const char *end);
+void print_markup_until(FILE *out, const char *text, const char *end);
 
 #endif

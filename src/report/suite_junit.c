@@ -2,6 +2,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "report/command_log.h"
 #include "report/escape.h"
 #include "report/suite_report.h"
 
