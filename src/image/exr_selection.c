@@ -97,10 +97,17 @@ static bool is_mean_of_samples(const struct exr_contents *contents, const struct
     return layer_is_mean(exr_plain_name(contents, layer));
 }
 
-static bool belongs_to_all(const struct exr_contents *contents, const struct exr_layer *layer,
-                           bool whole_export)
+static bool is_whole_export(const struct exr_contents *contents, const struct layer_request *request)
 {
-    return whole_export ? !layer->channels[0]->is_variance : is_mean_of_samples(contents, layer);
+    return request->with_variance && contents->is_export && (request->all || !request->count);
+}
+
+static bool belongs_to_all(const struct exr_contents *contents, const struct exr_layer *layer,
+                           const struct layer_request *request)
+{
+    if (is_whole_export(contents, request))
+        return !layer->channels[0]->is_variance;
+    return request->beyond_means || is_mean_of_samples(contents, layer);
 }
 
 /* A job's first layer is its main one, unless another has a usual name. */
@@ -111,18 +118,18 @@ static uint32_t claim_to_lead(const struct exr_layer *layer)
     return plain_picture && layer->group->part == 0 ? UINT32_MAX : layer->width;
 }
 
-static int select_all(const struct exr_contents *contents, bool whole_export, struct exr_selection *selection,
-                      struct error *err)
+static int select_all(const struct exr_contents *contents, const struct layer_request *request,
+                      struct exr_selection *selection, struct error *err)
 {
     const struct exr_layer *first = NULL, *end = contents->layers + contents->count;
     for (const struct exr_layer *layer = contents->layers; layer < end; layer++)
-        if (belongs_to_all(contents, layer, whole_export) &&
+        if (belongs_to_all(contents, layer, request) &&
             (!first || claim_to_lead(layer) > claim_to_lead(first)))
             first = layer;
     for (size_t i = 0; first && i <= contents->count; i++) {
         const struct exr_layer *layer = i ? &contents->layers[i - 1] : first;
         char name[PARITY_LAYER_NAME_MAX + 1] = "";
-        if (belongs_to_all(contents, layer, whole_export) && !is_selected(selection, layer) &&
+        if (belongs_to_all(contents, layer, request) && !is_selected(selection, layer) &&
             add_layer(contents, layer, name, selection, err))
             return err->code == PARITY_ELIMIT ? error_prefix(err, "choose fewer layers with --layer")
                                               : err->code;
@@ -203,12 +210,12 @@ static int select_picture(const struct exr_contents *contents, const struct laye
 int exr_select(const struct exr_contents *contents, const struct layer_request *request,
                struct exr_selection *selection, struct channel_choice *choice, struct error *err)
 {
-    bool whole_export = request->with_variance && contents->is_export && (request->all || !request->count);
     for (uint32_t i = 0; i < request->count; i++)
         if (select_named(contents, request, i, selection, choice, err))
             return err->code;
-    if (request->all || whole_export ? select_all(contents, whole_export, selection, err)
-                                     : !request->count && select_picture(contents, request, selection, err))
+    if (request->all || is_whole_export(contents, request)
+            ? select_all(contents, request, selection, err)
+            : !request->count && select_picture(contents, request, selection, err))
         return err->code;
 
     choice->has_variance = true;

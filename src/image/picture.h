@@ -24,6 +24,7 @@ struct layer_request {
     const char *const *names; /* as --layer takes them */
     uint32_t count;
     bool all;           /* and every other layer that is a mean of samples */
+    bool beyond_means;  /* and with `all`, ids and variances too */
     bool may_stand_in;  /* a file with just one plain picture may stand for the one layer named */
     bool with_variance; /* an export gives its variance, and with no names all its layers */
     bool as_raster;     /* one picture, with its alpha, if it has one, as each pixel's fourth value */

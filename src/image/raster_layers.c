@@ -14,31 +14,13 @@ static int refuse_rest(const struct name_list *rest, struct error *err)
                      name_list_text(rest, PHRASE_BYTES).text);
 }
 
-/* A request for all layers leaves out those that are no means of samples, and says which. They are added by
- * name, and then their alphas. */
 static int read_every_layer(const struct input_file *file, const struct layer_request *asked,
                             struct picture *all, struct error *err)
 {
-    enum {
-        ROUNDS = 4
-    };
-    struct name_list left_out[ROUNDS];
-    const char *names[PARITY_CHANNELS_MAX];
-    struct layer_request request = {names, .all = true};
-    for (; request.count < asked->count; request.count++)
-        names[request.count] = asked->names[request.count];
-    for (struct name_list *rest = left_out; rest < left_out + ROUNDS; rest++) {
-        picture_finish(all);
-        *all = (struct picture){0};
-        if ((file->format == FORMAT_EXR ? exr_read : tiff_read_floats)(file, &request, all, err))
-            return rest > left_out && err->code == PARITY_EINVAL ? refuse_rest(rest - 1, err) : err->code;
-        *rest = all->choice.left_out;
-        if (!rest->count)
-            return PARITY_OK;
-        for (size_t i = 0; i < rest->kept && request.count < COUNT_OF(names); i++)
-            names[request.count++] = name_list_at(rest, i);
-    }
-    return refuse_rest(&all->choice.left_out, err);
+    struct layer_request request = {asked->names, asked->count, .all = true, .beyond_means = true};
+    if ((file->format == FORMAT_EXR ? exr_read : tiff_read_floats)(file, &request, all, err))
+        return err->code;
+    return all->choice.left_out.count ? refuse_rest(&all->choice.left_out, err) : PARITY_OK;
 }
 
 static bool is_colour_or_grey(const struct layer *layer)

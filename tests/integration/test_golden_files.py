@@ -115,10 +115,11 @@ def passes_of(prefix="View."):
 
 
 PLAIN = named_channels(ramp("f4", 4)) | {"Z": ramp("f4")[..., 0], "id": ramp("f4")[..., 1]}
+IDS = named_channels(ramp("f4", 4), "CryptoObject00.", "rgba")
 
 
 @pytest.mark.parametrize(
-    "channels", [passes_of(), PLAIN, PLAIN | passes_of("")], ids=["view", "plain", "both"]
+    "channels", [passes_of(), PLAIN, PLAIN | passes_of(""), IDS], ids=["view", "plain", "both", "ids"]
 )
 def test_all_layers_sees_a_change_in_any_channel(tmp_path, channels):
     expected = write_exr(tmp_path / "a.exr", channels)
