@@ -1,5 +1,7 @@
 #include "stats/frozen.h"
 
+#include <stdlib.h>
+
 #include "stats/diagnosis.h"
 
 #define SAMPLED 192      /* blocks of each class */
@@ -9,6 +11,8 @@
 #define FEW_DOF 5        /* below this, a pixel's variance is often small by chance */
 #define LEAST_NOISE 1e-3 /* of one push of the other side, over its mean */
 #define ONE_DRAW 4       /* standard deviations of such a push: a frozen pixel is like one of them */
+#define LEAST_STEP 0.5   /* of an edge, over its bright side */
+#define LEAST_COVER 0.05 /* of a pixel on it, by either side */
 #define LEAST_PIXELS 8
 #define CHANCE_SHARE 5e-4 /* of the pixels read, that may seem frozen by chance */
 #define SURELY 4          /* standard errors */
@@ -70,6 +74,14 @@ static struct contrast contrast_at(const struct plane *plane, uint32_t x, uint32
     return contrast;
 }
 
+/* On a gentle slope, stratified samples are quiet without being frozen. */
+static bool straddles_edge(struct contrast contrast, double own, double deviation)
+{
+    double step = contrast.above + contrast.below;
+    return step > LEAST_STEP * fabs(own + contrast.above) &&
+           MIN(contrast.above, contrast.below) > MAX(deviation, LEAST_COVER * step);
+}
+
 /* A pixel beside an edge is quiet too, if the other side has the edge inside it. So it must lie on the edge
  * itself, or have no noise at all and differ in a way that no neighbour explains. */
 static enum frozen_kind kind_at(const struct suspicion *suspicion, uint32_t x, uint32_t y, size_t c,
@@ -85,7 +97,7 @@ static enum frozen_kind kind_at(const struct suspicion *suspicion, uint32_t x, u
         return FROZEN_KINDS;
     *t = MAX(-LARGEST_T, MIN(delta / sqrt(ours + theirs), LARGEST_T));
     struct contrast contrast = contrast_at(suspicion->quiet, x, y, c, mean);
-    if (MIN(contrast.above, contrast.below) > deviation)
+    if (straddles_edge(contrast, mean, deviation))
         return FROZEN_EDGE;
     bool exact = ours * (double)quiet_job->weights.count < DIAGNOSIS_FLAT * DIAGNOSIS_FLAT * mean * mean;
     return exact && (delta > 0 ? contrast.above : contrast.below) < fabs(delta) / 2 ? FROZEN_COLOUR
@@ -122,16 +134,20 @@ static void search_block(const struct suspicion *suspicion, const struct selecti
     }
 }
 
-/* Wavelengths err alike in every pixel, and positions differently in each. */
-static bool means_differ(const struct evidence *evidence)
+/* Positions err differently in each pixel, and wavelengths in each channel. Lost light is lower in all. */
+static bool means_differ(const struct evidence *evidence, enum frozen_kind kind)
 {
-    bool differ = false;
+    bool scattered = false;
+    int shifted = 0, direction = 0;
     for (size_t c = 0; c < 3; c++) {
-        double count = evidence->count[c];
-        differ |= count >= LEAST_PIXELS && (fabs(evidence->sum[c]) > SURELY * sqrt(count) ||
-                                            evidence->squares[c] > count + SURELY * sqrt(2 * count));
+        double count = evidence->count[c], shared = evidence->sum[c] * evidence->sum[c] / MAX(count, 1);
+        if (count < LEAST_PIXELS)
+            continue;
+        scattered |= evidence->squares[c] - shared > count + SURELY * sqrt(2 * count);
+        shifted += shared > SURELY * SURELY;
+        direction += evidence->sum[c] > 0 ? 1 : -1;
     }
-    return differ;
+    return scattered || (kind == FROZEN_COLOUR && shifted > 0 && abs(direction) < 3);
 }
 
 static enum block_class class_of(const struct suspicion *suspicion, size_t block)
@@ -175,7 +191,7 @@ static void search_side(const struct hearing *hearing, enum side side, struct su
     struct evidence found[FROZEN_KINDS] = {0};
     double read = search_sample(&suspicion, hearing->selection, found);
     for (enum frozen_kind kind = 0; kind < FROZEN_KINDS; kind++) {
-        if (found[kind].pixels >= LEAST_PIXELS + CHANCE_SHARE * read && means_differ(&found[kind])) {
+        if (found[kind].pixels >= LEAST_PIXELS + CHANCE_SHARE * read && means_differ(&found[kind], kind)) {
             warn(hearing, (struct warning){CAVEAT_SEED_BLIND, side, {kind, found[kind].x, found[kind].y}});
             return;
         }

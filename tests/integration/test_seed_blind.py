@@ -61,6 +61,17 @@ def test_a_moved_edge_or_a_quieter_lamp_of_the_right_colour_is_not_blamed(client
         start_again(client)
 
 
+@pytest.mark.parametrize(("brightest", "noise"), [(0.8, 0.0003), (0.2, 0)])
+def test_light_that_is_lost_with_its_noise_is_not_blamed(client, brightest, noise):
+    """As when a stratified renderer loses its indirect light."""
+    rng, direct = np.random.default_rng(1), np.linspace(0.2, brightest, 64)[:, None] * np.ones((48, 64, 3))
+    for _ in range(12):
+        client.push("ref", direct + rng.normal(0.012, 0.005, direct.shape), 64)
+        client.push("test", direct + rng.normal(0, noise, direct.shape), 64)
+    result = client.compare("ref", "test", method="sequential")
+    assert result.verdict == "fail" and not blamed(result)
+
+
 @pytest.mark.parametrize("name", ["halton", "sppm"])
 def test_pbrt_is_told_at_its_first_fail(client, shared, name):
     sets = [frames_in(shared / "data/pbrt/cornell" / folder) for folder in ("baseline", name)]
