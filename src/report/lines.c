@@ -184,6 +184,10 @@ static void say_where_it_differs(struct sentence out, const struct answer_parts 
     const parity_result *result = answer->result;
     if (reason_of(answer) == REASON_PATTERN) {
         say_pattern_place(out, result);
+    } else if (result->spread == PARITY_SPREAD_ONE_PLACE &&
+               (result->region_count == 0 || is_whole_picture(result, &result->regions->rect))) {
+        say(out, "mostly in ");
+        say_rect(out, &answer->findings->one_place);
     } else if (result->region_count == 0) {
         say(out, "spread over %s, too thinly to show in any one place", whole_name(result));
     } else if (is_whole_picture(result, &result->regions->rect)) {

@@ -107,7 +107,7 @@ void causes_find(const struct hearing *hearing)
     struct suspect best =
         is_found(&gain.suspect) ? gain_or_better(&evidence, &gain.suspect) : find_another(&evidence);
     if (!is_found(&best))
-        spread_find(&evidence, result);
+        spread_find(&evidence, result, &hearing->findings->one_place);
     bool is_partial = gain.measured && !is_found(&gain.suspect) && best.cause.explains < NEARLY_ALL;
     if (!is_partial || !find_gain_and_more(hearing, evidence.sides, gain.suspect))
         add_cause(result, best.cause);

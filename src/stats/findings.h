@@ -119,6 +119,7 @@ struct findings {
     double clarity, excess;             /* as in a layer's result */
     bool dark_blocker;                  /* it is all but black beside the picture */
     double passing_abs_tolerance;       /* one that would give a pass; NaN if none is known */
+    parity_rect one_place;              /* where the difference lies, if that is the result's spread */
     struct name_run no_means, unjudged; /* the layers that were left out */
     uint32_t warning_count;
     struct warning warnings[PARITY_WARNINGS_MAX];

@@ -52,8 +52,17 @@ static struct tally inside(const struct tallies *tallies, size_t left, size_t to
     return (struct tally){a->size - b->size - c->size + d->size, a->area - b->area - c->area + d->area};
 }
 
+static parity_rect rect_of_parts(const parity_rect *region, size_t left, size_t top, size_t right,
+                                 size_t bottom)
+{
+    size_t x = left * region->width / PARTS, y = top * region->height / PARTS;
+    return (parity_rect){region->x + (uint32_t)x, region->y + (uint32_t)y,
+                         (uint32_t)(divide_up(right * region->width, PARTS) - x),
+                         (uint32_t)(divide_up(bottom * region->height, PARTS) - y)};
+}
+
 /* The most that a small rectangle holds. It must not be long, or it could join two places. */
-static double size_in_one_place(const struct tallies *tallies)
+static double size_in_one_place(const struct tallies *tallies, const parity_rect *region, parity_rect *where)
 {
     double most = 0;
     for (size_t top = 0; top < PARTS; top++) {
@@ -61,8 +70,10 @@ static double size_in_one_place(const struct tallies *tallies)
             for (size_t left = 0; left < PARTS; left++) {
                 for (size_t right = left + 1; right <= MIN(PARTS, left + LONGEST_PLACE); right++) {
                     struct tally place = inside(tallies, left, top, right, bottom);
-                    if (place.area <= ONE_PLACE * tallies->to[PARTS][PARTS].area)
-                        most = MAX(most, place.size);
+                    if (place.area > ONE_PLACE * tallies->to[PARTS][PARTS].area || place.size <= most)
+                        continue;
+                    most = place.size;
+                    *where = rect_of_parts(region, left, top, right, bottom);
                 }
             }
         }
@@ -146,7 +157,7 @@ static bool holds(parity_result *result, parity_spread spread, double share, dou
     return true;
 }
 
-void spread_find(const struct evidence *evidence, parity_result *result)
+void spread_find(const struct evidence *evidence, parity_result *result, parity_rect *one_place)
 {
     const struct view *cells = &evidence->cells, *patches = &evidence->patches;
     struct fit coarse = fit_nothing(cells), fine = evidence->difference;
@@ -160,7 +171,8 @@ void spread_find(const struct evidence *evidence, parity_result *result)
     double whole = by_pixels ? fine.after : coarse.after;
     struct tallies tallies;
     take_tallies(&tallies, view, &evidence->sides.selection->region);
-    if (holds(result, PARITY_SPREAD_ONE_PLACE, size_in_one_place(&tallies) / whole, MOST))
+    if (holds(result, PARITY_SPREAD_ONE_PLACE,
+              size_in_one_place(&tallies, &evidence->sides.selection->region, one_place) / whole, MOST))
         return;
 
     for (size_t i = 0; fine_shows && i < patches->count; i++)

@@ -52,6 +52,16 @@ def test_five_short_lines_are_those_of_the_json_and_verbose_adds_to_them(
         assert lines_of(result)["where"] == "darker in the 8x8 at (24, 8)"
 
 
+def test_a_difference_in_one_place_is_placed_even_if_only_the_whole_picture_shows_it(tmp_path):
+    found = []
+    for gain in np.linspace(0.98, 0.94, 9):
+        truth = np.where(((X >= 12) & (X < 36) & (Y >= 8) & (Y < 24))[..., None], gain, 1.0)
+        result = ctl_json("compare", *write_sides(tmp_path, truth, (4, 4)), SEQUENTIAL, expect=None)
+        if "in one place" in lines_of(result).get("why", ""):
+            found.append(lines_of(result)["where"])
+    assert all(" at (" in where for where in found) and any("mostly in" in where for where in found)
+
+
 def test_nothing_under_a_pass_exceeds_what_it_claims(tmp_path):
     shape = (35, 51, 3)  # its edge cells are small, and so noisy
     sides = [
