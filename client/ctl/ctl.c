@@ -40,10 +40,10 @@ int ctl_parse(struct ctl *ctl, const struct cli_option *options, const struct cl
     }
     int count = ctl->operands.count;
     if (count < command->min_operands || count > command->max_operands)
-        return error_set(&ctl->err, PARITY_EINVAL,
-                         "too %s operands. Usage: parityctl %s %.*s (--help says more)",
-                         count < command->min_operands ? "few" : "many", command->name,
-                         (int)strcspn(command->usage, "\n"), command->usage);
+        return error_set(&ctl->err, PARITY_EINVAL, "too %s. Usage: parityctl %s %.*s (--help says more)",
+                         count < command->min_operands ? "few operands"
+                                                       : "many operands; a command or a pattern needs quotes",
+                         command->name, (int)strcspn(command->usage, "\n"), command->usage);
     return PARITY_OK;
 }
 

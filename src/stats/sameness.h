@@ -4,8 +4,9 @@
 
 #include "stats/accumulator.h"
 
-/* Threads that add in another order change the last bits of a picture, and nothing more. */
-bool pushes_differ_by_rounding_only(const struct accumulator *job);
+/* Counts, up to `enough`, the pixels in which a job's two pushes differ by more than rounding. Threads that
+ * add in another order change the last bits of a picture, and nothing more. */
+size_t count_noisy_pixels(const struct accumulator *job, size_t enough);
 /* In every layer. Only then is it plain that a picture which repeats has no noise. */
 bool picture_is_flat(const struct accumulator *job);
 

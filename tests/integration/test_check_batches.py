@@ -93,6 +93,11 @@ def test_keys_of_the_other_form_are_refused(suite, key):
     assert f"'{key.split()[0]}' cannot apply" in suite.run(expect=2).stderr
 
 
+def test_a_case_that_forgets_the_key_is_told_of_it(suite):
+    suite.write(f"[a]\ngate = furnace\ncommand = {TRACE}")
+    assert "the key 'batches'" in suite.case(expect=1)["summary"]
+
+
 def test_without_batches_the_word_is_plain_text(suite):
     suite.picture("a.pfm")
     suite.write("[a]\ngate = golden\ngolden = a.pfm\ncommand = echo '{batch}' >said; cp a.pfm {output}")

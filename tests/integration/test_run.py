@@ -240,6 +240,14 @@ def test_a_reference_can_be_rendered_alone(runs, sides):
     assert "--max-batches" in runs.text(*alone[:4], expect=2).stderr
 
 
+def test_it_gives_up_on_a_reference_that_is_too_noisy_unless_told_how_far_to_go(runs, tmp_path):
+    write_batches(tmp_path / "ref", noisy_frames(1, 4, spp=256))
+    flags = ("--ref", "ref", "--command", replay(tmp_path / "test", 2, 70), "--tolerance", "0.01%")
+    result = runs.json(*flags, expect=3)
+    assert (result["end"], result["batches"]["test"]) == ("reference", 64)
+    assert runs.json(*flags, "--max-batches", 70, expect=3)["end"] == "batches"
+
+
 def test_a_kept_test_that_serves_as_the_reference_shares_no_seed_with_the_new_one(runs, sides):
     command = logging_sides(sides)[2:]
     runs.text("--expected", 1, *command, "--keep", "old.parity", "--max-batches", 5, *NEVER, expect=3)
@@ -285,7 +293,8 @@ def test_work_is_kept_when_a_command_fails(runs, sides, tmp_path):
         (["--expected", 1, "--ref-keep", "ref.parity"], "--ref-command"),
         (["--ref", "a.parity", "--keep", "./a.parity"], "both"),
         (["--expected", 1, "--map", "map.exr"], ".png"),
-        (["--expected", 1, "operand"], "operands"),
+        (["--expected", 1, "--map", "/dev/null/map.png"], "cannot"),
+        (["--expected", 1, "operand"], "quotes"),
     ],
 )
 def test_a_mistake_is_told_before_anything_is_rendered(runs, flags, words):

@@ -111,6 +111,24 @@ def test_a_renderer_that_ignores_its_seed_is_told_so(runs, tmp_path, side, frame
     assert not (tmp_path / "kept.parity").exists()
 
 
+def test_a_picture_whose_noise_is_in_a_few_pixels_may_repeat(runs, tmp_path):
+    frames = np.ones((12, 32, 32, 3))
+    for batch, frame in enumerate(frames):
+        frame[batch % 3, 5] = 0.9
+    result = runs.json(
+        *ENDLESS, "--command", replay(tmp_path / "sparse", frames=frames), "--max-batches", 12, expect=None
+    )
+    assert "verdict" in result and result["batches"]["test"] > 4
+
+
+@pytest.mark.parametrize("word", ["${seed}", "{sead}"])
+def test_a_misspelt_seed_is_pointed_out(runs, word):
+    assert (
+        "holds no {seed}"
+        in runs.json(*ENDLESS, "--command", f": {word}; " + TRACE.replace("{seed}", "1"), expect=2)["message"]
+    )
+
+
 @pytest.mark.parametrize(("level", "status"), [(1, 0), (0.9, 1)])
 def test_a_flat_picture_may_repeat(runs, tmp_path, level, status):
     write_pfm(tmp_path / "flat.pfm", np.full((32, 32, 3), level))

@@ -223,6 +223,21 @@ static bool collect_both(struct trial *trial)
     return true;
 }
 
+/* A renderer that writes one picture stumbles over {output}, which is a folder here. */
+static void hint_at_batches(struct trial *trial)
+{
+    struct case_run *run = trial->run;
+    struct path_list made = {0};
+    struct error none;
+    const struct launch *launch = trial->test.launch ? trial->test.launch : trial->reference.launch;
+    if (run->report.crashed && strcasestr(launch->line, "{output}") &&
+        path_list_add_pictures(&made, launch->known.values[PLACE_OUTPUT], &none))
+        run->report.summary =
+            arena_format(&run->arena, "%s; {output} is a folder here, and a file only with the key 'batches'",
+                         run->report.summary);
+    path_list_finish(&made);
+}
+
 /* Returns whether there are batches to judge. */
 static bool render(struct trial *trial)
 {
@@ -235,6 +250,7 @@ static bool render(struct trial *trial)
         reference_blame(trial, &err);
     case_finish_command(run, trial->reference.launch);
     case_finish_command(run, trial->test.launch);
+    hint_at_batches(trial);
     bool well = !run->report.summary && !interruption();
     return (well || case_was_cut_short(run)) && collect_both(trial);
 }

@@ -63,6 +63,15 @@ int make_parent_folders(const char *path, struct error *err)
     return PARITY_OK;
 }
 
+int check_writable(const char *path, struct error *err)
+{
+    struct atomic_file file;
+    if (make_parent_folders(path, err) || atomic_file_open(&file, path, err))
+        return err->code;
+    atomic_file_abandon(&file);
+    return PARITY_OK;
+}
+
 const char *temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");

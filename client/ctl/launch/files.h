@@ -21,6 +21,8 @@ const char *find_program(const char *name, struct arena *arena);
 /* $TMPDIR, else /tmp. */
 const char *temporary_folder(void);
 int make_parent_folders(const char *path, struct error *err);
+/* Makes those too. For a file that is to be written after hours of work. */
+int check_writable(const char *path, struct error *err);
 /* A new folder, PARENT/NAME-XXXXXX. parent need not exist. */
 int make_work_folder(const char *parent, const char *name, struct arena *arena, const char **folder,
                      struct error *err);

@@ -9,6 +9,8 @@
 #include "stats/sameness.h"
 
 #define SOURCE_PREFIX "run-"
+/* With noise in fewer, as in a furnace that loses a path now and then, a batch may repeat by chance. */
+#define PIXELS_THAT_NEVER_REPEAT 128
 
 static struct accumulator **own_side(const struct renderer *renderer)
 {
@@ -92,15 +94,18 @@ static struct file_settings files_of(struct renderer *renderer)
     return files;
 }
 
-static int refuse_seed_blind(const struct renderer *renderer, struct error *err)
+static int refuse_seed_blind(const struct renderer *renderer, const struct batch *batch, struct error *err)
 {
     const struct launch *model = &renderer->model;
+    struct arena scratch = {0};
+    bool has_seed = strstr(launch_as_typed(&batch->launch, &scratch), batch->launch.known.values[PLACE_SEED]);
+    arena_finish(&scratch);
     return error_set(
         err, PARITY_EEXIST,
         "the %s ignores its seed: it gave the same picture as with an earlier one, so its noise cannot be "
         "measured; %s. If the picture is meant to have no noise, say so with %s%s",
         model->key,
-        strcasestr(model->line, "{seed}") ? "see that {seed} reaches its sampler" : "give it {seed}",
+        has_seed ? "see that {seed} reaches its sampler" : "it holds no {seed}, spelt so and without a $",
         renderer->settings->files.in_suite ? "the key " : "--",
         renderer->is_reference ? "ref-exact" : "exact");
 }
@@ -124,9 +129,13 @@ static int add_batch(struct renderer *renderer, const struct batch *batch, struc
     }
     if (code)
         return code;
-    bool repeats = (*side)->incidents.repeated > repeated ||
-                   ((*side)->weights.count == 2 && pushes_differ_by_rounding_only(*side));
-    return repeats && !picture_is_flat(*side) ? refuse_seed_blind(renderer, err) : PARITY_OK;
+    bool is_blind = renderer->is_noisy && (*side)->incidents.repeated > repeated;
+    if ((*side)->weights.count == 2) {
+        size_t noisy = count_noisy_pixels(*side, PIXELS_THAT_NEVER_REPEAT);
+        renderer->is_noisy = noisy == PIXELS_THAT_NEVER_REPEAT;
+        is_blind = noisy == 0 && !picture_is_flat(*side);
+    }
+    return is_blind ? refuse_seed_blind(renderer, batch, err) : PARITY_OK;
 }
 
 static int add_first(struct renderer *renderer, const struct batch *batch, struct error *err)

@@ -19,6 +19,7 @@ struct renderer {
     uint32_t next;     /* the number of the next batch to start */
     uint64_t gathered; /* by this renderer, beside any that its side had before */
     double slowest;    /* of those, in seconds */
+    bool is_noisy;     /* its first two differ in so many pixels that none can repeat by chance */
 
     struct sides *sides;
     const struct side_settings *settings;

@@ -15,6 +15,8 @@
 /* When time is up anyway, it takes less to tell a hang from a batch that was under way. */
 #define LATE_HANG_FACTOR 5
 #define LEAST_LATE_HANG_SECONDS 1.0
+/* Times the reference's samples, beyond which a like test can narrow the bounds by only 3%. */
+#define FUTILE_FACTOR 16
 
 int option_extension(const char *text, void *target, struct error *err)
 {
@@ -171,13 +173,29 @@ static enum news await_round(void *context)
     return NEWS_NONE;
 }
 
+bool rounds_need_better_reference(const struct rounds *rounds)
+{
+    return rounds->has_result && rounds->result->work_on_both && !rounds->result->paired &&
+           !rounds->ref.model.line;
+}
+
+static bool is_futile(const struct rounds *rounds)
+{
+    const parity_result *result = rounds->result;
+    return rounds->settings.may_despair && rounds_need_better_reference(rounds) &&
+           result->test_batches >= FUTILE_FACTOR * result->ref_batches &&
+           result->test_samples >= FUTILE_FACTOR * result->ref_samples;
+}
+
 static bool review(void *context)
 {
     struct rounds *rounds = context;
     rounds->elapsed = clock_monotonic() - rounds->started;
     rounds->has_result = rounds->inquiry.has_result;
     rounds->show(rounds->context);
-    return true;
+    if (is_futile(rounds))
+        rounds->ending = ENDING_REFERENCE;
+    return !rounds->ending;
 }
 
 static void stop_all(struct rounds *rounds)
@@ -247,6 +265,8 @@ const char *rounds_ending_words(struct rounds *rounds)
 {
     const char *batches =
         arena_format(&rounds->arena, "%" PRIu64 " batch%s", rounds->done, rounds->done == 1 ? "" : "es");
+    if (rounds->ending == ENDING_REFERENCE)
+        return arena_format(&rounds->arena, "gave up on so noisy a reference after %s", batches);
     if (rounds->ending == ENDING_TIMEOUT)
         return arena_format(&rounds->arena, "timed out after %g s, with %s", rounds->settings.timeout,
                             batches);

@@ -15,6 +15,7 @@ struct round_settings {
     double batch_timeout; /* 0: by how long the others took */
     uint32_t seed;
     const char *extension;
+    bool may_despair; /* stop once only a better stored reference could bring a verdict nearer */
 };
 
 /* An option_parser into that extension, with or without its dot. */
@@ -24,6 +25,7 @@ enum ending {
     ENDING_NONE,
     ENDING_VERDICT,
     ENDING_BATCHES,
+    ENDING_REFERENCE,
     ENDING_TIMEOUT,
     ENDING_INTERRUPTED,
     ENDING_ERROR,
@@ -58,6 +60,8 @@ struct rounds {
 int rounds_prepare(struct rounds *rounds, const struct renderer **unfit, struct error *err);
 /* No command is running when it returns. */
 int rounds_run(struct rounds *rounds, struct error *err);
+/* Whether, by the latest result, a pass needs more of a reference that is not being rendered. */
+bool rounds_need_better_reference(const struct rounds *rounds);
 /* Why there is no verdict, such as "stopped at the limit of 8 batches". */
 const char *rounds_ending_words(struct rounds *rounds);
 void rounds_finish(struct rounds *rounds);

@@ -98,7 +98,9 @@ static int check_request(struct run *run, struct error *err)
         return error_set(err, PARITY_ELIMIT, "--jobs may be at most %u", LIMIT_RUN_JOBS);
     if (kept && other && strcmp(canonical_path(kept, &run->arena), canonical_path(other, &run->arena)) == 0)
         return error_set(err, PARITY_EINVAL, "%s cannot hold both the reference and the test", kept);
-    return check_map_path(run->map_path, run->asked.mask_path, err);
+    bool failed = check_map_path(run->map_path, run->asked.mask_path, err) ||
+                  (run->map_path && check_writable(run->map_path, err));
+    return failed ? err->code : PARITY_OK;
 }
 
 /* No side is a job here, so a bare word is a path too. */
@@ -144,6 +146,7 @@ static int prepare(struct run *run, struct error *err)
     const struct renderer *unfit;
     if (parse(run) || check_request(run, err) || read_sides(run, err))
         return err->code;
+    rounds->settings.may_despair = !rounds->settings.most;
     rounds->settings.most = rounds->settings.most ? rounds->settings.most : DEFAULT_BATCHES;
     rounds->result = rounds->test.model.line ? &run->result : NULL;
     interruption_catch();
@@ -153,6 +156,15 @@ static int prepare(struct run *run, struct error *err)
         return PARITY_OK;
     return error_prefix(err, "cannot go on from %s, so remove it or name another file",
                         (unfit->is_reference ? run->kept_ref : run->kept_test).path);
+}
+
+static int draw_map(struct run *run, struct error *err)
+{
+    parity_question titled = run->rounds.asked;
+    parity_result same = {.size = sizeof same};
+    titled.ref = run->rounds.ref.model.line ? "command" : titled.ref;
+    titled.test = "command";
+    return judge_here((struct query){&titled, run->sides.ref, run->sides.test}, run->map_path, &same, err);
 }
 
 static enum exit_status render(struct run *run, struct error *err)
@@ -170,9 +182,7 @@ static enum exit_status render(struct run *run, struct error *err)
         run_view_culprit(run->ctl, rounds);
     if (code)
         return EXIT_ERROR;
-    bool lacks_map = run->map_path && rounds->has_result &&
-                     judge_here((struct query){&rounds->asked, run->sides.ref, run->sides.test},
-                                run->map_path, &run->result, &unsaved);
+    bool lacks_map = run->map_path && rounds->has_result && draw_map(run, &unsaved);
     if (lacks_map)
         fprintf(stderr, "parityctl: %s\n", unsaved.message);
     enum exit_status status = rounds->result ? run_view_result(run->ctl, rounds)

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "base/atomic_file.h"
 #include "client/ctl/launch/files.h"
 #include "store/state.h"
 
@@ -27,16 +26,6 @@ static const char *find_newer_file(const char *command, const char *state, struc
             return path;
     }
     return NULL;
-}
-
-/* Better now than after hours of rendering. */
-static int check_writable(const char *path, struct error *err)
-{
-    struct atomic_file file;
-    if (make_parent_folders(path, err) || atomic_file_open(&file, path, err))
-        return err->code;
-    atomic_file_abandon(&file);
-    return PARITY_OK;
 }
 
 int kept_load(struct kept *kept, const char *command, struct sides *sides, struct arena *arena,

@@ -12,6 +12,7 @@
 
 static const char *const ending_names[] = {[ENDING_VERDICT] = "verdict",
                                            [ENDING_BATCHES] = "batches",
+                                           [ENDING_REFERENCE] = "reference",
                                            [ENDING_TIMEOUT] = "timeout",
                                            [ENDING_INTERRUPTED] = "interrupted"};
 
@@ -36,7 +37,7 @@ static void print_bounds(FILE *out, const struct rounds *rounds)
         return;
     if (isfinite(excess) && excess > 1)
         fprintf(out, "  %s times the tolerance", number(excess, 2).text);
-    if (result->work_on_both && !result->paired && !rounds->ref.model.line)
+    if (rounds_need_better_reference(rounds))
         fputs("; a pass needs a less noisy reference", out);
     else if (isfinite(result->batches_needed))
         fprintf(out, "; about %s more to pass", number(ceil(result->batches_needed), 2).text);
