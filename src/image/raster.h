@@ -1,4 +1,4 @@
-/* A PNG, EXR or PFM as its file stores it, alpha included: what goldens and masks are made of. */
+/* A PNG, TIFF, EXR or PFM as its file stores it, alpha included: what goldens and masks are made of. */
 #ifndef PARITY_IMAGE_RASTER_H
 #define PARITY_IMAGE_RASTER_H
 

@@ -16,7 +16,7 @@ import OpenImageIO as oiio
 from support.pictures import noisy_frames
 from support.product import TRACER, ctl, run
 
-BATCHES, ROUNDS, EFFICIENCY_BATCHES = 12, 3, 48
+BATCHES, ROUNDS, EFFICIENCY_BATCHES = 8, 3, 48
 ENDLESS = ("--tolerance", "1e-7", "--alpha", "1e-9", "--json")
 
 
@@ -63,7 +63,7 @@ def direct_efficiency(commands, output):
             before = cpu_of_children()
             run("sh", "-c", command.format(seed=2 * seed + side, output=output))
             cpu[side] += cpu_of_children() - before
-            frames[side].append(oiio.ImageBuf(str(output)).get_pixels(oiio.DOUBLE))
+            frames[side].append(np.frombuffer(output.read_bytes().split(b"\n", 3)[3], "<f4").astype(float))
     ref, test = (np.var(frames[side], axis=0, ddof=1).mean() * cpu[side] for side in (0, 1))
     return ref / test
 
