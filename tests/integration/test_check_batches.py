@@ -82,6 +82,17 @@ def test_a_crash_fails_the_case_with_its_seed_and_what_it_had_made(suite):
     assert found["result"]["batches"]["test"] == 4
 
 
+@pytest.mark.parametrize(
+    "form", ["batches = 4\ncommand = " + TRACE, "command = $TRACER --size 16x16 --batches 4"]
+)
+def test_a_new_size_fails_and_shows_both_pictures(suite, form):
+    suite.write(f"[a]\ngate = compare\n{form}")
+    suite.run("--update")
+    suite.write(f"[a]\ngate = compare\n{form} --size 24x8")
+    found = suite.case(expect=1)
+    assert "sizes differ" in found["summary"] and Path(found["picture"]).exists()
+
+
 def test_an_ignored_seed_is_an_error(suite):
     case(suite, f"command = {TRACE} --seed 1", "furnace")
     assert "ignores its seed" in suite.case(expect=2)["summary"]

@@ -27,11 +27,10 @@ static void draw_alone(struct case_run *run, const char *actual, const char *lay
     raster_finish(&raster);
 }
 
-/* Of its main layer. Without samples if it cannot be read. */
-static struct raster mean_of(const char *state_file)
+/* Of its main layer. Without samples for NULL. */
+static struct raster mean_of(const struct accumulator *job)
 {
-    struct accumulator *job = NULL;
-    if (state_read_path(state_file, &job, &(struct error){0}))
+    if (!job)
         return (struct raster){.type = SAMPLE_FLOAT};
     struct raster mean = {job->grid.width, job->grid.height, PLANE_CHANNELS, SAMPLE_FLOAT};
     size_t row_values = (size_t)PLANE_CHANNELS * mean.width;
@@ -43,17 +42,27 @@ static struct raster mean_of(const char *state_file)
             *samples++ = (float)row[i];
     }
     free(row);
-    accumulator_destroy(job);
     return mean;
 }
 
-void case_show_references(struct case_run *run, const char *fresh)
+void case_show_means(struct case_run *run, const struct accumulator *expected,
+                     const struct accumulator *actual)
 {
-    struct raster old = mean_of(run->item->stored), new = mean_of(fresh);
+    struct raster old = mean_of(expected), new = mean_of(actual);
     if (new.samples)
         draw(run, old.samples ? &old : NULL, &new);
     raster_finish(&old);
     raster_finish(&new);
+}
+
+void case_show_references(struct case_run *run, const char *fresh)
+{
+    struct accumulator *old = NULL, *new = NULL;
+    state_read_path(run->item->stored, &old, &(struct error){0});
+    state_read_path(fresh, &new, &(struct error){0});
+    case_show_means(run, old, new);
+    accumulator_destroy(old);
+    accumulator_destroy(new);
 }
 
 /* The next case, or the next run, overwrites a fixed output. */

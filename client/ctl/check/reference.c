@@ -5,6 +5,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "client/ctl/check/case_pictures.h"
 #include "client/ctl/judge.h"
 #include "image/input_file.h"
 #include "report/result.h"
@@ -155,6 +156,20 @@ const char *reference_doubt(struct trial *trial)
         item->stored, question->layers[0]);
 }
 
+/* They have no heat map. */
+static void show_unequal_sizes(struct trial *trial)
+{
+    struct accumulator *reference = NULL, *test = NULL;
+    struct error err;
+    if (!job_fetch(trial->client, trial->reference.job, &reference, &err) &&
+        !job_fetch(trial->client, trial->test.job, &test, &err) &&
+        check_same_size(REFERENCE_ROLE, &reference->grid, TEST_ROLE, test->grid.width, test->grid.height,
+                        &err))
+        case_show_means(trial->run, reference, test);
+    accumulator_destroy(reference);
+    accumulator_destroy(test);
+}
+
 bool reference_blame(struct trial *trial, const struct error *refusal)
 {
     struct error err = *refusal;
@@ -162,6 +177,7 @@ bool reference_blame(struct trial *trial, const struct error *refusal)
     text_rename_job(err.message, sizeof err.message, trial->test.job, TEST_ROLE);
     if (err.code != PARITY_EMISMATCH)
         return case_error(trial->run, &err);
+    show_unequal_sizes(trial);
     return reference_has_layers(trial) &&
            case_conclude(trial->run, CASE_FAIL, "%s%s", err.message, reference_doubt(trial));
 }
