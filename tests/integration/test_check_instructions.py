@@ -123,7 +123,8 @@ def test_functions_that_are_missing_or_damaged_change_no_verdict(suite):
     suite.run("--update", env=small)
     functions.write_text("<<<<<<< HEAD")
     assert suite.case(env=small)["status"] == "pass"
-    assert "damaged" in suite.case("--update", env=small, expect=2)["summary"]
+    assert "damaged" in suite.case("--update", env=work(turns=9000), expect=2)["summary"]
     functions.unlink()
-    assert "--update stores them" in suite.run(env=work(turns=9000), expect=1).stdout
-    assert [suite.case("--update", env=small)["status"] for _ in range(2)] == ["updated", "pass"]
+    assert "none to compare" in suite.run(env=work(turns=9000), expect=1).stdout
+    assert suite.case("--update", env=small)["status"] == "pass" and not functions.exists()
+    assert suite.case("--update", env=work(turns=9000))["status"] == "updated" and functions.exists()

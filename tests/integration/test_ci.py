@@ -10,7 +10,8 @@ from support.product import PARITYCTL, ROOT, run
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")]
 
 # Stand in for the stages that take minutes. `meson test` leaves one result, unless told not to.
-IDLE = ["scripts/setup", "scripts/lint", "scripts/demo", "scripts/fuzz", "bin/ninja", "bin/npm"]
+IDLE = ["scripts/setup", "scripts/lint", "scripts/demo", "scripts/fuzz", "scripts/conda-tool"]
+IDLE += ["bin/ninja", "bin/npm"]
 MESON = """[ "$1" = test ] && [ "$3" != "$NO_RESULTS_IN" ] || exit 0
 mkdir -p "$3/meson-logs"
 echo '<testsuite><testcase name="unit"/></testsuite>' >"$3/meson-logs/testlog.junit.xml"

@@ -67,14 +67,13 @@ static json_t *member(json_t *object, const char *key)
 }
 
 int functions_store(struct case_run *run, const char *toolchain, const struct instruction_count *count,
-                    bool *changed, struct error *err)
+                    struct error *err)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     json_t *record;
     pthread_mutex_lock(&lock);
     int code = load(path_of(run), &record, err);
-    *changed = !code && !stored_counts(record, toolchain, run->item->name, count->total);
-    if (*changed) {
+    if (!code) {
         json_object_set_new(member(member(record, "toolchains"), toolchain), run->item->name,
                             entry_for(count));
         code = write_json_file(path_of(run), record, err);
@@ -148,7 +147,8 @@ void functions_report(struct case_run *run, const char *toolchain, const struct 
         report_moves(run, before, count->functions, baseline, out);
     else
         fprintf(out, "  functions  %s\n",
-                code ? err.message : "this baseline has none to compare; --update stores them");
+                code ? err.message
+                     : "this baseline has none to compare; they are stored with the next count");
     json_decref(record);
     run->report.details = draft_end(&draft, &run->arena);
 }

@@ -6,9 +6,9 @@
 #include "client/ctl/check/callgrind.h"
 #include "client/ctl/check/case_run.h"
 
-/* Any thread may call. *changed says whether the file had no functions for this count. */
+/* Any thread may call. */
 int functions_store(struct case_run *run, const char *toolchain, const struct instruction_count *count,
-                    bool *changed, struct error *err);
+                    struct error *err);
 /* Adds those that moved most since the baseline to the case's details and result. */
 void functions_report(struct case_run *run, const char *toolchain, const struct instruction_count *count,
                       uint64_t baseline);

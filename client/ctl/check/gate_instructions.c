@@ -117,18 +117,12 @@ static void bless(struct case_run *run, const char *toolchain, const struct inst
 {
     const struct suite_case *item = run->item;
     struct error err;
-    bool moved = count->total != baseline, has_new_functions;
-    if ((moved && (make_parent_folders(item->stored, &err) ||
-                   baseline_write(item->stored, toolchain, item->name, count->total, &err))) ||
-        functions_store(run, toolchain, count, &has_new_functions, &err))
+    if (make_parent_folders(item->stored, &err) || functions_store(run, toolchain, count, &err) ||
+        baseline_write(item->stored, toolchain, item->name, count->total, &err))
         case_error(run, &err);
-    else if (moved)
+    else
         case_conclude(run, CASE_UPDATED, "%s %s: %s", baseline ? "changed" : "added to", item->stored,
                       finding);
-    else if (has_new_functions)
-        case_conclude(run, CASE_UPDATED, "stored its functions beside %s: %s", item->stored, finding);
-    else
-        case_conclude(run, CASE_PASS, "%s", finding);
 }
 
 static void judge(struct case_run *run, const char *toolchain, struct instruction_count counted,
@@ -155,7 +149,7 @@ static void judge(struct case_run *run, const char *toolchain, struct instructio
     if (fails)
         case_conclude(run, CASE_FAIL, "%s (at most %g%% either way)%s", finding, 100 * limit,
                       drift < 0 ? "; --update keeps the gain" : "");
-    else if (run->blesses)
+    else if (run->blesses && count != baseline)
         bless(run, toolchain, &counted, baseline, finding);
     else
         case_conclude(run, CASE_PASS, "%s", finding);
