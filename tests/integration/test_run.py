@@ -272,6 +272,12 @@ def test_kept_work_is_never_mixed_with_another_renderers(runs, tmp_path):
     assert runs.json(*flags, command, expect=None)["batches"]["test"] == 4
 
 
+def test_one_side_is_kept_even_if_the_other_cannot_be(runs, sides, tmp_path):
+    keep = ("--ref-keep", "gone/ref.parity", "--keep", "test.parity", "--max-batches", 3)
+    assert "gone/ref.parity" in runs.text(*sides[:3], f"rm -rf gone; {sides[3]}", *keep, expect=2).stderr
+    assert ctl_json("status", tmp_path / "test.parity")["batches"] == 3
+
+
 def test_work_is_kept_when_a_command_fails(runs, sides, tmp_path):
     command = f"[ {{batch}} != 3 ] && {sides[3]}"
     runs.text("--expected", 1, "--command", command, "--keep", "test.parity", "--jobs", 4, expect=2)

@@ -2,7 +2,6 @@
 
 #include "client/ctl/judge.h"
 #include "client/ctl/launch/option_tables.h"
-#include "client/ctl/launch/shell_script.h"
 #include "client/ctl/launch/signals.h"
 #include "client/ctl/question.h"
 #include "client/ctl/run/kept.h"
@@ -128,7 +127,8 @@ static int read_sides(struct run *run, struct error *err)
 static int save_kept(struct run *run, struct error *err)
 {
     run->kept_at = run->rounds.elapsed;
-    return kept_save(&run->kept_ref, err) || kept_save(&run->kept_test, err) ? err->code : PARITY_OK;
+    int of_ref = kept_save(&run->kept_ref, err), of_test = kept_save(&run->kept_test, err);
+    return of_test ? of_test : of_ref;
 }
 
 static void show(void *context)

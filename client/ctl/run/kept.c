@@ -1,6 +1,6 @@
 #include "client/ctl/run/kept.h"
 
-#include <unistd.h>
+#include <string.h>
 
 #include "client/ctl/launch/files.h"
 #include "store/state.h"
@@ -54,6 +54,8 @@ int kept_save(struct kept *kept, struct error *err)
 {
     if (!kept->path || batches_in(*kept->side) == kept->saved)
         return PARITY_OK;
+    if (state_write_path(*kept->side, kept->path, err))
+        return err->code;
     kept->saved = batches_in(*kept->side);
-    return state_write_path(*kept->side, kept->path, err);
+    return PARITY_OK;
 }
