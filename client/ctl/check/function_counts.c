@@ -5,11 +5,11 @@
 #include <stdlib.h>
 
 #include "base/util.h"
+#include "client/ctl/check/records.h"
 
 /* A function with less than this share of the total is not stored, so a smaller move cannot be told. */
 #define LEAST_SHARE 0.0005
 #define MOVES_SHOWN 8
-#define FILE_VERSION 1
 
 struct move {
     const char *name;
@@ -27,15 +27,6 @@ const char *grouped(uint64_t count, struct arena *arena)
 static const char *path_of(struct case_run *run)
 {
     return arena_format(&run->arena, "%s.functions.json", run->item->stored);
-}
-
-static int load(const char *path, json_t **record, struct error *err)
-{
-    *record = is_missing(path) ? json_pack("{si}", "version", FILE_VERSION) : json_load_file(path, 0, NULL);
-    if (json_integer_value(json_object_get(*record, "version")) == FILE_VERSION)
-        return PARITY_OK;
-    return error_set(err, PARITY_EFORMAT,
-                     "%s is damaged, or from a newer release; mend it, or delete it and run --update", path);
 }
 
 /* NULL unless they belong to that count: an older release updates a baseline without them. */
@@ -72,8 +63,9 @@ int functions_store(struct case_run *run, const char *toolchain, const struct in
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     json_t *record;
     pthread_mutex_lock(&lock);
-    int code = load(path_of(run), &record, err);
+    int code = suite_record_read(path_of(run), &record, err);
     if (!code) {
+        record = record ? record : json_pack("{si}", "version", RECORD_VERSION);
         json_object_set_new(member(member(record, "toolchains"), toolchain), run->item->name,
                             entry_for(count));
         code = write_json_file(path_of(run), record, err);
@@ -141,7 +133,7 @@ void functions_report(struct case_run *run, const char *toolchain, const struct 
     json_t *record;
     struct error err;
     fputs(run->report.details, out);
-    int code = load(path_of(run), &record, &err);
+    int code = suite_record_read(path_of(run), &record, &err);
     json_t *before = code ? NULL : stored_counts(record, toolchain, run->item->name, baseline);
     if (before)
         report_moves(run, before, count->functions, baseline, out);

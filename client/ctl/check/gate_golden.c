@@ -190,15 +190,6 @@ static bool list_pictures(struct case_run *run, const char *folder, struct words
     return true;
 }
 
-/* A launch's own snapshot is of batches, which leaves out PNGs and deeper folders. */
-static struct snapshot snapshot_of(const struct words *paths, struct arena *arena)
-{
-    struct snapshot snapshot = {arena_allocate(arena, paths->count * sizeof(struct stat))};
-    for (size_t i = 0; i < paths->count; i++)
-        snapshot.count += stat(paths->items[i], &snapshot.files[snapshot.count]) == 0;
-    return snapshot;
-}
-
 static bool goldens_are_usable(struct case_run *run)
 {
     struct words goldens;
@@ -215,7 +206,8 @@ static void run_for_folder(struct case_run *run)
     struct words pictures;
     if ((!run->blesses && !goldens_are_usable(run)) || !list_pictures(run, actual, &pictures))
         return;
-    struct snapshot before = snapshot_of(&pictures, &run->arena);
+    /* A launch's own snapshot is of batches, which leaves out PNGs and deeper folders. */
+    struct snapshot before = snapshot_of(pictures.items, pictures.count, &run->arena);
     struct launch *launch = case_command(run, "command", run->item->command, actual);
     if (!run_command(run, launch) || !list_pictures(run, actual, &pictures) ||
         (!pictures.count && !fail_for_no_picture(run)))

@@ -1,7 +1,6 @@
 #include "client/ctl/check/records.h"
 
 #include <errno.h>
-#include <jansson.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -10,7 +9,6 @@
 #include "base/util.h"
 #include "client/ctl/launch/files.h"
 
-#define RECORD_VERSION 1
 #define WARMUP_SUFFIX ".warmup.json"
 
 static int damaged(const char *path, const char *why, struct error *err)
@@ -19,8 +17,7 @@ static int damaged(const char *path, const char *why, struct error *err)
                      why);
 }
 
-/* *record is NULL if the file does not exist. */
-static int record_read(const char *path, json_t **record, struct error *err)
+int suite_record_read(const char *path, json_t **record, struct error *err)
 {
     *record = NULL;
     FILE *file = fopen(path, "re");
@@ -73,7 +70,7 @@ static bool holds_only_counts(json_t *toolchains)
 
 static int baseline_load(const char *path, json_t **record, struct error *err)
 {
-    if (record_read(path, record, err))
+    if (suite_record_read(path, record, err))
         return err->code;
     if (!*record)
         *record = json_pack("{si s{}}", "version", RECORD_VERSION, "instructions");
@@ -135,7 +132,7 @@ int warmup_read(const char *stored, uint32_t *frames, struct error *err)
     char path[PATH_MAX + sizeof WARMUP_SUFFIX];
     snprintf(path, sizeof path, "%s" WARMUP_SUFFIX, stored);
     json_t *record;
-    if (record_read(path, &record, err))
+    if (suite_record_read(path, &record, err))
         return err->code;
     json_int_t value = 0;
     bool valid =

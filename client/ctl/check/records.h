@@ -2,7 +2,14 @@
 #ifndef PARITY_CHECK_RECORDS_H
 #define PARITY_CHECK_RECORDS_H
 
+#include <jansson.h>
+
 #include "base/error.h"
+
+#define RECORD_VERSION 1
+
+/* Any of them, checked for its version. *record is NULL if the file does not exist, or after an error. */
+int suite_record_read(const char *path, json_t **record, struct error *err);
 
 /* A case's instruction count under a toolchain; 0 if the file has none or does not exist.
  * `others` gets the toolchains under which it does have one, for a message. */

@@ -140,14 +140,20 @@ void remove_tree(const char *folder)
     nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
+struct snapshot snapshot_of(char *const *paths, size_t count, struct arena *arena)
+{
+    struct snapshot snapshot = {arena_allocate(arena, count * sizeof(struct stat))};
+    for (size_t i = 0; i < count; i++)
+        snapshot.count += stat(paths[i], &snapshot.files[snapshot.count]) == 0;
+    return snapshot;
+}
+
 struct snapshot snapshot_take(const char *path, struct arena *arena)
 {
     struct path_list pictures = {0};
     struct error none_there;
     path_list_add_pictures(&pictures, path, &none_there);
-    struct snapshot snapshot = {arena_allocate(arena, pictures.count * sizeof(struct stat))};
-    for (size_t i = 0; i < pictures.count; i++)
-        snapshot.count += stat(pictures.paths[i], &snapshot.files[snapshot.count]) == 0;
+    struct snapshot snapshot = snapshot_of(pictures.paths, pictures.count, arena);
     path_list_finish(&pictures);
     return snapshot;
 }

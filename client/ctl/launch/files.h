@@ -39,6 +39,7 @@ struct snapshot {
     size_t count;
 };
 
+struct snapshot snapshot_of(char *const *paths, size_t count, struct arena *arena);
 struct snapshot snapshot_take(const char *path, struct arena *arena);
 /* Whether the file is one of those, and has not been written since. */
 bool is_stale(const struct snapshot *before, const char *path);
