@@ -7,12 +7,6 @@
 #include "client/ctl/launch/files.h"
 #include "image/input_file.h"
 
-bool is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 bool has_picture_extension(const char *path)
 {
     return format_is_read(format_of_name(path));

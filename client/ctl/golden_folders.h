@@ -6,7 +6,6 @@
 #include "client/ctl/launch/words.h"
 #include "report/golden_folders.h"
 
-bool is_folder(const char *path);
 bool has_picture_extension(const char *path);
 const char *path_in(const char *folder, const char *name, struct arena *arena);
 void sort_naturally(struct words *words);

@@ -32,7 +32,7 @@ static bool is_integer_tiff(const char *path)
     return is_integer;
 }
 
-static bool is_folder(const char *path)
+bool is_folder(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);

@@ -107,6 +107,7 @@ struct path_list {
     size_t count;
 };
 
+bool is_folder(const char *path);
 /* Appends a file as it is, or a folder's batches in natural order: its EXR and PFM files, or without any its
  * float TIFFs. A folder with none is an error. */
 int path_list_add_pictures(struct path_list *list, const char *path, struct error *err);
