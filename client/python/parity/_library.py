@@ -23,10 +23,25 @@ def built_in_checkout(relative: str) -> Path | None:
     return built if PACKAGE.parts[-3:-1] == ("client", "python") and built.exists() else None
 
 
+def _bundled_program(name: str, missing: type[errors.Error]) -> Path | None:
+    if not (PACKAGE / "bin" / name).exists():
+        return None
+    # Unpacking a zip may lose the executable bits. Both get theirs, as parityctl starts its own parityd.
+    for program in (PACKAGE / "bin").iterdir():
+        try:
+            if not os.access(program, os.X_OK):
+                program.chmod(0o755)
+        except OSError as error:
+            raise missing(f"cannot make {program} executable: {error.strerror}") from None
+    return PACKAGE / "bin" / name
+
+
 def find_program(relative: str, missing: type[errors.Error]) -> str:
-    """Such as "daemon/parityd": $PARITYD, else that file of the checkout's build, else the PATH's parityd."""
+    """Such as "daemon/parityd": $PARITYD, else the package's own, the checkout's build or the PATH's."""
     name = Path(relative).name
-    program = os.environ.get(name.upper()) or built_in_checkout(relative) or name
+    program = (
+        os.environ.get(name.upper()) or _bundled_program(name, missing) or built_in_checkout(relative) or name
+    )
     if found := shutil.which(program):
         return os.path.abspath(found)
     raise missing(
