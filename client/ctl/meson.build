@@ -47,7 +47,6 @@ ctl_dependencies = [
   cli,
   golden,
   image,
-  inih,
   libparity_dep,
   report,
   store,

@@ -1,11 +1,8 @@
-/* inih, as distributions build it, cuts lines at 200 bytes and section names at 49, reports no empty
- * section, and takes " ;" in a shell command for a comment. So it is fed through a reader that keeps each
- * whole line, from which sections and values are then taken. */
 #include "client/ctl/check/ini_file.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <ini.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "base/stated_limits.h"
@@ -18,9 +15,7 @@ struct reading {
     struct arena *arena;
     char *rest; /* of the file */
     int lines_read;
-    int line;       /* where the current one began */
-    char *whole;    /* the current line, with its continuations */
-    bool unclaimed; /* it is neither blank, a comment, a section nor a key */
+    int line; /* where the current one began */
     struct ini_section *first, *last;
     struct error *err;
 };
@@ -63,15 +58,15 @@ static char *next_whole_line(struct reading *reading)
     return whole;
 }
 
-static int begin_section(struct reading *reading)
+static int begin_section(struct reading *reading, char *line)
 {
-    char *close = strchr(reading->whole, ']');
+    char *close = strchr(line, ']');
     while (close && !is_blank_or_comment(close + 1))
         close = strchr(close + 1, ']');
     if (!close)
         return error_set(reading->err, PARITY_EFORMAT, "expected [name] alone on its line");
     *close = '\0';
-    const char *name = trim(reading->whole + 1);
+    const char *name = trim(line + 1);
     for (const struct ini_section *other = reading->first; other; other = other->next)
         if (strcmp(other->name, name) == 0)
             return error_set(reading->err, PARITY_EFORMAT, "[%s] is already on line %d", name, other->line);
@@ -80,25 +75,6 @@ static int begin_section(struct reading *reading)
     *(reading->last ? &reading->last->next : &reading->first) = section;
     reading->last = section;
     return PARITY_OK;
-}
-
-static char *feed_line(char *buffer, int capacity, void *context)
-{
-    struct reading *reading = context;
-    if (!reading->rest || reading->unclaimed)
-        return NULL;
-    reading->whole = next_whole_line(reading);
-    if (!is_blank_or_comment(reading->whole) && strstr(reading->whole, NO_BREAK_SPACE)) {
-        error_format(reading->err, PARITY_EFORMAT,
-                     "this line has a no-break space, as text pasted from a web page may; retype it");
-        return NULL;
-    }
-    bool is_section = reading->whole[0] == '[';
-    if (is_section && begin_section(reading))
-        return NULL;
-    reading->unclaimed = !is_section && !is_blank_or_comment(reading->whole);
-    copy_text(buffer, (size_t)capacity - 2, reading->unclaimed ? reading->whole : "");
-    return buffer;
 }
 
 /* NULL unless the whole value, less any comment, is one quoted string. */
@@ -151,15 +127,22 @@ static int add_setting(struct reading *reading, char *key, char *value)
     return PARITY_OK;
 }
 
-static int take_setting(void *context, const char *section, const char *key, const char *value)
+static int take_line(struct reading *reading, char *line)
 {
-    (void)section;
-    (void)value;
-    struct reading *reading = context;
-    char *separator = strpbrk(reading->whole, "=:");
-    reading->unclaimed =
-        !separator || add_setting(reading, arena_format(reading->arena, "%s", key), trim(separator + 1));
-    return !reading->unclaimed;
+    if (is_blank_or_comment(line))
+        return PARITY_OK;
+    if (strstr(line, NO_BREAK_SPACE))
+        return error_set(reading->err, PARITY_EFORMAT,
+                         "this line has a no-break space, as text pasted from a web page may; retype it");
+    if (line[0] == '[')
+        return begin_section(reading, line);
+    char *value = line + strcspn(line, "=:;");
+    if (!*value || *value == ';')
+        return error_set(
+            reading->err, PARITY_EFORMAT,
+            "expected 'key = value' or '[name]'; to continue a line, end the one before with \\");
+    *value++ = '\0';
+    return add_setting(reading, trim(line), trim(value));
 }
 
 static int read_text(const char *path, struct arena *arena, char **text, struct error *err)
@@ -188,13 +171,11 @@ int ini_file_read(const char *path, struct arena *arena, struct ini_section **se
     if (strncmp(reading.rest, bom, strlen(bom)) == 0)
         reading.rest += strlen(bom);
 
-    err->code = PARITY_OK;
-    ini_parse_stream(feed_line, &reading, take_setting, &reading);
-    if (reading.unclaimed && !err->code)
-        error_format(err, PARITY_EFORMAT,
-                     "expected 'key = value' or '[name]'; to continue a line, end the one before with \\");
+    int code = PARITY_OK;
+    while (reading.rest && !code)
+        code = take_line(&reading, next_whole_line(&reading));
     *sections = reading.first;
-    return err->code ? error_prefix(err, "%s:%d", path, reading.line) : PARITY_OK;
+    return code ? error_prefix(err, "%s:%d", path, reading.line) : PARITY_OK;
 }
 
 const struct ini_setting *ini_find(const struct ini_section *section, const char *key)

@@ -23,4 +23,3 @@ check_sources = files(
   'suite.c',
   'suite_case.c',
 )
-inih = dependency('inih')
