@@ -2,14 +2,12 @@
 
 #include <errno.h>
 #include <math.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include "base/names.h"
 #include "base/stated_limits.h"
 #include "base/util.h"
-
-/* What libtiff may ask for at once, beyond a few times the size of the file. */
-#define SPARE_LIBRARY_BYTES ((size_t)64 << 20)
 
 static const struct compression {
     uint16_t code;
@@ -59,24 +57,32 @@ static int leave_open(thandle_t handle)
     return 0;
 }
 
-/* Both handlers return 1, so that libtiff prints nothing. */
-__attribute__((format(printf, 4, 0))) static int keep_error(TIFF *library, void *handle, const char *module,
-                                                            const char *format, va_list arguments)
+/* handle is NULL in a message that is of no one file. */
+__attribute__((format(printf, 3, 0))) static void keep_error(thandle_t handle, const char *module,
+                                                             const char *format, va_list arguments)
 {
     struct tiff_file *file = handle;
     char text[sizeof file->complaint];
-    (void)library, (void)module;
+    (void)module;
     vsnprintf(text, sizeof text, format, arguments);
-    if (!file->complaint[0])
+    if (file && !file->complaint[0])
         copy_printable(file->complaint, sizeof file->complaint, text);
-    return 1;
 }
 
-__attribute__((format(printf, 4, 0))) static int keep_warning(TIFF *library, void *handle, const char *module,
-                                                              const char *format, va_list arguments)
+__attribute__((format(printf, 3, 0))) static void keep_warning(thandle_t handle, const char *module,
+                                                               const char *format, va_list arguments)
 {
-    return ((struct tiff_file *)handle)->is_strict ? keep_error(library, handle, module, format, arguments)
-                                                   : 1;
+    if (handle && ((struct tiff_file *)handle)->is_strict)
+        keep_error(handle, module, format, arguments);
+}
+
+/* Before 4.5, libtiff has handlers only for the whole process. Its own would print. */
+static void set_handlers(void)
+{
+    TIFFSetErrorHandler(NULL);
+    TIFFSetWarningHandler(NULL);
+    TIFFSetErrorHandlerExt(keep_error);
+    TIFFSetWarningHandlerExt(keep_warning);
 }
 
 int tiff_check(const struct tiff_file *file, bool succeeded, struct error *err)
@@ -107,18 +113,13 @@ static uint32_t long_tag(const struct tiff_file *file, uint32_t tag, uint32_t ab
 
 int tiff_open(struct tiff_file *file, const struct input_file *input, struct error *err)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_handlers);
     *file = (struct tiff_file){.input = input};
-    TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
-    if (!options)
-        return error_no_memory(err);
-    TIFFOpenOptionsSetErrorHandlerExtR(options, keep_error, file);
-    TIFFOpenOptionsSetWarningHandlerExtR(options, keep_warning, file);
-    TIFFOpenOptionsSetMaxSingleMemAlloc(options, (tmsize_t)(8 * input->size + SPARE_LIBRARY_BYTES));
     errno = 0;
     /* "m" is for no mapping. Nothing is written, but libtiff wants a function for it. */
-    file->library = TIFFClientOpenExt("TIFF", "rm", file, read_bytes, read_bytes, seek, leave_open, size_of,
-                                      NULL, NULL, options);
-    TIFFOpenOptionsFree(options);
+    file->library =
+        TIFFClientOpen("TIFF", "rm", file, read_bytes, read_bytes, seek, leave_open, size_of, NULL, NULL);
     if (tiff_check(file, file->library != NULL, err))
         return err->code;
     file->is_float = short_tag(file, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT) == SAMPLEFORMAT_IEEEFP;
