@@ -1,5 +1,5 @@
-libtiff = dependency('libtiff-4', version: '>= 4.5')
-image_libraries = [dependency('OpenEXR', include_type: 'system'), dependency('spng'), dependency('libxxhash'), libtiff]
+libtiff = dependency('libtiff-4')
+image_libraries = [dependency('OpenEXR', include_type: 'system'), dependency('libpng'), dependency('libxxhash'), libtiff]
 
 image_lib = static_library('image',
   'canvas.c',
@@ -25,7 +25,7 @@ image_lib = static_library('image',
   'pfm.c',
   'picture.c',
   'picture_read.c',
-  'png.c',
+  'png_file.c',
   'raster.c',
   'raster_layers.c',
   'shading.c',

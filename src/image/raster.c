@@ -3,7 +3,7 @@
 #include "image/exr.h"
 #include "image/input_file.h"
 #include "image/pfm.h"
-#include "image/png.h"
+#include "image/png_file.h"
 #include "image/tiff.h"
 
 static int decode(struct input_file *file, const char *layer, struct raster *raster, struct error *err)
@@ -15,7 +15,7 @@ static int decode(struct input_file *file, const char *layer, struct raster *ras
     if ((file->format == FORMAT_PNG || file->format == FORMAT_PFM) && input_file_load(file, err))
         return err->code;
     if (file->format == FORMAT_PNG)
-        return png_decode(file->bytes, file->size, raster, err);
+        return png_decode(file->bytes, file->size, raster, NULL, err);
 
     struct picture picture = {0};
     struct layer_request request = {&layer, layer != NULL, .as_raster = true};

@@ -7,7 +7,7 @@
 #include "base/atomic_file.h"
 #include "base/util.h"
 #include "image/input_file.h"
-#include "image/png.h"
+#include "image/png_file.h"
 
 #define GUIDE_BYTES (2 * sizeof(struct sheet_guide))
 #define NUMBERS_OF(panel)                                                                                    \
@@ -76,9 +76,8 @@ int sheet_read(const char *path, struct raster *pixels, struct sheet_guide *guid
     *pixels = (struct raster){0};
     if (input_file_open(&file, path, err))
         return error_prefix(err, "%s", path);
-    bool failed = input_file_load(&file, err) || png_decode(file.bytes, file.size, pixels, err);
-    if (!failed)
-        png_comment(file.bytes, file.size, text, sizeof text);
+    bool failed = input_file_load(&file, err) ||
+                  png_decode(file.bytes, file.size, pixels, &(struct png_comment){text, sizeof text}, err);
     guide->file_bytes = file.size;
     input_file_close(&file);
     if (failed)

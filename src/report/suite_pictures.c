@@ -7,7 +7,7 @@
 
 #include "base/stated_limits.h"
 #include "base/util.h"
-#include "image/png.h"
+#include "image/png_file.h"
 #include "image/sheet.h"
 #include "report/escape.h"
 

@@ -56,10 +56,12 @@ def test_a_window_that_claims_a_huge_size_gets_no_memory(tmp_path, least, method
     assert "cannot hold 65536x1024" in ctl("furnace", path, expect=2, **within(least + 64 * MIB)).stderr
 
 
-def test_text_in_a_png_is_not_inflated_without_end(tmp_path, least):
-    text = b"zTXtComment\0\0" + zlib.compress(b"a" * (200 * MIB), 1)
+@pytest.mark.parametrize("chunk", [b"zTXtComment\0\0", b"iTXtComment\0\1\0\0\0", b"iCCPprofile\0\0"])
+def test_text_in_a_png_is_not_inflated(tmp_path, least, chunk):
+    text = chunk + zlib.compress(b"a" * (200 * MIB), 1)
     path = write_png(tmp_path / "a.png", np.zeros((1, 1, 3), "u1"), more_chunks=[text])
-    assert "limit" in ctl("furnace", "job", "--mask", path, expect=2, **within(least + 100 * MIB)).stderr
+    plain = write_png(tmp_path / "b.png", np.zeros((1, 1, 3), "u1"))
+    ctl("golden", "--tier", "exact", path, plain, **within(least + 100 * MIB))
 
 
 def test_push_holds_one_picture_at_a_time_and_still_checks_them_all_first(daemon, tmp_path, least):

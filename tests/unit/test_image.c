@@ -6,7 +6,7 @@
 #include "harness.h"
 #include "image/canvas.h"
 #include "image/font.h"
-#include "image/png.h"
+#include "image/png_file.h"
 
 #define WIDTH 7
 #define HEIGHT 300
@@ -51,7 +51,7 @@ START_TEST(drawing_is_clipped_and_survives_png_encoding)
     canvas_fill(&canvas, (struct box){2, -5, 100, 6}, orange);
     canvas_outline(&canvas, (struct box){1, -9, 50, 50}, 4, orange);
     ck_assert_int_eq(png_encode(&canvas, (struct png_options){0}, &bytes, &size, &err), PARITY_OK);
-    ck_assert_int_eq(png_decode(bytes, size, &decoded, &err), PARITY_OK);
+    ck_assert_int_eq(png_decode(bytes, size, &decoded, NULL, &err), PARITY_OK);
 
     const struct colour expected[] = {orange, black, orange, orange, black, black};
     ck_assert_uint_eq(raster_bytes(&decoded), sizeof expected);
