@@ -81,7 +81,7 @@ static void take_request(struct connection *connection)
     struct call *call = new_call(connection);
     struct error err;
     msgpack_object map;
-    if (frame_reader_parse(&connection->reader, server->zone, &map, &err) ||
+    if (frame_reader_parse(&connection->reader, &server->parsed, &map, &err) ||
         request_unpack(&map, &call->request, &err) ||
         request_unpack_layers(&map, &call->request, &call->layers, &err) || request_check(call, &err) ||
         (call->payload_bytes > server->config.memory_limit &&

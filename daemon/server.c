@@ -134,12 +134,6 @@ static int start_workers(struct server *server, struct error *err)
     return PARITY_OK;
 }
 
-/* Large enough that a push with every layer that it may have allocates nothing. */
-static int make_zone(struct server *server, struct error *err)
-{
-    return (server->zone = msgpack_zone_new(LIMIT_REQUEST_BYTES)) ? PARITY_OK : error_no_memory(err);
-}
-
 int server_init(struct server *server, const struct config *config, struct error *err)
 {
     *server = (struct server){.config = *config,
@@ -155,10 +149,9 @@ int server_init(struct server *server, const struct config *config, struct error
     if (status < 0)
         return error_set(err, PARITY_EIO, "cannot start the event loop: %s", uv_strerror(status));
     start_handles(server);
-    if (make_zone(server, err) || job_table_init(&server->jobs, err) ||
-        listener_claim(&server->listener, config, err) || state_directory_open(server, err) ||
-        listener_open(server, err) || jobs_adopt_stored(server, err) || http_start(server, err) ||
-        start_workers(server, err)) {
+    if (job_table_init(&server->jobs, err) || listener_claim(&server->listener, config, err) ||
+        state_directory_open(server, err) || listener_open(server, err) || jobs_adopt_stored(server, err) ||
+        http_start(server, err) || start_workers(server, err)) {
         close_all(server);
         uv_run(&server->loop, UV_RUN_DEFAULT);
         server_finish(server);
@@ -184,7 +177,7 @@ void server_finish(struct server *server)
     thread_pool_destroy(server->threads);
     job_table_finish(&server->jobs);
     buffers_free_idle(server);
-    msgpack_zone_free(server->zone);
+    object_pool_finish(&server->parsed);
     uv_loop_close(&server->loop);
     state_directory_close(server);
 }

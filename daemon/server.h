@@ -10,7 +10,6 @@
 #ifndef PARITY_DAEMON_SERVER_H
 #define PARITY_DAEMON_SERVER_H
 
-#include <msgpack.h>
 #include <sys/queue.h>
 #include <uv.h>
 
@@ -20,6 +19,7 @@
 #include "daemon/listener.h"
 #include "daemon/memory.h"
 #include "daemon/tasks.h"
+#include "proto/unpack.h"
 
 struct config {
     const char *socket;    /* NULL: the default rule */
@@ -45,7 +45,7 @@ struct server {
 
     struct listener listener;
     TAILQ_HEAD(, connection) connections, hungry; /* hungry: waiting for memory for a payload */
-    msgpack_zone *zone;                           /* for the request that is being parsed */
+    struct object_pool parsed;                    /* the objects of the latest request */
     size_t connection_count, parked_waits;
 
     struct job_table jobs;

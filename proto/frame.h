@@ -2,10 +2,9 @@
 #ifndef PARITY_PROTO_FRAME_H
 #define PARITY_PROTO_FRAME_H
 
-#include <msgpack.h>
 #include <stdbool.h>
 
-#include "base/error.h"
+#include "proto/unpack.h"
 
 #define PROTOCOL_VERSION 2
 #define LAYERS_VERSION 2 /* the first with layers */
@@ -32,7 +31,7 @@ size_t frame_reader_space(struct frame_reader *reader, void **into);
 /* An error means that the stream cannot be followed any further. */
 int frame_reader_advance(struct frame_reader *reader, size_t count, struct error *err);
 /* Parses the complete map and readies the reader for the next. *map lasts until either is used again. */
-int frame_reader_parse(struct frame_reader *reader, msgpack_zone *zone, msgpack_object *map,
+int frame_reader_parse(struct frame_reader *reader, struct object_pool *pool, msgpack_object *map,
                        struct error *err);
 
 #endif

@@ -96,18 +96,18 @@ const char *option_method_name(const struct question_option *option)
 int question_copy(struct wire_question *copy, const struct wire_question *question, struct error *err)
 {
     msgpack_sbuffer packed = {0};
-    msgpack_unpacked unpacked = {0};
+    struct object_pool pool = {0};
+    msgpack_object map;
     *copy = (struct wire_question){PARITY_QUESTION_INIT};
-    int code = codec_pack(&packed, &(struct record){question_fields, question}, 1, err);
-    if (!code)
-        code = msgpack_unpack_next(&unpacked, packed.data, packed.size, NULL) == MSGPACK_UNPACK_SUCCESS
-                   ? codec_unpack(&unpacked.data, question_fields, copy, err)
-                   : error_no_memory(err);
-    msgpack_unpacked_destroy(&unpacked);
+    bool failed = codec_pack(&packed, &(struct record){question_fields, question}, 1, err) ||
+                  unpack_map(packed.data, packed.size, &pool, &map, err) ||
+                  codec_unpack(&map, question_fields, copy, err);
+    object_pool_finish(&pool);
     msgpack_sbuffer_destroy(&packed);
-    if (code)
-        question_release(copy);
-    return code;
+    if (!failed)
+        return PARITY_OK;
+    question_release(copy);
+    return err->code;
 }
 
 void question_release(struct wire_question *copy)

@@ -86,11 +86,12 @@ int record_to_json(struct record record, char **json, struct error *err)
         return error_set(err, PARITY_EINVAL, "the place for the JSON is NULL");
     *json = NULL;
     msgpack_sbuffer packed = {0};
-    msgpack_unpacked unpacked = {0};
+    struct object_pool pool = {0};
+    msgpack_object map;
     bool printed = codec_pack(&packed, &record, 1, err) == PARITY_OK &&
-                   msgpack_unpack_next(&unpacked, packed.data, packed.size, NULL) == MSGPACK_UNPACK_SUCCESS &&
-                   print_to_memory(&unpacked.data, json);
-    msgpack_unpacked_destroy(&unpacked);
+                   unpack_map(packed.data, packed.size, &pool, &map, err) == PARITY_OK &&
+                   print_to_memory(&map, json);
+    object_pool_finish(&pool);
     msgpack_sbuffer_destroy(&packed);
     if (printed)
         return PARITY_OK;

@@ -24,9 +24,8 @@ void link_finish(struct link *link)
 {
     link_close(link);
     msgpack_sbuffer_destroy(&link->out);
-    msgpack_zone_free(link->zone);
+    object_pool_finish(&link->pool);
     link->out = (msgpack_sbuffer){0};
-    link->zone = NULL;
 }
 
 static int timed_out(struct link *link, struct error *err)
@@ -45,8 +44,6 @@ static int broken(struct link *link, const char *why, struct error *err)
 
 int link_open(struct link *link, struct error *err)
 {
-    if (!link->zone && !(link->zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE)))
-        return error_no_memory(err);
     link->reader = (struct frame_reader){.map = link->reply_map, .capacity = sizeof link->reply_map};
     link->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (link->fd < 0)
@@ -186,7 +183,7 @@ static int receive_map(struct link *link, uint32_t extra_ms, msgpack_object *map
         if (receive_some(link, into, &count, extra_ms, err) ||
             frame_reader_advance(&link->reader, count, err))
             return err->code;
-    return frame_reader_parse(&link->reader, link->zone, map, err);
+    return frame_reader_parse(&link->reader, &link->pool, map, err);
 }
 
 int link_receive(struct link *link, uint32_t extra_ms, struct record body, struct error *err)

@@ -14,7 +14,7 @@ struct link {
     uint32_t timeout_ms;
     uint32_t version; /* of the protocol, as the last hello agreed */
     msgpack_sbuffer out;
-    msgpack_zone *zone;
+    struct object_pool pool;
     struct frame_reader reader;
     char reply_map[LIMIT_REPLY_BYTES];
 };

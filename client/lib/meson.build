@@ -3,12 +3,13 @@ libparity_sources = files('boundary.c', 'buffers.c', 'client.c', 'family.c', 'fi
   'push.c', 'questions.c', 'session.c', 'state_transfer.c', 'stream.c', 'tables.c', 'tiles.c', 'totals.c',
   'uneven.c')
 
-libparity_needs = [msgpack, threads, libm]
+# Part of libc since glibc 2.34. There is no libm either: at -O3, sqrt is an instruction.
+libparity_needs = [threads]
 
 libparity = shared_library('parity', libparity_sources, base_client_sources, proto_sources,
   c_args: ['-O3', '-fno-lto'], # objcopy needs machine code
   include_directories: [includes, '../include'],
-  dependencies: libparity_needs,
+  dependencies: [libparity_needs, msgpack_headers],
   gnu_symbol_visibility: 'hidden',
   version: '0.1.0',
   install: not meson.is_subproject(),

@@ -105,7 +105,7 @@ static double expected_distance(double job, double total, double shared)
  * says, whatever their seeds. */
 static bool goes_on(double distance, double job, double total)
 {
-    double expected = expected_distance(job, total, fmin(job, total));
+    double expected = expected_distance(job, total, MIN(job, total));
     return expected <= CLOSE && distance <= expected * LEEWAY + ROUNDING &&
            distance >= expected / (LEEWAY * LEEWAY);
 }
@@ -114,7 +114,7 @@ static bool goes_on(double distance, double job, double total)
 static bool is_independent(double distance, const parity_status *job, double total)
 {
     double samples = (double)job->samples, apart = expected_distance(samples, total, 0);
-    double resumed = expected_distance(samples, total, fmin(samples / (double)MAX(job->sources, 1), total));
+    double resumed = expected_distance(samples, total, MIN(samples / (double)MAX(job->sources, 1), total));
     return resumed <= (1 - TELLING_SHARE) * apart && distance > (apart + resumed) / 2;
 }
 

@@ -54,7 +54,7 @@ void session_inherit(struct session *session, bool torn)
 {
     if (torn) {
         session->link.out = (msgpack_sbuffer){0};
-        session->link.zone = NULL;
+        session->link.pool = (struct object_pool){0};
     }
     for (struct buffer *buffer = session->buffers; buffer < session->buffers + PUSHES_IN_FLIGHT; buffer++) {
         if (buffer == session->loan)

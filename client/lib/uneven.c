@@ -41,7 +41,7 @@ uint64_t uneven_weight(const struct uneven *uneven, const struct counted_sums *s
     }
     double weight = uneven->first_weight ? (double)uneven->first_weight * MAX(least, MIN(1, most))
                                          : total / (double)pixels_of(sums);
-    return (uint64_t)MAX(round(weight), 1);
+    return (uint64_t)MAX(weight + 0.5, 1);
 }
 
 /* One sample has no spread of its own. Its squared distance from a mean of m others is, on average, its

@@ -47,12 +47,13 @@ static json_t *record_json(struct record record)
 {
     struct error ignored;
     msgpack_sbuffer packed = {0};
-    msgpack_unpacked unpacked = {0};
+    struct object_pool pool = {0};
+    msgpack_object map;
     json_t *value = NULL;
     if (codec_pack(&packed, &record, 1, &ignored) == PARITY_OK &&
-        msgpack_unpack_next(&unpacked, packed.data, packed.size, NULL) == MSGPACK_UNPACK_SUCCESS)
-        value = object_json(&unpacked.data);
-    msgpack_unpacked_destroy(&unpacked);
+        unpack_map(packed.data, packed.size, &pool, &map, &ignored) == PARITY_OK)
+        value = object_json(&map);
+    object_pool_finish(&pool);
     msgpack_sbuffer_destroy(&packed);
     return value;
 }

@@ -36,7 +36,7 @@ COUNTED void counted_query(const struct query *query)
     require(!query_run(query, &result, &err));
 }
 
-COUNTED void counted_decode(const msgpack_sbuffer *message, msgpack_zone *zone)
+COUNTED void counted_decode(const msgpack_sbuffer *message, struct object_pool *pool)
 {
     char storage[LIMIT_REQUEST_BYTES];
     struct frame_reader reader = {.map = storage, .capacity = sizeof storage};
@@ -48,7 +48,7 @@ COUNTED void counted_decode(const msgpack_sbuffer *message, msgpack_zone *zone)
         memcpy(into, message->data + at, count);
         require(!frame_reader_advance(&reader, count, &err));
     }
-    require(!frame_reader_parse(&reader, zone, &map, &err) && !request_unpack(&map, &request, &err));
+    require(!frame_reader_parse(&reader, pool, &map, &err) && !request_unpack(&map, &request, &err));
 }
 
 static struct accumulator *make_job(parity_kind kind, unsigned short seed)
@@ -94,11 +94,11 @@ static void decode(void)
                            .pair_index = -1};
     struct record record = request_record(&push);
     msgpack_sbuffer message = {0};
-    msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
-    require(zone && !codec_pack_frame(&message, &record, 1, 0, &err));
+    struct object_pool pool = {0};
+    require(!codec_pack_frame(&message, &record, 1, 0, &err));
     for (int i = 0; i < MESSAGES; i++)
-        counted_decode(&message, zone);
-    msgpack_zone_free(zone);
+        counted_decode(&message, &pool);
+    object_pool_finish(&pool);
     msgpack_sbuffer_destroy(&message);
 }
 

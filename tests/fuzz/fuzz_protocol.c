@@ -110,11 +110,11 @@ static size_t make_payload(struct iovec map, struct iovec filler)
     struct layers *layers = NULL;
     struct frame_reader reader = {.prefix.map_bytes = (uint32_t)map.iov_len, .map = map.iov_base};
     msgpack_object object;
-    msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
-    bool understood = !frame_reader_parse(&reader, zone, &object, &err) &&
+    struct object_pool pool = {0};
+    bool understood = !frame_reader_parse(&reader, &pool, &object, &err) &&
                       !request_unpack(&object, &request, &err) &&
                       !request_unpack_layers(&object, &request, &layers, &err);
-    msgpack_zone_free(zone);
+    object_pool_finish(&pool);
     uint64_t bytes = !understood             ? 0
                      : request.op == OP_PUSH ? push_bytes(&request)
                                              : question_bytes(&request.question.options);

@@ -50,5 +50,12 @@ def test_the_shared_library_exports_the_headers_functions_and_nothing_else():
     assert defined_names("--dynamic", LIBPARITY) == FUNCTIONS
 
 
+def test_the_libraries_need_only_libc():
+    needed = re.findall(r"NEEDED +(\S+)", run("objdump", "-p", LIBPARITY).stdout)
+    assert "libc.so.6" in needed
+    assert [name for name in needed if not re.match(r"(libc|libpthread|libasan|libubsan)\.so|ld", name)] == []
+    assert "msgpack" not in run("nm", "--undefined-only", LIBPARITY.with_suffix(".a")).stdout
+
+
 def test_the_static_library_defines_only_its_own_names():
     assert defined_names("--extern-only", LIBPARITY.with_suffix(".a")) == FUNCTIONS

@@ -17,6 +17,7 @@ unit_tests = {
   'options': [cli],
   'proto': [proto],
   'state': [jobs, store],
+  'unpack': [proto, msgpack],
 }
 
 foreach name, dependencies : unit_tests

@@ -59,9 +59,9 @@ static int read_request(struct frame_reader *reader, const char **bytes, struct 
             return err.code;
     }
     msgpack_object map;
-    msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
-    bool failed = frame_reader_parse(reader, zone, &map, &err) || request_unpack(&map, request, &err);
-    msgpack_zone_free(zone);
+    struct object_pool pool = {0};
+    bool failed = frame_reader_parse(reader, &pool, &map, &err) || request_unpack(&map, request, &err);
+    object_pool_finish(&pool);
     return failed ? err.code : PARITY_OK;
 }
 
@@ -125,13 +125,14 @@ START_TEST(a_regions_overall_is_unknown_if_the_daemon_sent_none)
     static const char reply[] = "\x81\xa7regions\x92\x81\xa1x\x08\x81\xa7overall\x02";
     struct error err;
     parity_result result = {0};
-    msgpack_unpacked map = {0};
-    ck_assert_int_eq(msgpack_unpack_next(&map, reply, sizeof reply - 1, NULL), MSGPACK_UNPACK_SUCCESS);
-    ck_assert_int_eq(codec_unpack(&map.data, result_record(&result).fields, &result, &err), PARITY_OK);
+    struct object_pool pool = {0};
+    msgpack_object map;
+    ck_assert_int_eq(unpack_map(reply, sizeof reply - 1, &pool, &map, &err), PARITY_OK);
+    ck_assert_int_eq(codec_unpack(&map, result_record(&result).fields, &result, &err), PARITY_OK);
     ck_assert_uint_eq(result.regions[0].rect.x, 8);
     ck_assert_double_nan(result.region_overall[0]);
     ck_assert_double_eq(result.region_overall[1], 2);
-    msgpack_unpacked_destroy(&map);
+    object_pool_finish(&pool);
 }
 END_TEST
 
