@@ -156,6 +156,15 @@ static int judge_pair(struct judging *judging, const struct golden_settings *set
     return maps && result->verdict != PARITY_PASS ? hand_over_maps(judging, maps, err) : PARITY_OK;
 }
 
+static bool is_black(const struct raster *raster, const uint8_t *chosen)
+{
+    for (size_t pixel = 0; pixel < (size_t)raster->width * raster->height; pixel++)
+        for (unsigned c = 0; c < 3 && (!chosen || chosen[pixel]); c++)
+            if (raster_value(raster, pixel, c) != 0)
+                return false;
+    return true;
+}
+
 int golden_judge(const struct raster *expected, const struct raster *actual,
                  const struct golden_settings *settings, const struct golden_selection *selection,
                  struct thread_pool *pool, struct golden_result *result, struct golden_maps *maps,
@@ -169,6 +178,7 @@ int golden_judge(const struct raster *expected, const struct raster *actual,
                                      .inputs = {expected->metadata, actual->metadata}};
     struct judging judging = {.pool = pool, .result = result};
     int code = judged_pair_init(&judging.pair, expected, actual, selection, err);
+    result->black = !code && is_black(expected, judging.pair.chosen) && is_black(actual, judging.pair.chosen);
     if (!code)
         code = judge_pair(&judging, settings, maps, err);
     judged_pair_finish(&judging.pair);

@@ -21,6 +21,7 @@ struct golden_result {
     const char *tier;       /* static */
     uint32_t width, height;
     uint64_t judged, forgiven; /* pixels */
+    bool black;                /* both pictures are, wherever they were judged */
     struct golden_metrics metrics;
     struct golden_criterion criteria[MEASURE_COUNT];
     struct golden_flip flip;  /* only if FLIP has a limit */

@@ -60,6 +60,10 @@ static void say_summary(struct sentence out, const struct answer_parts *answer)
     /* For those who read nothing else. */
     if (findings_have(answer->findings, CAVEAT_RUNNING_AVERAGES))
         say(out, "; but the pushes look like running averages, so do not trust this");
+    if (answer->result->verdict == PARITY_PASS && findings_have(answer->findings, CAVEAT_BLACK))
+        say(out, "; but %s black on both sides",
+            answer->findings->black.count < answer->result->layer_count ? "a layer that must pass is"
+                                                                        : "all that was judged is");
 }
 
 static bool block_method_may_mislead(const struct answer_parts *answer)

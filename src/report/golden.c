@@ -93,6 +93,19 @@ static bool allows_anything(const struct golden_result *result)
     return result->criteria[MEASURE_OUTLIERS].limit >= (double)result->judged;
 }
 
+/* Among several layers, a pass such as emission may well be empty. */
+static bool shows_nothing(const struct golden_report *report)
+{
+    size_t black = 0;
+    for (const struct golden_layer *layer = report->layers; layer < report->layers + report->layer_count;
+         layer++) {
+        if (layer->result.black && layer_is_picture(layer->name))
+            return true;
+        black += layer->result.black;
+    }
+    return black == report->layer_count;
+}
+
 static json_t *warnings_of(const struct golden_report *report)
 {
     json_t *warnings = json_array();
@@ -100,6 +113,9 @@ static json_t *warnings_of(const struct golden_report *report)
     for (size_t i = 0; i < report->layer_count; i++)
         for (size_t side = 0; side < COUNT_OF(report->paths) && !lossy; side++)
             lossy = report->layers[i].result.inputs[side].lossy;
+    if (report->verdict == PARITY_PASS && shows_nothing(report))
+        json_array_append_new(warnings, json_string("both pictures are wholly black where they were judged; "
+                                                    "check that the renderer drew something"));
     if (lossy)
         json_array_append_new(
             warnings,

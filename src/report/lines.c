@@ -440,6 +440,8 @@ static void say_what_to_do(struct sentence out, const struct answer_parts *answe
         say(out, "leave a frame alone until its push returns, then render the job again");
     } else if (has_warning(answer, CAVEAT_RUNNING_AVERAGES) && !answer->second) {
         say(out, "mend the pushes as the warning says, and ask again");
+    } else if (has_warning(answer, CAVEAT_BLACK) && result->verdict != PARITY_FAIL) {
+        say(out, "find out why both sides are black, as the warning says");
     } else if (has_warning(answer, CAVEAT_SEED_BLIND) && result->verdict == PARITY_FAIL) {
         say(out, "first rule out the seed, as the warning says; one long render may have no such bias");
     } else if (answer->second) {

@@ -59,6 +59,16 @@ static void say_seed_blind(struct sentence out, const char *name, const double *
         edge ? "the positions in a pixel, or try another sampler" : "the wavelengths too");
 }
 
+static void say_black(struct sentence out, const struct answer_parts *answer, bool selected)
+{
+    if (answer->result->layer_count)
+        say(out, "in %s, ", answer->findings->black.text);
+    say(out, "both sides are wholly black%s, so their agreement says nothing; check %s",
+        selected ? " where they were judged" : "",
+        selected ? "the region or mask, and that the renderer drew something"
+                 : "that the renderer drew something: its lights, camera and range of samples");
+}
+
 static void say_unused(struct sentence out, const parity_question *question)
 {
     size_t count = 0;
@@ -176,6 +186,9 @@ const char *say_warning(struct sentence out, const struct answer_parts *answer, 
     case CAVEAT_SEED_BLIND:
         say_seed_blind(out, name, figures);
         return "seed_blind";
+    case CAVEAT_BLACK:
+        say_black(out, answer, figures[0] != 0);
+        return "black";
     case CAVEAT_SHARED_FRAMES:
         say(out, "%s and %s hold identical frames, so they are not independent; use other seeds, or --paired",
             question->ref, question->test);

@@ -6,6 +6,7 @@
 #define FIREFLY_SKEWNESS 0.5
 #define FAR 1e9 /* Cycles gives 1e10 where a ray hits nothing */
 #define NEAR 1e5
+#define RGBA_CHANNELS 4
 #define SIGN_SAMPLE 128 /* blocks */
 #define LEFT_BY_CANCELLING 0.5
 #define STANDARD_ERRORS 4 /* past a threshold, so that chance raises no warning */
@@ -61,19 +62,20 @@ double signed_magnitude(const struct plane *plane, const struct selection *selec
     return cancels ? largest / pixels : 0;
 }
 
-static bool has_pixel_within(const struct plane *plane, const struct selection *selection, double least,
-                             double most)
+static bool has_pixel_within(const struct plane *plane, const struct selection *selection, size_t channel,
+                             double least, double most, bool in_cut_blocks)
 {
     const struct grid *grid = &plane->job->grid;
     struct tile room;
     for (size_t block = 0; block < grid->blocks; block++) {
-        if (plane->blocks.magnitude[3 * block] <= least)
+        if (plane->blocks.magnitude[3 * block + channel] <= least ||
+            (!in_cut_blocks && selected_pixels(selection, grid, block) == 0))
             continue;
         const struct tile *tile = plane_block(plane, block, &room);
         uint32_t left = (uint32_t)(block % grid->levels[0].columns) * BLOCK_SIDE,
                  top = (uint32_t)(block / grid->levels[0].columns) * BLOCK_SIDE;
         for (uint32_t i = 0; i < BLOCK_SIDE * BLOCK_SIDE; i++) {
-            double size = fabs(tile->mean[3 * (size_t)i]);
+            double size = fabs(tile->mean[3 * (size_t)i + channel]);
             if (size > least && size <= most &&
                 selection_has(selection, left + i % BLOCK_SIDE, top + i / BLOCK_SIDE))
                 return true;
@@ -84,8 +86,20 @@ static bool has_pixel_within(const struct plane *plane, const struct selection *
 
 bool has_far_background(const struct plane *plane, const struct selection *selection)
 {
-    return plane->width == 1 && has_pixel_within(plane, selection, FAR, INFINITY) &&
-           has_pixel_within(plane, selection, 0, NEAR);
+    return plane->width == 1 && has_pixel_within(plane, selection, 0, FAR, INFINITY, true) &&
+           has_pixel_within(plane, selection, 0, 0, NEAR, true);
+}
+
+bool layer_is_black(const struct accumulator *job, uint32_t layer, const struct selection *selection,
+                    bool in_cut_blocks)
+{
+    const struct plane *planes = accumulator_layer(job, layer);
+    uint32_t channels = job->layers->items[layer].channels;
+    for (uint32_t c = 0; c < (channels == RGBA_CHANNELS ? PLANE_CHANNELS : channels); c++)
+        if (has_pixel_within(planes + c / PLANE_CHANNELS, selection, c % PLANE_CHANNELS, 0, INFINITY,
+                             in_cut_blocks))
+            return false;
+    return true;
 }
 
 /* A gain common to the whole picture hides in each block's own noise, and shows only here. */

@@ -20,6 +20,11 @@ double signed_magnitude(const struct plane *plane, const struct selection *selec
 /* Whether a lone channel has a depth's far background among the pixels selected, and surfaces too. */
 bool has_far_background(const struct plane *plane, const struct selection *selection);
 
+/* Whether every selected pixel is 0, but for its alpha. The blocks that the selection cuts may be left out.
+ */
+bool layer_is_black(const struct accumulator *job, uint32_t layer, const struct selection *selection,
+                    bool in_cut_blocks);
+
 struct diagnosis {
     bool correlated, fireflies;
     double variance_ratio; /* of means over pushes, to what independent pixels give */

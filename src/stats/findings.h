@@ -60,6 +60,7 @@ enum caveat {
     CAVEAT_FIREFLIES,    /* the skewness */
     CAVEAT_SEED_BLIND,   /* an enum frozen_kind; one such pixel's x and y */
     /* Of both. */
+    CAVEAT_BLACK, /* nonzero if a region or mask left some pixels out */
     CAVEAT_SHARED_FRAMES,
     CAVEAT_UNPAIRED, /* the shift that would pair them, or 0 */
     CAVEAT_HALF,     /* how far rounding can have moved the picture */
@@ -121,6 +122,7 @@ struct findings {
     double passing_abs_tolerance;       /* one that would give a pass; NaN if none is known */
     parity_rect one_place;              /* where the difference lies, if that is the result's spread */
     struct name_run no_means, unjudged; /* the layers that were left out */
+    struct name_run black;              /* those that must pass, and hold nothing on either side */
     uint32_t warning_count;
     struct warning warnings[PARITY_WARNINGS_MAX];
 };

@@ -2,6 +2,7 @@
 
 #include "stats/block.h"
 #include "stats/causes.h"
+#include "stats/diagnosis.h"
 #include "stats/efficiency.h"
 #include "stats/frozen.h"
 #include "stats/inputs.h"
@@ -62,6 +63,21 @@ static void warn_of_stand_in(const struct query *query, const struct chosen_laye
         findings_warn(findings, (struct warning){CAVEAT_STANDS_IN, .figures = {chosen->ref, chosen->test}});
 }
 
+/* Renderers that draw nothing agree. A layer that need not pass, such as an unlit scene's emission, may be
+ * empty, and so may a furnace that was told to expect 0. */
+static void warn_of_black(const struct query *query, const struct choice *choice,
+                          const struct hearing *hearing)
+{
+    const struct selection *selection = hearing->selection;
+    bool in_cut_blocks = !findings_have(hearing->findings, CAVEAT_EDGE_BLOCKS);
+    for (const struct chosen_layer *chosen = choice->items; chosen < choice->items + choice->count; chosen++)
+        if (chosen->required && layer_is_black(query->test, chosen->test, selection, in_cut_blocks) &&
+            layer_is_black(query->ref, chosen->ref, selection, in_cut_blocks))
+            name_run_add(&hearing->findings->black, chosen_name(query, chosen).name);
+    if (hearing->findings->black.count)
+        warn(hearing, (struct warning){CAVEAT_BLACK, .figures = {!selection->everything}});
+}
+
 /* Frozen pixels are a reason for a fail, and would flatter the efficiency that a pass gives. */
 static void weigh_noise(const struct query *query, const struct hearing *hearing,
                         const struct chosen_layer *first)
@@ -102,6 +118,8 @@ int query_judge(const struct query *query, parity_result *result, struct finding
     if (!spoilt && !query->verdict_only && result->verdict == PARITY_FAIL &&
         result->change != PARITY_CHANGE_NOISE)
         causes_find(&hearing);
+    if (query->ref && !spoilt && code == PARITY_OK)
+        warn_of_black(query, &choice, &hearing);
     warn_of_inputs(&hearing);
     warn_of_stand_in(query, choice.items, findings);
     if (findings->no_means.count)

@@ -56,9 +56,9 @@ def _require_pass(result: Result | DistributionResult) -> None:
 
 def assert_pass(result: Result) -> Result:
     _require_pass(result)
-    if "progressive" in result.warning_codes:
-        # Nobody reads the result of a test that passes.
-        warnings.warn(result.warnings[result.warning_codes.index("progressive")], stacklevel=2)
+    for code, text in zip(result.warning_codes, result.warnings, strict=True):
+        if code in ("progressive", "black"):  # nobody reads the result of a test that passes
+            warnings.warn(text, stacklevel=2)
     return result
 
 
