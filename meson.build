@@ -1,7 +1,7 @@
 project('parity', 'c',
   version: '0.1.0',
   license: 'MIT',
-  meson_version: '>= 1.0',
+  meson_version: '>= 0.61',
   default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized'],
 )
 
@@ -44,7 +44,8 @@ if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
 
   doc_dir = get_option('datadir') / 'doc/parity'
   install_subdir('docs', install_dir: doc_dir)
-  install_data('LICENSE', 'proto/PROTOCOL.md', install_dir: doc_dir, preserve_path: true)
+  install_data('LICENSE', install_dir: doc_dir)
+  install_data('proto/PROTOCOL.md', install_dir: doc_dir / 'proto')
   subdir('completions')
   subdir('man')
   subdir('systemd')

@@ -1,7 +1,6 @@
 #include "image/tiff_pixels.h"
 
 #include <errno.h>
-#include <half.h>
 
 #include "base/util.h"
 
@@ -64,10 +63,22 @@ static inline unsigned integer_at(const void *row, size_t index, unsigned bits)
     return value;
 }
 
+/* OpenEXR 2 has no C function for this. The bits move to a float's places, and the product corrects the bias.
+ */
+static inline float from_half(uint16_t half)
+{
+    uint32_t magnitude = half & 0x7fffU, not_finite = magnitude >= 0x7c00U ? 0x7f800000U : 0;
+    union {
+        uint32_t bits;
+        float value;
+    } moved = {(uint32_t)(half & 0x8000U) << 16 | magnitude << 13 | not_finite};
+    return moved.value * 0x1p112F;
+}
+
 static inline float float_at(const void *row, size_t index, unsigned bits)
 {
     return bits == 32   ? ((const float *)row)[index]
-           : bits == 16 ? imath_half_to_float(((const uint16_t *)row)[index])
+           : bits == 16 ? from_half(((const uint16_t *)row)[index])
                         : (float)((const double *)row)[index];
 }
 

@@ -34,8 +34,9 @@ static json_t *object_json(const msgpack_object *object)
         value = json_object();
         for (uint32_t i = 0; i < object->via.map.size; i++) {
             const msgpack_object_kv *entry = &object->via.map.ptr[i];
-            json_object_setn_new(value, entry->key.via.str.ptr, entry->key.via.str.size,
-                                 object_json(&entry->val));
+            char *key = strndup(entry->key.via.str.ptr, entry->key.via.str.size);
+            json_object_set_new(value, key, object_json(&entry->val));
+            free(key);
         }
         return value;
     default:

@@ -41,6 +41,12 @@ def test_every_layout_gives_the_stored_values(tmp_path, dtype):
         assert assert_reads_as(path, as_raster(samples))["half"] == (dtype == "f2")
 
 
+def test_every_half_float_is_read_exactly(tmp_path):
+    halves = np.arange(1 << 16, dtype="u2").view("f2").reshape(256, 256, 1)
+    pixels, _ = decode(write_tiff(tmp_path / "a.tif", halves), "raster")
+    assert np.array_equal(pixels, as_raster(halves), equal_nan=True)
+
+
 @pytest.mark.parametrize("dtype", ["u1", "u2", "f2", "f4"])
 def test_compressions_predictors_and_bigtiff(tmp_path, dtype):
     samples = random_samples(dtype, 4)
