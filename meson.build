@@ -39,6 +39,7 @@ if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
   subdir('daemon')
   subdir('client/ctl')
   subdir('client/examples')
+  subdir('client/python')
   subdir('client/blender')
   subdir('tests')
 

@@ -8,12 +8,12 @@ import sys
 import pytest
 from support.binding import needs_plain_build
 from support.blender import BLENDER, make_cornell
+from support.packages import NOTHING_OF_OURS, OFFLINE, QUICK_BUILD, copy_sources
 from support.product import BUILD, LIBPARITY, PARITYCTL, PARITYD, ROOT, run
 
 pytestmark = needs_plain_build
 
 PAGE = (ROOT / "docs/plugins.md").read_text()
-UNSET = {"PARITY_LIBRARY": "", "PARITYD": "", "PYTHONPATH": ""}
 WHICH_LIBRARY = "import parity; parity.library_version(); print(open('/proc/self/maps').read())"
 
 
@@ -25,13 +25,7 @@ def blocks(heading, language):
 @pytest.fixture
 def checkout(tmp_path):
     """A built checkout that the reader may write in, with the page's files saved as it says."""
-    folder = tmp_path / "checkout"
-    for name in ("client", "src", "proto"):
-        shutil.copytree(
-            ROOT / name, folder / name, ignore=shutil.ignore_patterns("*.egg-info", "__pycache__")
-        )
-    for name in ("meson.build", "meson_options.txt"):
-        shutil.copy(ROOT / name, folder)
+    folder = copy_sources(tmp_path / "checkout")
     (folder / "build").symlink_to(BUILD)
     for name, source in re.findall(r"as `([\w.]+)`:\n\n```\w+\n(.*?)```", PAGE, flags=re.S):
         (folder / name).write_text(source)
@@ -43,9 +37,7 @@ def shell(daemon):
     path = os.pathsep.join(
         [str(PARITYD.parent), str(PARITYCTL.parent), os.path.dirname(sys.executable), os.environ["PATH"]]
     )
-    # pip takes setuptools and numpy from the system, as the tests reach no registry. "0" is how pip says yes.
-    offline = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0", "PIP_NO_CACHE_DIR": "1"}
-    environment = {**daemon.env, **UNSET, **offline, "PATH": path}
+    environment = {**daemon.env, **NOTHING_OF_OURS, **OFFLINE, **QUICK_BUILD, "PATH": path}
     return lambda script, cwd, **more: run(
         "bash", "-ec", script, cwd=cwd, env=environment, timeout=900, **more
     )
@@ -70,6 +62,7 @@ def test_the_python_example_runs_from_a_fresh_venv_with_the_checkout_gone(checko
     (package,) = tmp_path.glob("venv/lib/*/site-packages/parity")
     assert str(package / "libparity.so.0") in shell(f'venv/bin/python -c "{WHICH_LIBRARY}"', tmp_path).stdout
     assert (package / "py.typed").exists()
+    shell("venv/bin/parityctl status", tmp_path)
 
     sky = tmp_path / "sky.py"
     sky.write_text(sky.read_text().replace("2 * cos * cos", "2.04 * cos * cos"))
@@ -78,7 +71,7 @@ def test_the_python_example_runs_from_a_fresh_venv_with_the_checkout_gone(checko
 
 def test_the_library_is_found_in_a_checkout_or_the_system_and_its_absence_is_explained(checkout):
     def load(expect=0, **env):
-        environment = {**UNSET, "PYTHONPATH": str(checkout / "client/python"), **env}
+        environment = {**NOTHING_OF_OURS, "PYTHONPATH": str(checkout / "client/python"), **env}
         return run(sys.executable, "-c", WHICH_LIBRARY, env=environment, expect=expect)
 
     assert str(LIBPARITY.resolve()) in load().stdout
