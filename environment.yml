@@ -5,6 +5,7 @@ dependencies:
   # To build.
   - c-compiler
   - cxx-compiler
+  - binutils
   - meson
   - ninja
   - pkg-config
