@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "base/layer_names.h"
+
 #define ROOM_FOR_MORE sizeof " and 256 more"
 
 static_assert(PARITY_CHANNELS_MAX <= UINT8_MAX + 1, "a layer's index is kept in a byte");
@@ -180,14 +182,10 @@ int layers_find(const struct layers *layers, const char *name)
     for (uint32_t i = 0; i < layers->count; i++)
         if (strcmp(layers->items[i].name, name) == 0)
             return (int)i;
+    for (uint32_t i = 0; i < layers->count; i++)
+        if (layer_names_are_same(layers->items[i].name, name))
+            return (int)i;
     return -1;
-}
-
-static bool ends_with_part(const char *name, const char *end)
-{
-    size_t length = strlen(name), tail = strlen(end);
-    return tail <= length && strcasecmp(name + length - tail, end) == 0 &&
-           (tail == length || name[length - tail - 1] == '.');
 }
 
 int layers_look_up(const struct layers *layers, const char *typed)
@@ -198,7 +196,7 @@ int layers_look_up(const struct layers *layers, const char *typed)
     for (uint32_t i = 0; i < layers->count; i++) {
         const char *name = layers->items[i].name;
         /* The A of DiffDir.A is no layer called A. */
-        if (ends_with_part(name, typed) || (name[1] && ends_with_part(typed, name))) {
+        if (layer_name_ends_with(name, typed) || (name[1] && layer_name_ends_with(typed, name))) {
             found = (int)i;
             matches++;
         }
@@ -283,7 +281,7 @@ int layers_match(const char *a_name, const struct layers *a, const char *b_name,
     for (uint32_t i = 0; i < a->count; i++) {
         bool in_order = i < b->count && strcmp(a->items[i].name, b->items[i].name) == 0;
         int found = in_order ? (int)i : layers_find(b, a->items[i].name);
-        if (found < 0 || a->count != b->count)
+        if (found < 0 || a->count != b->count || memchr(place, found, i))
             return refuse_other_layers(a_name, a, b_name, b, err);
         if (layer_match(a_name, a, i, b_name, b, (uint32_t)found, err))
             return err->code;

@@ -62,7 +62,8 @@ uint32_t layers_main(const struct layers *layers);
 /* False for variances, ids and the like, going by the name. Their average over batches means nothing. */
 bool layer_is_mean(const char *name);
 
-/* -1 if there is none. The second takes a name as users type it: in any case, with or without a prefix. */
+/* -1 if there is none, by layer_names.h. The second takes a name as users type it: in any case, with or
+ * without a prefix. */
 int layers_find(const struct layers *layers, const char *name);
 int layers_look_up(const struct layers *layers, const char *typed);
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/layer_names.h"
 #include "base/util.h"
 
 enum exr_role role_of(const char *suffix)
@@ -158,7 +159,7 @@ static int preference(const struct exr_group *group, const char *wanted)
         names_finished_picture(pass))
         return 11;
     /* A plain file answers to "ViewLayer.Combined", so that it can be compared with a layered one. */
-    if (wanted && !is_within(group->name, wanted) && strcmp(pass, wanted) != 0 &&
+    if (wanted && !is_within(group->name, wanted) && !layer_names_are_same(pass, wanted) &&
         !(group->name[0] == '\0' && names_finished_picture(wanted)))
         return 0;
     if (is_grey(group) && !group->channels[ROLE_LUMINANCE])

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/layer_names.h"
 #include "base/stated_limits.h"
 
 #define ALPHA "A"
@@ -178,12 +179,6 @@ static int find_picture(const struct exr_contents *contents, const char *wanted,
     return PARITY_OK;
 }
 
-static bool ends_with_components(const char *name, const char *end)
-{
-    size_t length = strlen(name), tail = strlen(end);
-    return tail < length && strcasecmp(name + length - tail, end) == 0 && name[length - tail - 1] == '.';
-}
-
 enum closeness {
     UNRELATED,
     SAME_END,
@@ -196,9 +191,8 @@ static enum closeness closeness_of(const struct exr_contents *contents, const st
     if (strcmp(layer->name, wanted) == 0 || strcmp(exr_plain_name(contents, layer), wanted) == 0)
         return SAME_NAME;
     /* An export has dropped the view layer. The X of "Normal.X" is no layer called X. */
-    bool shortened = layer->name[1] && ends_with_components(wanted, layer->name);
-    return !layer->channels[0]->is_variance && (shortened || strcasecmp(layer->name, wanted) == 0 ||
-                                                ends_with_components(layer->name, wanted))
+    bool shortened = layer->name[1] && layer_name_ends_with(wanted, layer->name);
+    return !layer->channels[0]->is_variance && (shortened || layer_name_ends_with(layer->name, wanted))
                ? SAME_END
                : UNRELATED;
 }

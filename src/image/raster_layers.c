@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/layer_names.h"
 #include "image/exr.h"
 #include "image/tiff.h"
 
@@ -158,6 +159,9 @@ size_t raster_layers_find(const struct raster_layers *layers, const char *name)
     size_t index = 0;
     while (index < layers->count && strcmp(layers->items[index].name, name) != 0)
         index++;
+    for (size_t i = 0; index == layers->count && i < layers->count; i++)
+        if (layer_names_are_same(layers->items[i].name, name))
+            index = i;
     return index;
 }
 

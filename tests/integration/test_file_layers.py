@@ -325,3 +325,22 @@ def test_a_golden_may_be_any_layer_of_three_channels(tmp_path):
     ctl("golden", *paths, "--layer", "Depth")
     ctl("golden", *paths, "--layer", "N", expect=1)
     assert "4 channels" in ctl("golden", *paths, "--layer", "Vector", expect=2).stderr
+
+
+def test_a_pass_that_blender_renamed_answers_to_both_its_names(daemon, tmp_path):
+    def renamed(name, seed, gloss=1.0):
+        frames = passes(seed, gloss=gloss)
+        return folder_of(
+            tmp_path, name, [{key.replace("Gloss", name): frame[key] for key in frame} for frame in frames]
+        )
+
+    old, new = renamed("GlossDir", 1), renamed("Glossy Direct", 2, 1.5)
+    for job, folder in (("old", old), ("new", new)):
+        daemon.ctl("push", job, folder, "--all-layers")
+    for sides in ((old, new), ("old", "new"), (old, "new")):
+        assert failing(daemon.json("compare", *sides, "--all-layers", expect=1)) == ["Glossy Direct"]
+        for typed in ("GlossDir", "glossy direct", "View.Glossy Direct"):
+            daemon.ctl("compare", *sides, "--layer", typed, expect=1)
+    same = {key.replace("Gloss", "Glossy Direct"): pixels for key, pixels in passes(1)[0].items()}
+    for flags in (("--all-layers",), ("--layer", "GlossDir")):
+        ctl("golden", min(old.iterdir()), write_exr(tmp_path / "same.exr", same), *flags)
