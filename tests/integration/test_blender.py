@@ -1,12 +1,19 @@
 """Real Blender renders the Cornell scene live."""
 
-import sys
-
 import numpy as np
 import pytest
 from support.binding import client_fixture, needs_plain_build  # noqa: F401
-from support.blender import BLENDER, PUSH_BATCHES, blender, make_cornell
-from support.product import LIBPARITY, ROOT, run
+from support.blender import (  # noqa: F401
+    AWKWARD,
+    BLENDER,
+    PUSH_BATCHES,
+    Blender,
+    blender_fixture,
+    make_cornell,
+    on,
+)
+from support.picture_files import named_channels, write_exrs
+from support.pictures import noisy_frames
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not BLENDER, reason="needs blender"), needs_plain_build]
 
@@ -17,7 +24,7 @@ def scenes(tmp_path_factory):
 
 
 @pytest.fixture
-def push(daemon, scenes):
+def push(blender, daemon, scenes):
     def push_batches(*words, scene="baseline", setup="pass", env=None, **options):
         prepare = ("--python-expr", f"import bpy; scene = bpy.context.scene; {setup}")
         command = (scenes / f"{scene}.blend", *prepare, "-P", PUSH_BATCHES, "--", *words)
@@ -26,6 +33,7 @@ def push(daemon, scenes):
     return push_batches
 
 
+@on()
 def test_a_live_render_agrees_with_the_exr_files_and_not_with_a_brighter_light(daemon, push, shared):
     messages = push("--job", "live", "--batches", 32, "--spp", 16, "--seed", 0)
     assert "warning" not in messages
@@ -43,6 +51,7 @@ def test_a_live_render_agrees_with_the_exr_files_and_not_with_a_brighter_light(d
         daemon.ctl("compare", shared / "data/cycles/cornell/light_1pct", "live", "--method", method, expect=1)
 
 
+@on()
 def test_a_run_stops_at_the_verdict_and_exits_with_it(daemon, push, tmp_path):
     common = ("--batches", 64, "--spp", 16, "--seed", 0)
     push("--job", "ref", "--batches", 24, "--spp", 16, "--seed", 0)
@@ -56,12 +65,14 @@ def test_a_run_stops_at_the_verdict_and_exits_with_it(daemon, push, tmp_path):
     assert all(daemon.json("status", job)["batches"] < 32 for job in ("same", "bright"))
 
 
+@on()
 def test_paired_runs_find_a_light_that_is_three_thousandths_brighter(daemon, push):
     common = ("--paired", "--batches", 8, "--spp", 16)
     push("--job", "ref", *common)
     assert "+0.30%" in push("--job", "test", "--ref", "ref", *common, scene="light_0.3pct", expect=1)
 
 
+@on()
 def test_seeds_are_fresh_unless_fixed_and_shared_only_when_paired(client, push):
     def render(job, *words, **env):
         push("--batches", 1, "--spp", 1, "--replace", *words, env={"PARITY_JOB": job, **env})
@@ -77,11 +88,13 @@ def test_seeds_are_fresh_unless_fixed_and_shared_only_when_paired(client, push):
     assert (client.status("b").batches, client.status("b").repeated) == (2, 0)
 
 
-def test_blenders_defaults_are_warned_of_and_a_clamp_is_kept_unless_unbiased(client, push, daemon):
+@on()
+def test_blenders_defaults_are_warned_of_and_a_clamp_is_kept_unless_unbiased(blender, client, push, daemon):
     small = ("--python-expr", "import bpy; bpy.context.scene.render.resolution_percentage = 1")
     messages = blender(*small, "-P", PUSH_BATCHES, "--", "--job", "cube", env=daemon.env).stderr
     for setting in ("EEVEE", "Denoise", "Adaptive", "Clamp Indirect", "Filter Glossy", "Light Threshold"):
         assert any("warning" in line and setting in line for line in messages.splitlines()), messages
+    assert "compositor" not in messages
     assert client.status("cube").samples == 16 * 8
 
     setup = "scene.cycles.sample_clamp_indirect = 0.1; scene.cycles.scrambling_distance = 0.5"
@@ -100,26 +113,31 @@ view.aovs.add().name = "tint"
 SAVE = """
 import bpy
 formats = bpy.context.scene.render.image_settings
+if hasattr(formats, "media_type"):
+    formats.media_type = "MULTI_LAYER_IMAGE"
 formats.file_format, formats.color_depth = "OPEN_EXR_MULTILAYER", "32"
 bpy.data.images["Render Result"].save_render({!r})
 """
 
 
-def test_passes_have_the_names_and_pixels_that_their_file_gives(client, daemon, scenes, tmp_path):
+@on()
+def test_passes_have_the_names_and_pixels_that_their_file_gives(blender, client, daemon, scenes, tmp_path):
     setup = ("--python-expr", f"import bpy\nscene = bpy.context.scene{PASSES}")
     save = ("--python-expr", SAVE.format(str(tmp_path / "batch.exr")))
     words = ("-P", PUSH_BATCHES, *save, "--", "--job", "live", "--all-layers", "--batches", 1)
     messages = blender(scenes / "baseline.blend", *setup, *words, env=daemon.env).stderr
-    assert "no means of samples: CryptoObject00" in messages and "IndexOB" in messages
+    assert "no means of samples: CryptoObject00" in messages and "Index" in messages
     daemon.ctl("push", "file", tmp_path / "batch.exr", "--all-layers")
     live, file = (
         {layer.name: layer.channel_names for layer in client.layers(job)} for job in ("live", "file")
     )
-    assert live == file and {"Combined", "Combined.A", "GlossDir", "Normal", "Depth", "tint"} <= set(live)
+    glossy = "Glossy Direct" if blender.version == "5.2" else "GlossDir"
+    assert live == file and {"Combined", "Combined.A", glossy, "Normal", "Depth", "tint"} <= set(live)
     for name in live:
         np.testing.assert_array_equal(client.picture("live", name).mean, client.picture("file", name).mean)
 
 
+@on()
 def test_a_change_of_alpha_alone_is_found_and_named(push):
     common = ("--all-layers", "--batches", 12, "--spp", 2, "--seed", 0)
     wide = "scene.camera.data.lens /= 3"
@@ -128,6 +146,7 @@ def test_a_change_of_alpha_alone_is_found_and_named(push):
     assert "FAIL  in Combined.A" in push("--job", "test", "--ref", "ref", *common, setup=clear, expect=1)
 
 
+@on()
 def test_each_frame_has_its_own_job_and_the_worst_gives_the_exit_status(client, push):
     common = ("--paired", "--batches", 6, "--spp", 4, "--tolerance", "20%", "--finest", 64)
     push("--job", "ref", "--frames", "1-2,7", *common[:5])
@@ -137,6 +156,7 @@ def test_each_frame_has_its_own_job_and_the_worst_gives_the_exit_status(client, 
     assert [job.job for job in client.jobs()][:3] == ["ref.0001", "ref.0002", "ref.0007"]
 
 
+@on()
 def test_as_shipped_keeps_adaptive_sampling_and_the_scenes_sample_count(client, push):
     values = {
         "use_adaptive_sampling": True,
@@ -152,6 +172,7 @@ def test_as_shipped_keeps_adaptive_sampling_and_the_scenes_sample_count(client, 
     assert shipped.samples == full.samples == 128 and shipped.noise > 1.2 * full.noise
 
 
+@on()
 @pytest.mark.parametrize(
     ("words", "setup", "cause"),
     [
@@ -173,32 +194,77 @@ def test_trouble_is_exit_2_with_its_cause(push, words, setup, cause):
     assert cause in messages.splitlines()[-1] and "Traceback" not in messages
 
 
-@pytest.fixture
-def in_addon(daemon, scenes, tmp_path):
-    archive = tmp_path / "parity_blender.zip"
-    run(sys.executable, ROOT / "client/blender/make_zip.py", LIBPARITY, archive)
-    script = ("--python-exit-code", 1, "-P", ROOT / "tests/support/addon_checks.py", "--", archive)
-    environment = {**daemon.env, "PARITY_LIBRARY": "", "PYTHONPATH": ""}
-    return lambda check: blender(scenes / "baseline.blend", *script, check, env=environment)
+@on()
+def test_a_range_of_samples_is_turned_off(client, push):
+    """In 5.2 this subset is empty, and every batch would be black."""
+    setup = (
+        "scene.cycles.sample_offset = 64\nif bpy.app.version > (4, 4): scene.cycles.use_sample_subset = True"
+    )
+    common = ("--paired", "--batches", 1, "--spp", 2)
+    push("--job", "whole", *common)
+    (warning,) = [
+        line for line in push("--job", "part", *common, setup=setup).splitlines() if "warning" in line
+    ]
+    assert "Sample" in warning and "off for the batches" in warning
+    np.testing.assert_array_equal(client.picture("part").mean, client.picture("whole").mean)
 
 
-def test_the_addon_installs_from_its_zip_and_gives_a_verdict(in_addon, daemon):
-    in_addon("installs_and_judges")
-    assert daemon.json("status", "job")["batches"] >= 4
+@on()
+def test_a_scene_without_light_does_not_pass_in_silence(push):
+    common = ("--batches", 12, "--spp", 1)
+    dark = "scene.cycles.film_exposure = 0"
+    push("--job", "ref", *common, setup=dark)
+    assert "wholly black" in push("--job", "test", "--ref", "ref", *common, setup=dark)
 
 
-def test_awkward_settings_leave_the_pixels_alone_and_are_restored(in_addon, client):
-    in_addon("awkward_scene")
-    assert client.status("awkward").repeated == 0
-    np.testing.assert_array_equal(client.picture("awkward"), client.picture("job"))
+@on()
+def test_a_keyed_seed_a_video_and_a_compositor_leave_the_pixels_alone(client, push):
+    common = ("--paired", "--unbiased", "--batches", 2, "--spp", 1)
+    push("--job", "plain", *common)
+    setup = f"import runpy; runpy.run_path({str(AWKWARD)!r})['make_awkward'](scene)"
+    messages = push("--job", "awkward", *common, setup=setup)
+    assert "before the compositor" in messages and "seed is animated" in messages
+    np.testing.assert_array_equal(client.picture("awkward"), client.picture("plain"))
 
 
-def test_settings_are_restored_however_a_run_ends(in_addon):
-    in_addon("every_ending_restores")
+@on("4.3", "5.2")
+def test_passes_answer_to_both_their_names_and_compare_across_versions(client, daemon, push, scenes):
+    names = ["diffuse", "glossy", "transmission"]
+    flags = [f"{name}_{part}" for name in names for part in ("direct", "indirect", "color")]
+    setup = "; ".join(
+        [
+            f"scene.view_layers[0].use_pass_{flag} = True"
+            for flag in (*flags, "emit", "environment", "ambient_occlusion")
+        ]
+        + [f"scene.view_layers[0].cycles.use_pass_volume_{part} = True" for part in ("direct", "indirect")]
+    )
+    common = ("--all-layers", "--batches", 4, "--spp", 1)
+    push("--job", "new", "--layer", "DiffCol", "--layer", "emission", *common, setup=setup)
+    prepare = ("--python-expr", f"import bpy; scene = bpy.context.scene; {setup}")
+    words = ("--job", "old", "--layer", "Diffuse Color", *common)
+    Blender()(scenes / "baseline.blend", *prepare, "-P", PUSH_BATCHES, "--", *words, env=daemon.env)
+    assert len(client.compare("old", "new", method="sequential").layers) == 16
 
 
-def test_the_addon_pushes_the_passes_of_a_range_of_frames(in_addon, client):
-    in_addon("passes_of_two_frames")
-    for job in ("job.0002", "job.0003"):
-        assert {"Combined", "Combined.A", "Normal"} <= {layer.name for layer in client.layers(job)}
-        assert client.status(job).samples == 3 * client.status(job).batches
+@on()
+def test_the_working_space_is_that_of_the_files(client, daemon, push, tmp_path):
+    push("--job", "live", "--batches", 2, "--spp", 1)
+    for space, status in (("lin_rec709_scene", None), ("lin_ap1_scene", 2)):
+        frames = [named_channels(frame, "", "RGB") for frame in noisy_frames(1, 2, shape=(64, 96, 3))]
+        folder = write_exrs(tmp_path / space, frames, {"colorInteropID": space})
+        assert (
+            "chromaticities differ" in daemon.ctl("compare", folder, "live", expect=status).stderr
+        ) == bool(status)
+
+
+@on("5.2")
+@pytest.mark.parametrize(
+    ("space", "name"), [("ACEScg", "lin_ap1_scene"), ("Linear Rec.2020", "lin_rec2020_scene")]
+)
+def test_another_working_space_is_refused(daemon, push, tmp_path, space, name):
+    common = ("--batches", 2, "--spp", 1)
+    setup = f"bpy.ops.wm.set_working_color_space(working_space={space!r})"
+    push("--job", "ref", *common)
+    assert "chromaticities differ" in push("--job", "wide", "--ref", "ref", *common, setup=setup, expect=2)
+    frames = [named_channels(frame, "", "RGB") for frame in noisy_frames(1, 2, shape=(64, 96, 3))]
+    daemon.ctl("push", "wide", write_exrs(tmp_path / name, frames, {"colorInteropID": name}))

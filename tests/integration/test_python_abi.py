@@ -88,3 +88,7 @@ def test_the_package_and_the_addon_have_the_librarys_version():
     assert f'version = "{version}"' in (PACKAGE_PATH / "pyproject.toml").read_text()
     addon = (ROOT / "client/blender/parity_blender/__init__.py").read_text()
     assert f'"version": ({version.replace(".", ", ")})' in addon
+    assert (
+        f'\nversion = "{version}"'
+        in (ROOT / "client/blender/parity_blender/blender_manifest.toml").read_text()
+    )

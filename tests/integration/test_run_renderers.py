@@ -5,7 +5,7 @@ import shlex
 import shutil
 
 import pytest
-from support.blender import BLENDER, make_cornell
+from support.blender import BLENDER, at_home, blender_fixture, make_cornell, on  # noqa: F401
 from support.product import ROOT, TRACER, run
 from support.runs import TRACE
 
@@ -21,12 +21,13 @@ def recipe(name):
 
 
 @pytest.mark.skipif(not BLENDER, reason="needs blender")
-def test_blender_passes_against_sobol_sampling_and_fails_with_a_brighter_light(runs, tmp_path):
+@on()
+def test_blender_passes_against_sobol_sampling_and_fails_with_a_brighter_light(blender, runs, tmp_path):
     make_cornell(tmp_path, "baseline", "sobol", "light_1pct")
-    runs.env |= {"BLENDER_USER_CONFIG": str(tmp_path), "BLENDER_USER_SCRIPTS": str(tmp_path)}
+    runs.env = at_home(tmp_path) | runs.env
 
     def command(scene):
-        return f"TMPDIR=. {BLENDER} -b {scene}.blend {recipe('cycles')}"
+        return f"TMPDIR=. {shlex.join(map(str, blender.command))} -b {scene}.blend {recipe('cycles')}"
 
     common = (
         "--ref-command",

@@ -1,23 +1,70 @@
-"""Runs real Blender, apart from the user's own preferences and add-ons."""
+"""Runs this machine's Blender or a later Debian's, apart from the user's own preferences and add-ons."""
 
+import functools
+import os
 import shutil
 import tempfile
+
+import pytest
 
 from support.product import ROOT, run
 
 BLENDER = shutil.which("blender")
+AWKWARD = ROOT / "tests/support/awkward_scene.py"
 CORNELL = ROOT / "tests/support/cornell.py"
 PUSH_BATCHES = ROOT / "client/blender/push_batches.py"
+SUITES = {"3.4": None, "4.3": "trixie", "5.2": "sid"}
 
 
-def blender(*words, env=None, timeout=900, **options):
-    with tempfile.TemporaryDirectory() as home:
-        private = {"BLENDER_USER_CONFIG": home, "BLENDER_USER_SCRIPTS": home, "TMPDIR": home, **(env or {})}
-        return run(BLENDER, "-b", "--factory-startup", *words, env=private, timeout=timeout, **options)
+class Blender:
+    """Call it with the words that follow `blender -b`."""
+
+    def __init__(self, version="3.4"):
+        self.version = version
+
+    @functools.cached_property
+    def command(self):
+        if not SUITES[self.version]:
+            return [BLENDER]
+        if os.geteuid() != 0:
+            pytest.skip("another Debian needs root")
+        root = ROOT / f".tools/blender-{self.version}"
+        run(
+            ROOT / "scripts/debian-root", root, SUITES[self.version], "blender", "python3-numpy", timeout=1800
+        )
+        command = [ROOT / "scripts/in-root", root, "blender"]
+        assert f"Blender {self.version}" in run(*command, "--version").stdout
+        return command
+
+    def __call__(self, *words, env=None, timeout=900, **options):
+        with tempfile.TemporaryDirectory() as home:
+            private = {**at_home(home), **(env or {})}
+            return run(
+                *self.command, "-b", "--factory-startup", *words, env=private, timeout=timeout, **options
+            )
+
+
+def at_home(folder):
+    names = ("HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "TMPDIR")
+    return dict.fromkeys(names, str(folder))
+
+
+def on(*versions, in_ci=("3.4",)):
+    """Runs a test with each of these, or with all, as its `blender`."""
+    cases = [
+        pytest.param(version, marks=() if version in in_ci else pytest.mark.systems)
+        for version in versions or SUITES
+    ]
+    return pytest.mark.parametrize("blender", cases, indirect=True)
+
+
+@pytest.fixture(name="blender", scope="session")
+def blender_fixture(request):
+    return Blender(request.param)
 
 
 def make_cornell(folder, *variants, batches=0):
     """Writes VARIANT.blend, and same-seed batches in VARIANT/."""
     arguments = (folder, *variants, "--batches", batches)
-    blender("--python-exit-code", 1, "-P", CORNELL, "--", *arguments, timeout=900 + 10 * batches)
+    Blender()("--python-exit-code", 1, "-P", CORNELL, "--", *arguments, timeout=900 + 10 * batches)
     return folder

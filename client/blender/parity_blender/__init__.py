@@ -1,8 +1,8 @@
 """Streams Cycles batches to parityd. session.py is the core; panel.py and headless.py drive it."""
 
-import sys
 from pathlib import Path
 
+# For Blender before 4.2. Later ones read blender_manifest.toml.
 bl_info = {
     "name": "parity",
     "description": "Tells whether two renders converge to the same picture, while they render",
@@ -12,11 +12,10 @@ bl_info = {
     "category": "Render",
 }
 
-# The parity package is inside the zip, and next door in the project's checkout.
+# The parity package is in modules/, or next door in the project's checkout. It is imported as a part of this
+# one, since an extension must leave sys.path alone, and another version may be installed.
 _HERE = Path(__file__).resolve().parent
-_MODULES = _HERE / "modules" if (_HERE / "modules").is_dir() else _HERE.parent.parent / "python"
-if str(_MODULES) not in sys.path:
-    sys.path.insert(0, str(_MODULES))
+__path__.append(str(_HERE / "modules" if (_HERE / "modules").is_dir() else _HERE.parent.parent / "python"))
 
 
 def register() -> None:
@@ -26,6 +25,7 @@ def register() -> None:
 
 
 def unregister() -> None:
-    from . import panel
+    from . import daemon, panel
 
     panel.unregister()
+    daemon.stop()

@@ -4,8 +4,7 @@ import contextlib
 import dataclasses
 import os
 
-import parity
-
+from . import parity
 from .session import Plan, Session, is_state_file
 from .settings import Scene
 

@@ -8,9 +8,8 @@ import sys
 import traceback
 
 import bpy
-import parity
 
-from . import frames, settings
+from . import frames, parity, settings
 from .session import Plan
 
 DEFAULT_SPP = 8
@@ -59,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--all-layers", action="store_true", help="push every enabled pass, and alpha")
     add("--layer", metavar="NAME", dest="layers", action="append", help="push this pass; repeat for more")
     add("--frames", metavar="A-B,C|scene", type=frame_list, default=(), help="each into a job, NAME.0001")
-    add("--socket", metavar="PATH", help="default $PARITY_SOCKET, else your own daemon's")
+    add("--socket", metavar="PATH", help="default $PARITY_SOCKET, else your own daemon's, which it may start")
     add("--replace", action="store_true", help="drop the job's earlier batches first")
     add("--unbiased", action="store_true", help="turn off clamps and the like, instead of warning")
     add("--as-shipped", action="store_true", help="keep the scene's sample count and adaptive sampling")
@@ -99,7 +98,8 @@ def parse_plan(words: list[str]) -> Plan:
     shard = os.environ.get("PARITY_SHARD", "")
     if args["first_batch"] is None and shard.isdecimal():
         args["first_batch"] = int(shard) * args["batches"]
-    return Plan(**args)
+    # A script that names a socket means a daemon that others read, and must not push past it.
+    return Plan(**args, may_start_daemon=not (args["socket"] or os.environ.get("PARITY_SOCKET")))
 
 
 def _say(message: object) -> None:
@@ -108,15 +108,15 @@ def _say(message: object) -> None:
 
 
 def run(plan: Plan) -> int:
-    warnings = settings.warnings(bpy.context.scene, plan.unbiased, plan.as_shipped)
     said: set[str] = set()
 
     def warn(notes: list[str]) -> None:
-        for warning in warnings + notes:
+        for warning in settings.warnings(bpy.context.scene, plan.unbiased, plan.as_shipped) + notes:
             if warning not in said:
                 _say(f"parity: warning: {warning}")
                 said.add(warning)
 
+    warn([])  # before the run changes the engine
     with contextlib.closing(frames.Run(bpy.context.scene, plan)) as current:
         warn(current.session.notes)
         while not current.done:

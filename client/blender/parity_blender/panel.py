@@ -63,7 +63,10 @@ class ParitySettings(bpy.types.PropertyGroup):  # type: ignore[misc]
             name="Frame Range", description="Render the scene's frames, each into a job with its number"
         ),
         "paired": BoolProperty(name="Paired Seeds", description="Use the same seeds as other paired runs"),
-        "socket": StringProperty(name="Socket", description="Empty: $PARITY_SOCKET, else your own daemon's"),
+        "socket": StringProperty(
+            name="Socket",
+            description="Empty: $PARITY_SOCKET, else your own daemon's. One is started if none runs",
+        ),
     }
 
 
@@ -82,6 +85,7 @@ def plan_from(chosen: Any) -> Plan:
             "method": chosen.method if compare else "sequential",
             "tolerance": (chosen.tolerance if compare else chosen.furnace_tolerance) / 100,
         },
+        may_start_daemon=True,
         paired=chosen.paired,
         unbiased=chosen.unbiased,
         replace=chosen.replace,

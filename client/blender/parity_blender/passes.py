@@ -3,20 +3,36 @@
 Blender's Python cannot read a multilayer EXR, so this reads the one form that settings.py has it write.
 """
 
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import parity
 from numpy.typing import NDArray
+
+from . import parity
 
 MAGIC_BYTES = 8
 MULTIPART = 0x10  # in the magic's sixth byte
 FLOAT = 2
 CHANNEL_ORDER = "RGBUVXYZW"
 # Identifiers and statistics: their average over batches means nothing.
-NO_MEANS = ("Crypto", "IndexOB", "IndexMA", "Debug ")
+NO_MEANS = ("Crypto", "IndexOB", "IndexMA", "Object Index", "Material Index", "Debug ", "Render Time")
+# Blender 5 spelt out the names of passes, word by word.
+SHORT_WORDS = {
+    "diffuse": "diff",
+    "glossy": "gloss",
+    "transmission": "trans",
+    "direct": "dir",
+    "indirect": "ind",
+    "color": "col",
+    "emission": "emit",
+    "environment": "env",
+    "ambient occlusion": "ao",
+    "object index": "indexob",
+    "material index": "indexma",
+}
 
 Pixels = NDArray[np.float32]
 
@@ -50,7 +66,8 @@ def _channels_in(listing: bytes) -> Iterator[tuple[str, int]]:
         at += 16
 
 
-def _read_channels(data: bytes) -> dict[str, Pixels]:
+def read_channels(data: bytes) -> dict[str, Pixels]:
+    """Each is (height, width), top row first."""
     attributes, at = _read_header(data)
     types = dict(_channels_in(attributes["channels"]))
     if data[5] & MULTIPART or attributes["compression"] != b"\0" or set(types.values()) != {FLOAT}:
@@ -62,10 +79,10 @@ def _read_channels(data: bytes) -> dict[str, Pixels]:
     return {name: values[:, index] for index, name in enumerate(types)}
 
 
-def read(data: bytes) -> dict[str, Pass]:
+def group(channels_by_name: dict[str, Pixels]) -> dict[str, Pass]:
     """Of a file with one view layer. Each alpha is a layer of its own, such as Combined.A."""
     groups: dict[str, dict[str, Pixels]] = {}
-    for full_name, pixels in _read_channels(data).items():
+    for full_name, pixels in channels_by_name.items():
         name, channel = full_name.split(".")[-2:]
         groups.setdefault(f"{name}.A" if channel == "A" else name, {})[channel] = pixels
     passes = {}
@@ -75,12 +92,18 @@ def read(data: bytes) -> dict[str, Pass]:
     return passes
 
 
+def _key(name: str) -> str:
+    """The same for a pass in every Blender, and in any case."""
+    whole_words = rf"\b({'|'.join(SHORT_WORDS)})\b"
+    return re.sub(whole_words, lambda word: SHORT_WORDS[word[0]], name.lower()).replace(" ", "")
+
+
 def choose(rendered: Sequence[str], named: Sequence[str], every: bool) -> list[str]:
-    """The named passes, in any case; with `every`, also each that is a mean of samples."""
-    wanted = {name.lower() for name in named}
+    """The named passes; with `every`, also each that is a mean of samples."""
+    wanted = set(map(_key, named))
     for name in named:
-        if name.lower() not in map(str.lower, rendered):
+        if _key(name) not in map(_key, rendered):
             raise parity.InvalidError(
                 f"the view layer has no pass '{name}' enabled; it has {', '.join(rendered)}"
             )
-    return [name for name in rendered if name.lower() in wanted or (every and not name.startswith(NO_MEANS))]
+    return [name for name in rendered if _key(name) in wanted or (every and not name.startswith(NO_MEANS))]

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import bpy
-import parity
 
+from . import parity
 from .frames import Run
 from .session import Plan, Session
 from .settings import Scene

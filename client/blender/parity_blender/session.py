@@ -4,16 +4,16 @@ import contextlib
 import hashlib
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
-import parity
-from numpy.typing import NDArray
 
-from . import capture, passes, settings
+from . import capture, colour, daemon, parity, passes, settings
+from .passes import Pixels
 
-Pixels = NDArray[np.float32]
+Answer = TypeVar("Answer")
 
 SEED_COUNT = 2**31  # Cycles takes 0 to this, less one
 SEED_STEP = 0x61C88647  # odd, so that a run never repeats a seed
@@ -26,6 +26,7 @@ class Plan:
     batches: int
     spp: int
     socket: str | None = None
+    may_start_daemon: bool = False
     ref: str | None = None  # a job, or a state file
     expected: tuple[float, ...] | None = None  # a furnace's value
     options: parity.Options = field(default_factory=lambda: parity.Options())
@@ -82,6 +83,7 @@ class Session:
         self.result: parity.Result | None = None
         self.notes: list[str] = []  # about the jobs
         self._seed = first_seed(plan)
+        self._ensure_daemon()
         with contextlib.ExitStack() as stack:
             self._client = stack.enter_context(parity.connect(plan.socket, synchronous=True))
             self._ref = self._open_reference()
@@ -90,6 +92,24 @@ class Session:
             whole_run = {"render.engine": "CYCLES", "render.use_persistent_data": True}
             stack.enter_context(settings.changed(scene, whole_run))
             self._cleanup = stack.pop_all()
+
+    def _ensure_daemon(self) -> None:
+        if self.plan.may_start_daemon and daemon.ensure(self.plan.socket):
+            self.notes.append(
+                "No daemon was running. This one stops with Blender, and keeps its jobs on disk"
+            )
+
+    def _persist(self, call: Callable[[], Answer]) -> Answer:
+        """The daemon may be another Blender's, and stop with it. A push that is repeated counts once."""
+        try:
+            return call()
+        except parity.ConnectError:
+            if not self.plan.may_start_daemon:
+                raise
+        time.sleep(daemon.PAUSE_SECONDS)  # one that is only restarting keeps its place
+        self._ensure_daemon()
+        self._ref = self._open_reference()
+        return call()
 
     def _batches_in(self, job: str) -> int:
         try:
@@ -133,12 +153,20 @@ class Session:
             frame, names = self._render(layered)
             # A GPU's work is not in the process's time.
             seconds = time.process_time() - start if self.scene.cycles.device == "CPU" else None
-            self._client.push(
-                plan.job, frame, plan.spp, seconds=seconds, pair_index=pair_index, channel_names=names
+        self._persist(
+            lambda: self._client.push(
+                plan.job,
+                frame,
+                plan.spp,
+                seconds=seconds,
+                pair_index=pair_index,
+                channel_names=names,
+                chromaticities=colour.chromaticities(),
             )
+        )
         self.pushed += 1
         try:
-            self.result = self._ask()
+            self.result = self._persist(self._ask)
         except parity.NoJobError:
             # The reference may be rendering beside this run, and have until its end to appear.
             if self.done:
@@ -146,9 +174,10 @@ class Session:
 
     def _render(self, layered: bool) -> tuple[Pixels | dict[str, Pixels], dict[str, Sequence[str]] | None]:
         """The frame, and its layers' channel names."""
+        channels = capture.render(self.scene)
         if not layered:
-            return capture.render_frame(self.scene), None
-        plan, rendered = self.plan, capture.render_passes(self.scene)
+            return np.stack([channels[name] for name in "RGB"], axis=-1), None
+        plan, rendered = self.plan, passes.group(channels)
         chosen = passes.choose(list(rendered), plan.layers, plan.all_layers)
         left_out = [name for name in rendered if name not in chosen]
         if left_out and plan.all_layers and not self.pushed:
@@ -172,4 +201,4 @@ class Session:
     def close(self) -> None:
         """Restores the scene, and waits until the batches are on disk."""
         with self._cleanup:
-            self._client.flush()
+            self._persist(self._client.flush)
