@@ -21,7 +21,9 @@ class Option(NamedTuple):
 
 
 def escaped(text: str) -> str:
-    inline = re.sub(r"[\\*_]", r"\\\g<0>", text)
+    # groff drops a line that starts with a dot, even one that scdoc was given escaped.
+    joined = re.sub(r"(?<=\S)\n *(?=\.)", " ", text)
+    inline = re.sub(r"[\\*_]", r"\\\g<0>", joined)
     return re.sub(
         r"^[ \t]*([-.#;|\[\]`]?)", lambda start: start[1] and "\\" + start[1], inline, flags=re.MULTILINE
     )

@@ -34,6 +34,11 @@ def test_every_command_and_flag_is_in_its_section_of_the_man_page():
     assert flags_in(run(PARITYD, "--help").stdout) <= flags_in(man_page("parityd.1"))
 
 
+@pytest.mark.parametrize("page", ["parityctl.1", "parityd.1", "libparity.3"])
+def test_no_line_of_text_is_taken_for_a_request(page):
+    assert re.findall(r"^\.\w{3,}.*", man_page(page), re.MULTILINE) == []
+
+
 def test_the_librarys_page_names_only_what_the_header_has():
     named = set(re.findall(r"\bparity_\w+", man_page("libparity.3").replace("\\fB", " ")))
     assert named and named <= set(re.findall(r"\w+", public_header()))
