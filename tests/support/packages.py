@@ -57,7 +57,7 @@ def write_renders(folder):
 
 
 def assert_gives_verdicts(programs, renders, inside=()):
-    """From Python and from parityctl, with the folder `programs` not on the PATH."""
+    """From the Python and the parityctl in the folder `programs`."""
     done = as_user(*inside, programs / "python3", "-c", PUSH_AND_COMPARE, cwd=renders)
     assert done.stdout.split() == ["PASS", "FAIL"]
     compare = (*inside, programs / "parityctl", "compare", "./ref")

@@ -28,7 +28,7 @@ Settings = dict[str, str] | None
 
 LAUNCHER = "client/python/launcher"
 ONLY_PROGRAMS = ("-Dtools=enabled", "-Dtests=disabled", "-Dman=disabled", "-Ddebug=false")
-SDIST = "LICENSE README.md meson.build meson_options.txt pyproject.toml"
+SDIST = "LICENSE README.md environment.yml meson.build meson_options.txt pyproject.toml pytest.ini"
 SDIST += " client completions daemon docs man packaging proto scripts src systemd tests"
 WITHOUT_BUILDING = "To use a parity that is already installed on this system, set PARITY_SYSTEM_LIBRARY=1."
 

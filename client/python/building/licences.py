@@ -22,10 +22,12 @@ def _from_conda(library: Path) -> Origin | None:
         record = json.loads(path.read_bytes())
         if str(library.relative_to(prefix)) in record.get("files", ()):
             folder = Path(record.get("extracted_package_dir", prefix), "info/licenses")
-            texts = [text for text in folder.rglob("*") if text.is_file()]
+            texts = {text.relative_to(folder): text for text in folder.rglob("*") if text.is_file()}
+            installed = [prefix / name for name in record["files"] if name.startswith("share/licenses/")]
+            texts |= {Path(text.name): text for text in installed}
             return Origin(
                 f"{record['name']} {record['version']} ({record.get('license')})",
-                {record["name"] / text.relative_to(folder): text for text in texts},
+                {record["name"] / name: text for name, text in texts.items()},
             )
     return None
 
