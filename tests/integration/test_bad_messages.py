@@ -10,7 +10,7 @@ import time
 import msgpack
 import numpy as np
 import pytest
-from support.daemons import descriptors_of, frozen, memory_cap, restart
+from support.daemons import TWO_THREADS, descriptors_of, frozen, memory_cap, restart
 from support.product import wait_until
 from support.wire import PREFIX, Client, Refused, head, refusal, sealed_memfd
 
@@ -21,7 +21,7 @@ PUSH = {"op": "push", "job": "job", "source": "s", "seq": 1, "width": 6, "height
 @pytest.fixture
 def daemon(start_daemon):
     """Holds a job that the test must leave as it is."""
-    daemon = start_daemon("--memory-limit", "64M", wrapper=memory_cap(256))
+    daemon = start_daemon("--memory-limit", "64M", *TWO_THREADS, wrapper=memory_cap(239))
     with Client(daemon.socket) as client:
         client.push("job", FRAME, chromaticities=[0.5] * 8, pair_index=3)
         before = client.request("save", job="job").payload

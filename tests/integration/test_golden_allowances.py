@@ -205,7 +205,7 @@ def test_flip_alone_is_the_gate_but_for_alpha_and_nan(pair):
 
 
 def half_steps(values, steps):
-    return (values.astype("f2").view("u2") + steps).astype("u2").view("f2")
+    return (values.astype("f2").view("u2").astype(int) + steps).astype("u2").view("f2")
 
 
 def test_lockdown_takes_one_step_of_any_half_float_for_rounding(pair):

@@ -17,6 +17,7 @@ from support import state_file
 from support.daemons import (
     MIB,
     SANITIZED,
+    TWO_THREADS,
     Pusher,
     assert_marks,
     descriptors_of,
@@ -36,8 +37,8 @@ LARGE = np.ones((256, 256, 3), "<f4")  # 0.75 MiB; its job takes 7.5, and its pi
 def capped(start_daemon):
     """Starts a daemon whose budget is so many MiB, and which cannot allocate much more."""
 
-    def start(budget, *flags, beyond=32):
-        flags = ("--memory-limit", f"{budget}M", "--threads", 2, *flags)
+    def start(budget, *flags, beyond=15):
+        flags = ("--memory-limit", f"{budget}M", *TWO_THREADS, *flags)
         return start_daemon(*flags, wrapper=memory_cap(budget + beyond))
 
     return start
@@ -67,7 +68,7 @@ def push_ahead(client, pushes, **keys):
 
 
 def test_200_clients_beside_a_staller_a_non_reader_and_a_garbage_sender(capped):
-    daemon = capped(64, "--stall-timeout", 600, beyond=64)
+    daemon = capped(64, "--stall-timeout", 600, beyond=47)
     together = threading.Barrier(201, timeout=120)
 
     def render(number):
@@ -239,7 +240,7 @@ def test_1000_connections(capped):
     if hard < 1100:
         pytest.skip("needs 1,100 open files")
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
-    daemon = capped(16, beyond=96)
+    daemon = capped(16, beyond=79)
     with Client(daemon.socket) as first, contextlib.ExitStack() as stack:
         first.push("job", PIXEL)
         before = descriptors_of(daemon)

@@ -1,26 +1,40 @@
 """For tests that strain a daemon: caps, measurements, and a libparity client to steer."""
 
 import contextlib
+import functools
 import json
 import os
 import signal
 import subprocess
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from support.product import BUILD, wait_until
+from support.product import BUILD, Daemon, wait_until
 
 MIB = 1 << 20
+TWO_THREADS = ("--threads", 2)
+SMALL_STACKS = ("prlimit", f"--stack={2 * MIB}")
 MARKS = 64 * 64
 _OPTIONS = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
 SANITIZED = any(option["name"] == "b_sanitize" and option["value"] not in ("none", []) for option in _OPTIONS)
 
 
+@functools.cache
+def _idle_data():
+    """Mostly the threads' stacks, which from libuv 1.45 take 8 MiB each whatever the limit."""
+    with tempfile.TemporaryDirectory() as folder, Daemon(folder, *TWO_THREADS, wrapper=SMALL_STACKS) as idle:
+        idle.ctl("status")
+        return memory_of(idle, "VmData")
+
+
 def memory_cap(mebibytes):
-    """A Daemon's wrapper. Sanitizers reserve terabytes, so they run without the cap."""
-    return () if SANITIZED else ("prlimit", f"--data={mebibytes * MIB}", f"--stack={2 * MIB}")
+    """A wrapper that allows a Daemon of TWO_THREADS so much more than it starts with.
+
+    Sanitizers reserve terabytes, so they run without the cap."""
+    return () if SANITIZED else (*SMALL_STACKS, f"--data={_idle_data() + mebibytes * MIB}")
 
 
 def memory_of(daemon, measure="VmRSS"):
