@@ -6,12 +6,13 @@ libparity_sources = files('boundary.c', 'buffers.c', 'client.c', 'family.c', 'fi
 # Part of libc since glibc 2.34. There is no libm either: at -O3, sqrt is an instruction.
 libparity_needs = [threads]
 
+libparity_version = '0.1.0'
 libparity = shared_library('parity', libparity_sources, base_client_sources, proto_sources,
   c_args: ['-O3', '-fno-lto'], # objcopy needs machine code
   include_directories: [includes, '../include'],
   dependencies: [libparity_needs, msgpack_headers],
   gnu_symbol_visibility: 'hidden',
-  version: '0.1.0',
+  version: libparity_version,
   install: not meson.is_subproject(),
 )
 
@@ -34,4 +35,5 @@ if not meson.is_subproject()
   install_headers('../include/parity.h', '../include/parity_tables.h', '../../src/base/parity_types.h')
   import('pkgconfig').generate(libparity, libraries_private: libparity_needs,
     description: 'Streams renderer output to parityd and asks for verdicts')
+  subdir('cmake')
 endif

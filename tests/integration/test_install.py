@@ -11,32 +11,16 @@ import tempfile
 
 import pytest
 from support.farms import SMALL
+from support.installs import RENDERER, cmake_build, meson
 from support.product import ROOT, run
 
 pytestmark = pytest.mark.slow
 
-BUILD_SECONDS = 1800
-# Both C and C++.
-RENDERER = """
-#include <parity.h>
-#include <stdio.h>
-
-int main(int argc, char **argv)
-{
-    static const float rgb[3] = {1, 2, 3};
-    parity_client *client;
-    parity_batch batch = PARITY_BATCH_INIT;
-    batch.job = argv[argc - 1];
-    batch.layout.width = batch.layout.height = 1;
-    if (parity_connect(NULL, &client) || parity_push_batch(client, &batch, rgb) || parity_close(client))
-        return puts(parity_last_error()), 1;
-    return 0;
-}
-"""
 INSTALLED = """
     bin/parityd bin/parityctl bin/parity-tracer
     include/parity.h include/parity_types.h include/parity_tables.h
     lib/libparity.a lib/libparity.so lib/libparity.so.0 lib/pkgconfig/parity.pc
+    lib/cmake/parity/parityConfig.cmake lib/cmake/parity/parityConfigVersion.cmake
     lib/systemd/system/parityd.service lib/systemd/system/parityd.socket lib/sysusers.d/parity.conf
     share/systemd/user/parityd.service share/systemd/user/parityd.socket
     share/man/man1/parityd.1 share/man/man1/parityctl.1 share/man/man3/libparity.3
@@ -44,10 +28,6 @@ INSTALLED = """
     share/zsh/site-functions/_parity share/fish/vendor_completions.d/parityctl.fish
     share/doc/parity/LICENSE share/doc/parity/docs/install.md share/doc/parity/proto/PROTOCOL.md
 """
-
-
-def meson(*words, **options):
-    return run("meson", *words, timeout=BUILD_SECONDS, **options)
 
 
 def unpacked_release(clone, folder):
@@ -105,6 +85,23 @@ def check_programs_build(prefix, work, env):
         assert json.loads(run("parityctl", "status", name, "--json", env=env).stdout)["mean"] == [1, 2, 3]
 
 
+def check_cmake_gates(prefix, work, env):
+    (work / "CMakeLists.txt").write_text(
+        """cmake_minimum_required(VERSION 3.16)
+        project(renderer C)
+        find_package(parity REQUIRED COMPONENTS parityctl parityd)
+        add_executable(renderer renderer.c)
+        target_link_libraries(renderer parity::parity)
+        enable_testing()
+        add_test(NAME daemon COMMAND parity::parityd --version)
+        add_test(NAME push COMMAND renderer cmake)
+        add_test(NAME pushed COMMAND parity::parityctl status cmake)
+        add_test(NAME verdict COMMAND parity::parityctl compare bsdf nee)"""
+    )
+    cmake_build(work, work / "cmake", prefix)
+    run("ctest", "--output-on-failure", "--no-tests=error", cwd=work / "cmake", env=env)
+
+
 def check_units(prefix, work):
     env = {"XDG_RUNTIME_DIR": str(work), "MANPATH": str(prefix / "share/man")}
     for scope, folder in {"--user": "share/systemd/user", "--system": "lib/systemd/system"}.items():
@@ -121,7 +118,7 @@ def check_units(prefix, work):
 
 @pytest.mark.parametrize("origin", ["archive", "git"])
 def test_an_installation_works_by_itself(origin, tmp_path, monkeypatch):
-    for program in ("git", "scdoc", "man", "systemd-analyze"):
+    for program in ("cmake", "git", "scdoc", "man", "systemd-analyze"):
         if not shutil.which(program):
             pytest.skip(f"needs {program}")
     monkeypatch.delenv("LD_LIBRARY_PATH", raising=False)
@@ -138,6 +135,7 @@ def test_an_installation_works_by_itself(origin, tmp_path, monkeypatch):
                 assert b"listening" in daemon.stderr.readline()
                 check_main_job(prefix, tmp_path, env)
                 check_programs_build(prefix, tmp_path, env)
+                check_cmake_gates(prefix, tmp_path, env)
             finally:
                 daemon.terminate()
     check_units(prefix, tmp_path)
