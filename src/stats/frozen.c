@@ -13,6 +13,7 @@
 #define ONE_DRAW 4       /* standard deviations of such a push: a frozen pixel is like one of them */
 #define LEAST_STEP 0.5   /* of an edge, over its bright side */
 #define LEAST_COVER 0.05 /* of a pixel on it, by either side */
+#define CHANCE_RANGE 6   /* standard errors, that nine equal pixels hardly ever span */
 #define LEAST_PIXELS 8
 #define CHANCE_SHARE 5e-4 /* of the pixels read, that may seem frozen by chance */
 #define SURELY 4          /* standard errors */
@@ -82,6 +83,12 @@ static bool straddles_edge(struct contrast contrast, double own, double deviatio
            MIN(contrast.above, contrast.below) > MAX(deviation, LEAST_COVER * step);
 }
 
+/* Such as the rim of a ball that vanishes in one side's furnace, and not in the other's. */
+static bool is_on_new_edge(struct contrast quiet, struct contrast noisy, double standard_error)
+{
+    return noisy.above + noisy.below > MAX(CHANCE_RANGE * standard_error, 2 * (quiet.above + quiet.below));
+}
+
 /* A pixel beside an edge is quiet too, if the other side has the edge inside it. So it must lie on the edge
  * itself, or have no noise at all and differ in a way that no neighbour explains. */
 static enum frozen_kind kind_at(const struct suspicion *suspicion, uint32_t x, uint32_t y, size_t c,
@@ -100,8 +107,11 @@ static enum frozen_kind kind_at(const struct suspicion *suspicion, uint32_t x, u
     if (straddles_edge(contrast, mean, deviation))
         return FROZEN_EDGE;
     bool exact = ours * (double)quiet_job->weights.count < DIAGNOSIS_FLAT * DIAGNOSIS_FLAT * mean * mean;
-    return exact && (delta > 0 ? contrast.above : contrast.below) < fabs(delta) / 2 ? FROZEN_COLOUR
-                                                                                    : FROZEN_KINDS;
+    if (!exact || (delta > 0 ? contrast.above : contrast.below) >= fabs(delta) / 2)
+        return FROZEN_KINDS;
+    return is_on_new_edge(contrast, contrast_at(suspicion->noisy, x, y, c, noisy.mean[c]), sqrt(theirs))
+               ? FROZEN_KINDS
+               : FROZEN_COLOUR;
 }
 
 static void search_block(const struct suspicion *suspicion, const struct selection *selection, size_t block,

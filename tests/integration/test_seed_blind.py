@@ -72,6 +72,20 @@ def test_light_that_is_lost_with_its_noise_is_not_blamed(client, brightest, nois
     assert result.verdict == "fail" and not blamed(result)
 
 
+@pytest.mark.parametrize("spp", [1, 16])
+@pytest.mark.parametrize("colour", [(1, 1, 0.95), (0.5, 0.5, 0.5), (1.2, 1, 0.2)])
+def test_a_ball_that_vanishes_in_one_furnace_alone_is_not_blamed(client, colour, spp):
+    """Its rim is noisy only where it shows."""
+    rng, (y, x) = np.random.default_rng(1), np.mgrid[-32:32, -32:32]
+    for _ in range(32):
+        u, v = rng.normal(0, 0.5, (2, spp, 64, 64))
+        share = (np.hypot(x + u, y + v) < 28).mean(0)[..., None]
+        client.push("white", 1 + rng.normal(0, 1e-7, (64, 64, 3)), spp)
+        client.push("tinted", 1 + share * (np.array(colour) - 1), spp)
+    result = client.compare("white", "tinted", method="sequential")
+    assert result.verdict == "fail" and not blamed(result)
+
+
 @pytest.mark.parametrize("name", ["halton", "sppm"])
 def test_pbrt_is_told_at_its_first_fail(client, shared, name):
     sets = [frames_in(shared / "data/pbrt/cornell" / folder) for folder in ("baseline", name)]
