@@ -27,6 +27,7 @@
 #define EARLY_STRETCHES 4
 #define LATE_STRETCHES 3
 #define FALLEN 0.7
+#define ROUNDING_NOISE 1e-5 /* of a push, over the picture's mean */
 
 bool trail_follows(struct trail *trail, const struct source *source, size_t source_count)
 {
@@ -253,9 +254,20 @@ static bool brightness_walks(const struct ledger *ledger)
     return over_scatter > WALK_ODDS && over_drift > 1;
 }
 
+/* A flat picture's running average wanders in its last bits, and so do the batches that are taken from it. */
+static bool is_only_rounding(const struct ledger *ledger)
+{
+    if (ledger->milestone_count == 0)
+        return false;
+    const struct milestone *last = &ledger->milestones[ledger->milestone_count - 1];
+    return last->noise * sqrt((double)last->pushes) < ROUNDING_NOISE;
+}
+
 /* For a job that was stored without a trail, has too few independent pixels for one, or mixes renders. */
 static bool history_shows_it(const struct accumulator *job)
 {
+    if (is_only_rounding(&job->ledger))
+        return false;
     const struct weights *weights = &job->weights;
     bool equal_batches = job->kind == PARITY_BATCHES && weights->least * weights->count == weights->total;
     return (equal_batches && noise_follows_the_curve(&job->ledger)) || brightness_walks(&job->ledger) ||

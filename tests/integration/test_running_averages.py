@@ -164,6 +164,14 @@ def test_honest_oddities(client):
 
 
 @needs_library
+@pytest.mark.parametrize(("noise", "named"), [(1e-2, True), (3e-6, False)])
+def test_a_flat_picture_that_wanders_only_in_its_last_bits_is_not_named(client, noise, named):
+    """As OSPRay's white furnace does, in the batches that are taken from its running average."""
+    walks = [averages(np.random.default_rng(seed).normal(1, noise, (32, 1, 1, 1))) for seed in range(8)]
+    assert any(any(looks(client, walk * np.ones((4, 4, 3)), [16] * 32)) for walk in walks) == named
+
+
+@needs_library
 def test_real_renders(shared, client):
     folders = sorted({path.parent for path in shared.glob("data/*/*/*/*15.exr")})
     assert len(folders) > 50
