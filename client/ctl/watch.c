@@ -16,10 +16,7 @@
 #define REST_FACTOR 15 /* times as long as a question held its jobs */
 #define RESTART_SECONDS 10.0
 #define LONGEST_WAIT_SECONDS 3600.0
-#define STALL_INTERVALS 5 /* usual gaps between pushes */
-#define LEAST_STALL_SECONDS 3.0
-#define FIRST_STALL_SECONDS 60.0 /* before the usual gap is known */
-#define PUSHES_FOR_TARGET 4      /* fewer say little about noise */
+#define PUSHES_FOR_TARGET 4 /* fewer say little about noise */
 
 struct watch {
     struct ctl *ctl;
@@ -129,12 +126,7 @@ static int refresh_status(struct watch *watch)
 
 static double seconds_until_stall(const struct watched *watched)
 {
-    const parity_status *status = &watched->status;
-    double gap = (double)status->samples / (double)status->batches / status->rate;
-    if (watched->missing || isnan(status->idle_seconds))
-        return INFINITY;
-    return (isnan(gap) ? FIRST_STALL_SECONDS : MAX(LEAST_STALL_SECONDS, STALL_INTERVALS * gap)) -
-           status->idle_seconds;
+    return watched->missing ? INFINITY : status_seconds_until_stall(&watched->status);
 }
 
 /* Sets the ending, if this is it. */

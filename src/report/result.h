@@ -35,5 +35,18 @@ void print_row(FILE *out, const char *colour, const struct palette *palette, con
 /* Whether noise is falling at under half the ideal rate, on enough pushes to tell, and is enough to matter.
  */
 bool status_stopped_converging(const parity_status *status);
+/* A job has stalled once this is 0 or less. It goes by the daemon's clock, and is infinite without a push. */
+double status_seconds_until_stall(const parity_status *status);
+
+/* What is wrong with a job, in words. */
+struct troubles {
+    size_t count;
+    struct trouble {
+        const char *label;
+        bool fails; /* every verdict */
+        char text[256];
+    } items[6];
+};
+struct troubles status_troubles(const parity_status *status);
 
 #endif

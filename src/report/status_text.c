@@ -11,6 +11,9 @@
 #define SLOW_CONVERGENCE (-0.25)
 #define PUSHES_TO_TELL 16
 #define CONVERGED_NOISE 1e-3
+#define STALL_INTERVALS 5 /* usual gaps between pushes */
+#define LEAST_STALL_SECONDS 3.0
+#define FIRST_STALL_SECONDS 60.0 /* before the usual gap is known */
 
 void print_row(FILE *out, const char *colour, const struct palette *palette, const char *label,
                const char *format, ...)
@@ -37,31 +40,55 @@ bool status_stopped_converging(const parity_status *status)
            status->noise > CONVERGED_NOISE;
 }
 
+double status_seconds_until_stall(const parity_status *status)
+{
+    double gap = (double)status->samples / (double)status->batches / status->rate;
+    if (isnan(status->idle_seconds))
+        return INFINITY;
+    return (isnan(gap) ? FIRST_STALL_SECONDS : MAX(LEAST_STALL_SECONDS, STALL_INTERVALS * gap)) -
+           status->idle_seconds;
+}
+
+static struct sentence add_trouble(struct troubles *troubles, const char *label, bool fails)
+{
+    struct trouble *trouble = &troubles->items[troubles->count++];
+    *trouble = (struct trouble){label, fails};
+    return SENTENCE_IN(trouble->text);
+}
+
+struct troubles status_troubles(const parity_status *status)
+{
+    struct troubles found = {0};
+    if (status->nonfinite)
+        say(add_trouble(&found, "NaN or Inf", true), "%" PRIu64 " push%s refused, so every verdict is a fail",
+            status->nonfinite, status->nonfinite == 1 ? "" : "es");
+    if (status->torn)
+        say(add_trouble(&found, "torn", true),
+            "%" PRIu64 " shared buffers changed while being read, so every verdict is a fail", status->torn);
+    if (status->running_averages)
+        say(add_trouble(&found, "warning", false), "its pushes " RUNNING_AVERAGES_ADVICE);
+    if (status->repeated)
+        say(add_trouble(&found, "warning", false),
+            "an earlier frame is repeated by %" PRIu64
+            " of the pushes: the same seed twice, unless the scene is noise-free",
+            status->repeated);
+    if (status->reloads)
+        say(add_trouble(&found, "warning", false),
+            "parityd is short of memory, and has evicted this job to disk and read it back %" PRIu64
+            " time%s; raise its --memory-limit, or use fewer jobs at once",
+            status->reloads, status->reloads == 1 ? "" : "s");
+    if (status_stopped_converging(status))
+        say(add_trouble(&found, "warning", false),
+            "it has stopped converging: fireflies keep arriving, or the picture is drifting");
+    return found;
+}
+
 static void print_trouble(FILE *out, const struct palette *palette, const parity_status *status)
 {
-    if (status->nonfinite)
-        print_row(out, palette->bad, palette, "NaN or Inf",
-                  "%" PRIu64 " push%s refused, so every verdict is a fail", status->nonfinite,
-                  status->nonfinite == 1 ? "" : "es");
-    if (status->torn)
-        print_row(out, palette->bad, palette, "torn",
-                  "%" PRIu64 " shared buffers changed while being read, so every verdict is a fail",
-                  status->torn);
-    if (status->running_averages)
-        print_row(out, palette->caution, palette, "warning", "its pushes " RUNNING_AVERAGES_ADVICE);
-    if (status->repeated)
-        print_row(out, palette->caution, palette, "warning",
-                  "an earlier frame is repeated by %" PRIu64
-                  " of the pushes: the same seed twice, unless the scene is noise-free",
-                  status->repeated);
-    if (status->reloads)
-        print_row(out, palette->caution, palette, "warning",
-                  "parityd is short of memory, and has evicted this job to disk and read it back %" PRIu64
-                  " time%s; raise its --memory-limit, or use fewer jobs at once",
-                  status->reloads, status->reloads == 1 ? "" : "s");
-    if (status_stopped_converging(status))
-        print_row(out, palette->caution, palette, "warning",
-                  "it has stopped converging: fireflies keep arriving, or the picture is drifting");
+    struct troubles found = status_troubles(status);
+    for (const struct trouble *trouble = found.items; trouble < found.items + found.count; trouble++)
+        print_row(out, trouble->fails ? palette->bad : palette->caution, palette, trouble->label, "%s",
+                  trouble->text);
 }
 
 static void print_pushes(FILE *out, const struct palette *palette, const parity_status *status)

@@ -6,6 +6,8 @@
 #include "base/util.h"
 
 #define MILESTONE_SPACING 1.1
+#define LEAST_PAUSE_SECONDS 10
+#define PAUSE_FACTOR 5 /* times as long as any other gap between pushes */
 
 void ledger_finish(struct ledger *ledger)
 {
@@ -161,13 +163,34 @@ double ledger_concentration(const struct ledger *ledger)
     return pushes * squares / (samples * samples);
 }
 
+static double gap_before(const struct arrival *arrival)
+{
+    return arrival->time - arrival[-1].time;
+}
+
+/* The push that ended a pause in rendering, or NULL. Workers that finish together leave long gaps too, but
+ * then as many pushes follow a gap as came before it. */
+static const struct arrival *end_of_pause(const struct arrival *first, const struct arrival *last)
+{
+    const struct arrival *longest = last;
+    for (const struct arrival *arrival = first + 1; arrival < last; arrival++)
+        longest = gap_before(arrival) > gap_before(longest) ? arrival : longest;
+    for (const struct arrival *arrival = first + 1; arrival <= last; arrival++)
+        if (arrival != longest && PAUSE_FACTOR * gap_before(arrival) > gap_before(longest))
+            return NULL;
+    return gap_before(longest) > LEAST_PAUSE_SECONDS && last + 1 - longest < longest - first ? longest : NULL;
+}
+
 double ledger_rate(const struct ledger *ledger)
 {
     if (ledger->arrival_count < 2)
         return NAN;
-    const struct arrival *first = ledger->arrivals, *last = first + ledger->arrival_count - 1;
-    return last->time > first->time ? (double)(last->samples - first->samples) / (last->time - first->time)
-                                    : NAN;
+    const struct arrival *first = ledger->arrivals, *last = first + ledger->arrival_count - 1,
+                         *resumed = end_of_pause(first, last);
+    double seconds = last->time - first->time - (resumed ? gap_before(resumed) : 0);
+    uint64_t samples =
+        last->samples - first->samples - (resumed ? resumed->samples - resumed[-1].samples : 0);
+    return seconds > 0 ? (double)samples / seconds : NAN;
 }
 
 /* Noise is relative to the pixels' magnitude. In a signed picture that is zero but for its noise, both fall
