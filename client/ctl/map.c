@@ -49,9 +49,6 @@ static int draw(const char *path, const struct query *query, const parity_result
 {
     const parity_question *question = query->question;
     const double *expected = question->expected;
-    struct selection selection;
-    if (selection_init(&selection, question, &query->test->grid, err))
-        return err->code;
     struct judged_planes planes = query_planes(query, result);
     uint32_t shrink = heat_map_shrink(result->width, result->height);
     size_t values = 3 * shrunk_pixels(result);
@@ -60,10 +57,9 @@ static int draw(const char *path, const struct query *query, const parity_result
     if (planes.ref)
         shrink_into(pictures, planes.ref, shrink, workspace);
     shrink_into(pictures + values, planes.test, shrink, workspace);
-    struct sides sides = sides_of(question, planes.ref, planes.test, &selection);
-    struct difference_map difference = {pictures + 2 * values, shrink, result->absolute};
-    difference_map_fill(&difference, &sides, workspace);
-    difference_map_add_regions(&difference, result);
+    struct difference_map difference = {pictures + 2 * values, shrink, {0, 0, result->width, result->height}};
+    if (difference_map_draw(&difference, query, result, workspace, err))
+        return err->code;
 
     char value[3 * sizeof(struct figure) + 4];
     bool grey = expected[0] == expected[1] && expected[1] == expected[2];

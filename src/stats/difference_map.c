@@ -8,6 +8,7 @@
 #include "stats/estimate.h"
 #include "stats/result.h"
 #include "stats/rounding.h"
+#include "stats/sides.h"
 
 #define LEAST_SIDE 16
 #define MOST_SIDE 64
@@ -211,25 +212,31 @@ static void join_squares(struct work *work, int side)
     }
 }
 
+static float *value_at(const struct difference_map *map, uint32_t x, uint32_t y)
+{
+    size_t row = (y - map->window.y) / map->shrink, column = (x - map->window.x) / map->shrink;
+    return &map->values[row * divide_up(map->window.width, map->shrink) + column];
+}
+
 static void shrink_part(struct difference_map *map, const struct work *work, const struct sides *sides,
                         uint32_t left, uint32_t top)
 {
-    size_t columns = divide_up(sides->grid->width, map->shrink);
-    for (uint32_t y = top; y < top + map->widest; y++) {
-        for (uint32_t x = left; x < left + map->widest; x++) {
+    parity_rect part = rect_overlap(map->window, (parity_rect){left, top, map->widest, map->widest});
+    for (uint32_t y = part.y; y < part.y + part.height; y++) {
+        for (uint32_t x = part.x; x < part.x + part.width; x++) {
             if (!selection_has(sides->selection, x, y))
                 continue;
-            float value = work->drawn[(y - top) * map->widest + x - left];
-            float *kept = &map->values[y / map->shrink * columns + x / map->shrink];
+            float value = work->drawn[(y - top) * map->widest + x - left], *kept = value_at(map, x, y);
             if (isnan(*kept) || fabsf(value) > fabsf(*kept))
                 *kept = value;
         }
     }
 }
 
-void difference_map_fill(struct difference_map *map, const struct sides *sides, void *workspace)
+static void fill_map(struct difference_map *map, const struct sides *sides, void *workspace)
 {
     const struct grid *grid = sides->grid;
+    parity_rect window = map->window;
     struct work *work = memset(workspace, 0, sizeof *work);
     for (work->side = LEAST_SIDE; work->side < MOST_SIDE && 8u * work->side < MAX(grid->width, grid->height);)
         work->side *= 2;
@@ -237,11 +244,13 @@ void difference_map_fill(struct difference_map *map, const struct sides *sides, 
     work->absolute = map->absolute;
     double correlations[] = {side_correlation(sides, SIDE_REF), side_correlation(sides, SIDE_TEST)};
     work->correlation = MAX(1, MAX(correlations[0], correlations[1]));
-    for (size_t i = 0; i < divide_up(grid->width, map->shrink) * divide_up(grid->height, map->shrink); i++)
+    for (size_t i = 0; i < divide_up(window.width, map->shrink) * divide_up(window.height, map->shrink); i++)
         map->values[i] = NAN;
 
-    for (uint32_t top = 0; sides_know_noise(sides) && top < grid->height; top += map->widest) {
-        for (uint32_t left = 0; left < grid->width; left += map->widest) {
+    for (uint32_t top = window.y - window.y % map->widest;
+         sides_know_noise(sides) && top < window.y + window.height; top += map->widest) {
+        for (uint32_t left = window.x - window.x % map->widest; left < window.x + window.width;
+             left += map->widest) {
             read_part(work, sides, (int)left, (int)top);
             draw_squares(work, 1);
             for (int side = 1; side < work->side; side *= 2) {
@@ -258,15 +267,15 @@ void difference_map_fill(struct difference_map *map, const struct sides *sides, 
 }
 
 /* What is past the range stands out by itself, and stays. */
-static void fill_rect(struct difference_map *map, size_t columns, parity_rect rect, double value)
+static void fill_rect(struct difference_map *map, parity_rect rect, double value)
 {
-    for (size_t y = rect.y / map->shrink; y < divide_up(rect.y + rect.height, map->shrink); y++)
-        for (size_t x = rect.x / map->shrink; x < divide_up(rect.x + rect.width, map->shrink); x++)
-            if (fabsf(map->values[y * columns + x]) < map->range)
-                map->values[y * columns + x] = (float)value;
+    for (uint32_t y = rect.y; y < rect.y + rect.height; y++)
+        for (uint32_t x = rect.x; x < rect.x + rect.width; x++)
+            if (fabsf(*value_at(map, x, y)) < map->range)
+                *value_at(map, x, y) = (float)value;
 }
 
-void difference_map_add_regions(struct difference_map *map, const parity_result *result)
+static void add_regions(struct difference_map *map, const parity_result *result)
 {
     double largest = 0;
     uint32_t widest = map->widest;
@@ -278,15 +287,29 @@ void difference_map_add_regions(struct difference_map *map, const parity_result 
         if (result->regions[i].cell < map->widest)
             return;
     for (uint32_t i = result->region_count; i-- > 0;) {
-        parity_rect rect = result->regions[i].rect;
+        parity_rect rect = rect_overlap(result->regions[i].rect, map->window);
         double value = map->absolute ? result->region_delta[i] : result->region_overall[i];
         if (map->shown > UNSEEN * rect.width * rect.height)
             continue;
-        fill_rect(map, divide_up(result->width, map->shrink), rect, value);
+        fill_rect(map, rect, value);
         largest = MAX(largest, fabs(value));
         widest = MAX(widest, MAX(rect.width, rect.height));
     }
     map->widest = widest;
     if (isnormal(largest))
         map->range = round_up(largest);
+}
+
+int difference_map_draw(struct difference_map *map, const struct query *query, const parity_result *result,
+                        void *workspace, struct error *err)
+{
+    struct selection selection;
+    if (selection_init(&selection, query->question, &query->test->grid, err))
+        return err->code;
+    struct judged_planes planes = query_planes(query, result);
+    struct sides sides = sides_of(query->question, planes.ref, planes.test, &selection);
+    map->absolute = result->absolute;
+    fill_map(map, &sides, workspace);
+    add_regions(map, result);
+    return PARITY_OK;
 }

@@ -8,17 +8,11 @@
 #define NO_CELL UINT32_MAX
 #define STANDS_OUT 3 /* times the difference of the region around it */
 
-static parity_rect overlap(parity_rect a, parity_rect b)
-{
-    uint32_t x = MAX(a.x, b.x), y = MAX(a.y, b.y);
-    return (parity_rect){x, y, MIN(a.x + a.width, b.x + b.width) - x,
-                         MIN(a.y + a.height, b.y + b.height) - y};
-}
-
 parity_rect pixels_of_cells(const struct selection *selection, uint32_t side, parity_rect cells)
 {
-    return overlap((parity_rect){cells.x * side, cells.y * side, cells.width * side, cells.height * side},
-                   selection->region);
+    return rect_overlap(
+        (parity_rect){cells.x * side, cells.y * side, cells.width * side, cells.height * side},
+        selection->region);
 }
 
 static bool repeats(const parity_region *inner, const parity_region *outer)
@@ -117,7 +111,7 @@ void regions_measure(parity_result *result, region_adder *add, const void *conte
         struct region_sums sums = {0};
         for (uint32_t y = rect.y - rect.y % BLOCK_SIDE; y < rect.y + rect.height; y += BLOCK_SIDE)
             for (uint32_t x = rect.x - rect.x % BLOCK_SIDE; x < rect.x + rect.width; x += BLOCK_SIDE)
-                add(context, overlap(rect, (parity_rect){x, y, BLOCK_SIDE, BLOCK_SIDE}),
+                add(context, rect_overlap(rect, (parity_rect){x, y, BLOCK_SIDE, BLOCK_SIDE}),
                     result->regions[i].channel, &sums);
         double pixels = MAX(sums.pixels, 1), ref = sums.ref / pixels, test = sums.test / pixels;
         result->region_delta[i] = test - ref;

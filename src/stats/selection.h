@@ -26,6 +26,14 @@ static inline bool selection_has(const struct selection *selection, uint32_t x, 
            (!selection->mask || selection->mask[(size_t)y * selection->width + x]);
 }
 
+/* Without width or height if they do not meet. */
+static inline parity_rect rect_overlap(parity_rect a, parity_rect b)
+{
+    uint32_t x = MAX(a.x, b.x), y = MAX(a.y, b.y), right = MIN(a.x + a.width, b.x + b.width),
+             bottom = MIN(a.y + a.height, b.y + b.height);
+    return x < right && y < bottom ? (parity_rect){x, y, right - x, bottom - y} : (parity_rect){0};
+}
+
 /* Whether every pixel of the 8x8 block is selected. */
 bool selection_covers(const struct selection *selection, const struct grid *grid, uint32_t x, uint32_t y);
 
