@@ -9,6 +9,12 @@ const char *const method_names[NAMES_MAX] = {
     [PARITY_BLOCK] = "block", [PARITY_SEQUENTIAL] = "sequential", [PARITY_REGRESSION] = "regression"};
 static const uint32_t methods_since[NAMES_MAX] = {[PARITY_REGRESSION] = 2};
 
+const char *const notation_names[NAMES_MAX] = {
+    [NOTATION_SWITCH] = "switch", [NOTATION_WHOLE] = "whole",         [NOTATION_POSITIVE] = "positive",
+    [NOTATION_SHARE] = "share",   [NOTATION_TOLERANCE] = "tolerance", [NOTATION_METHOD] = "method",
+    [NOTATION_COLOUR] = "colour", [NOTATION_REGION] = "region",       [NOTATION_LAYERS] = "layers",
+};
+
 #define STRUCT parity_rect
 const struct field rect_fields[] = {
     {ONE("x", FIELD_UNSIGNED, x)},
@@ -42,8 +48,8 @@ const struct field question_fields[] = {
 
     {KEY(method, FIELD_NAME), .names = method_names, .names_since = methods_since,
      OPTION("method", "NAME", METHOD, "block, sequential or regression")},
-    {FIXED("expected", options.expected),
-     OPTION("expected", "X|R,G,B", COLOUR, "a furnace's true value", RANGE(-FLT_MAX, FLT_MAX))},
+    {FIXED("expected", options.expected), OPTION("expected", "X|R,G,B", COLOUR, "a furnace's true value",
+                                                 RANGE(-FLT_MAX, FLT_MAX), .subject = SUBJECT_FURNACE)},
     {KEY(region, FIELD_MAP), .fields = rect_fields,
      OPTION("region", "X,Y,W,H", REGION, "judge only this rectangle")},
     {LIST("layers", FIELD_STRING, options.layers, options.layer_count, PARITY_CHANNELS_MAX), .since = 2,
@@ -57,8 +63,8 @@ const struct field question_fields[] = {
      OPTION("block", "N", WHOLE, "a block's side", RANGE(1, UINT32_MAX), FOR(BLOCK))},
     {KEY(z, FIELD_REAL),
      OPTION("z", "Z", POSITIVE, "the largest z that passes", RANGE(1e-6, 1e6), FOR(BLOCK))},
-    {KEY(max_fail, FIELD_REAL),
-     OPTION("max-fail", "SHARE", SHARE, "of blocks, in a comparison", RANGE(0, 1), FOR(BLOCK))},
+    {KEY(max_fail, FIELD_REAL), OPTION("max-fail", "SHARE", SHARE, "of blocks, in a comparison", RANGE(0, 1),
+                                       FOR(BLOCK), .subject = SUBJECT_PAIR)},
     {KEY(floor, FIELD_REAL),
      OPTION("floor", "X", SHARE, "the least noise assumed", RANGE(0, 1e6), FOR(BLOCK))},
 
@@ -75,8 +81,8 @@ const struct field question_fields[] = {
                                          RANGE(0, FLT_MAX), ONLY_FOR(SEQUENTIAL))},
     {KEY(independent, FIELD_FLAG),
      OPTION("independent", NULL, SWITCH, "pixels share no randomness", ONLY_FOR(SEQUENTIAL))},
-    {KEY(paired, FIELD_FLAG),
-     OPTION("paired", NULL, SWITCH, "both sides used the same seeds", ONLY_FOR(SEQUENTIAL))},
+    {KEY(paired, FIELD_FLAG), OPTION("paired", NULL, SWITCH, "both sides used the same seeds",
+                                     ONLY_FOR(SEQUENTIAL), .subject = SUBJECT_PAIR)},
     {NULL},
 };
 #undef STRUCT

@@ -24,18 +24,25 @@ enum notation {
     NOTATION_LAYERS, /* a name, given once for each */
 };
 
+enum subject {
+    SUBJECT_ANY,
+    SUBJECT_PAIR,
+    SUBJECT_FURNACE,
+};
+
 /* What a row adds to its field if users can set it. Its default is that of PARITY_QUESTION_INIT. */
 struct question_option {
     const char *flag;  /* without dashes; Python and the wire use the field's key */
     const char *value; /* its name in --help; NULL for a switch */
     enum notation notation;
-    const char *help;   /* without the method and the default */
-    double least, most; /* of a number */
-    unsigned methods;   /* a bit for each that reads it; 0: all */
-    bool strict;        /* the other methods refuse it, rather than warn */
+    const char *help;     /* without the method and the default */
+    double least, most;   /* of a number */
+    unsigned methods;     /* a bit for each that reads it; 0: all */
+    bool strict;          /* the other methods refuse it, rather than warn */
+    enum subject subject; /* the questions that read it */
 };
 
-extern const char *const method_names[NAMES_MAX];
+extern const char *const method_names[NAMES_MAX], *const notation_names[NAMES_MAX];
 extern const struct field rect_fields[], question_fields[];
 #define QUESTION_FIELDS_MAX 40
 

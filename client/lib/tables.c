@@ -27,17 +27,11 @@ struct tables {
     struct member members[COUNT_OF(unlisted) + QUESTION_FIELDS_MAX];
 };
 
-static const char *const notations[NAMES_MAX] = {
-    [NOTATION_SWITCH] = "switch", [NOTATION_WHOLE] = "whole",         [NOTATION_POSITIVE] = "positive",
-    [NOTATION_SHARE] = "share",   [NOTATION_TOLERANCE] = "tolerance", [NOTATION_METHOD] = "method",
-    [NOTATION_COLOUR] = "colour", [NOTATION_REGION] = "region",       [NOTATION_LAYERS] = "layers",
-};
-
 #define STRUCT struct member
 static const struct field member_fields[] = {
     {ONE("name", FIELD_STRING, name)},
     {ONE("offset", FIELD_UNSIGNED, offset)},
-    {ONE("notation", FIELD_NAME, notation), .names = notations, PRESENT_IF(is_option)},
+    {ONE("notation", FIELD_NAME, notation), .names = notation_names, PRESENT_IF(is_option)},
     {ONE("help", FIELD_STRING, help), PRESENT_IF(is_option)},
     {NULL},
 };

@@ -13,10 +13,9 @@ static const struct route {
     bool needs_token;
     enum MHD_Result (*serve)(const struct exchange *exchange);
 } routes[] = {
-    {"/api/v1/jobs", true, route_jobs},
-    {"/api/v1/job", true, route_job},
-    {"/api/v1/verdict", true, route_verdict},
-    {"/metrics", false, route_metrics},
+    {"/api/v1/jobs", true, route_jobs},       {"/api/v1/job", true, route_job},
+    {"/api/v1/verdict", true, route_verdict}, {"/api/v1/difference", true, route_difference},
+    {"/api/v1/options", true, route_options}, {"/metrics", false, route_metrics},
 };
 
 /* A header and not a cookie, which the browser would also send to other users' ports. The time taken does
@@ -25,8 +24,7 @@ static bool has_token(const struct exchange *exchange)
 {
     static const char scheme[] = "Bearer ";
     const char *token = exchange->http->token;
-    const char *given =
-        MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_AUTHORIZATION);
+    const char *given = http_header(exchange, MHD_HTTP_HEADER_AUTHORIZATION);
     if (!given || strncasecmp(given, scheme, strlen(scheme)) != 0 ||
         strlen(given) != strlen(scheme) + strlen(token))
         return false;
@@ -70,7 +68,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return *state == context ? dispatch(&exchange, path) : snapshot_reply(&exchange);
 
     /* A web page can point a name of its own at loopback, but then the Host header has that name. */
-    const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST);
+    const char *host = http_header(&exchange, MHD_HTTP_HEADER_HOST);
     if (!host || !http_host_is_loopback(host))
         return reply_refusal(&exchange, MHD_HTTP_FORBIDDEN, "host",
                              "the Host header must be localhost or a loopback address");

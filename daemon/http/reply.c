@@ -18,6 +18,11 @@ const char *http_argument(const struct exchange *exchange, const char *name)
     return MHD_lookup_connection_value(exchange->connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
+const char *http_header(const struct exchange *exchange, const char *name)
+{
+    return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+}
+
 struct MHD_Response *reply_prepare(struct MHD_Response *response, const char *content_type)
 {
     if (!response)

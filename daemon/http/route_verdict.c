@@ -1,15 +1,23 @@
 /* A pair's or a furnace's verdict, its past, and two planes over the blocks: z, and the relative difference.
  */
-#include "cli/question_flags.h"
 #include "daemon/http/snapshot.h"
 #include "report/answer.h"
+#include "report/cause_words.h"
+#include "report/differences.h"
 #include "report/json.h"
 #include "report/result.h"
 #include "stats/result.h"
 #include "stats/sequential.h"
 
-static struct snapshot_size measure(const parity_question *question, const parity_status *test)
+static int read_arguments(const struct exchange *exchange, struct arguments *arguments, struct error *err)
 {
+    const struct cli_option own[] = {{"for-page", NULL, option_bool, &arguments->for_page}, {NULL}};
+    return arguments_read_question(exchange, arguments, own, err);
+}
+
+static struct snapshot_size measure(const struct arguments *arguments, const parity_status *test)
+{
+    const parity_question *question = &arguments->question;
     struct level blocks = query_blocks(question, test->width, test->height);
     return (struct snapshot_size){2 * (3 * (size_t)blocks.columns * blocks.rows),
                                   query_workspace_bytes(question, test->width, test->height)};
@@ -46,11 +54,36 @@ static json_t *past_json(const struct query *query, struct judged_planes planes)
     return past;
 }
 
-static int take(const struct task *task, const parity_question *question, float *floats, void *workspace,
+/* Names it as the job's route does. */
+static json_t *plane_json(const struct plane *plane)
+{
+    return plane ? json_pack("{sosi}", "layer", json_text(plane->job->layers->items[plane->layer].name),
+                             "channel", plane->first)
+                 : json_null();
+}
+
+/* What parityctl would print of each of the result's causes and layers. */
+static json_t *words_json(const parity_result *result)
+{
+    json_t *causes = json_array(), *layers = json_array();
+    for (uint32_t i = 0; i < result->cause_count; i++) {
+        parity_line line = {0};
+        say_cause(SENTENCE_IN(line.text), result, &result->causes[i]);
+        json_array_append_new(causes, json_text(line.text));
+    }
+    for (const parity_layer_result *layer = result->layers; layer < result->layers + result->layer_count;
+         layer++)
+        json_array_append_new(layers, isnan(layer->difference) ? json_null()
+                                                               : json_text(layer_difference(layer).text));
+    return json_pack("{soso}", "causes", causes, "layers", layers);
+}
+
+static int take(const struct task *task, const struct arguments *arguments, float *floats, void *workspace,
                 json_t **head, struct error *err)
 {
-    struct query query = {question, task->other ? task->other->accumulator : NULL, task->job->accumulator,
-                          workspace, floats};
+    const parity_question *question = &arguments->question;
+    struct query query = snapshot_query(task, arguments, workspace);
+    query.z_map = floats;
     parity_result result = {.size = sizeof result};
     if (query_run(&query, &result, err))
         return err->code;
@@ -62,58 +95,15 @@ static int take(const struct task *task, const parity_question *question, float 
         double test = planes.test->cells.mean[i];
         floats[values + i] = (float)((test - ref) / difference_unit(ref, test));
     }
-    *head = json_pack("{sososisisi}", "result", result_json(&result), "past", past_json(&query, planes),
-                      "columns", blocks->columns, "rows", blocks->rows, "step", blocks->side);
+    *head = json_pack("{sososos{soso}sisisi}", "result", result_json(&result), "words", words_json(&result),
+                      "past", past_json(&query, planes), "planes", "ref", plane_json(planes.ref), "test",
+                      plane_json(planes.test), "columns", blocks->columns, "rows", blocks->rows, "step",
+                      blocks->side);
     return PARITY_OK;
-}
-
-struct reading {
-    const struct cli_option *const *known;
-    struct error *err;
-};
-
-/* An unknown name is refused: ignoring it would give the verdict on another question. */
-static enum MHD_Result read_argument(void *context, enum MHD_ValueKind kind, const char *name,
-                                     const char *text)
-{
-    (void)kind;
-    const struct reading *reading = context;
-    const struct cli_option *argument = options_find(reading->known, name);
-    if (!argument)
-        error_set(reading->err, PARITY_EINVAL,
-                  "a verdict takes only ref, test and the options of a question, not '%s'", name);
-    else if (argument->parse(text ? text : "", argument->target, reading->err))
-        error_prefix(reading->err, "%s", name);
-    return reading->err->code ? MHD_NO : MHD_YES;
-}
-
-static int read_question(const struct exchange *exchange, parity_question *question,
-                         struct layer_list *layers, struct error *err)
-{
-    const struct cli_option sides[] = {
-        {"ref", NULL, option_text, &question->ref},
-        {"test", NULL, option_text, &question->test},
-        {NULL},
-    };
-    struct cli_option options[QUESTION_FIELDS_MAX];
-    question_flags(question, layers, options);
-    struct reading reading = {(const struct cli_option *const[]){sides, options, NULL}, err};
-    MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, read_argument, &reading);
-    if (!err->code && question->block != BLOCK_SIDE)
-        return error_set(err, PARITY_EINVAL, "block must be %d here, the side of the reply's blocks",
-                         BLOCK_SIDE);
-    return err->code ? err->code : question_check(question, err);
 }
 
 enum MHD_Result route_verdict(const struct exchange *exchange)
 {
-    static const struct snapshot_type verdict_snapshot = {measure, take};
-    parity_question question = PARITY_QUESTION_INIT;
-    question.test = "";
-    question.method = PARITY_SEQUENTIAL;
-    struct layer_list layers;
-    struct error err = {0};
-    return read_question(exchange, &question, &layers, &err)
-               ? reply_error(exchange, &err)
-               : snapshot_start(exchange, &verdict_snapshot, &question);
+    static const struct snapshot_type verdict_snapshot = {read_arguments, measure, take};
+    return snapshot_start(exchange, &verdict_snapshot);
 }

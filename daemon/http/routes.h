@@ -20,7 +20,9 @@ struct http {
     /* snapshot.c */
     TAILQ_HEAD(, snapshot) waiting;
     bool taking;
-    double rest_until;
+    double rest_until, short_rest_until; /* the second is for an urgent snapshot */
+    uint64_t revision;                   /* of the jobs, when last looked at */
+    double changed_at;
     size_t unsent_bytes;
 
     /* metrics.c */
@@ -37,6 +39,8 @@ struct exchange {
 enum MHD_Result route_jobs(const struct exchange *exchange);
 enum MHD_Result route_job(const struct exchange *exchange);
 enum MHD_Result route_verdict(const struct exchange *exchange);
+enum MHD_Result route_difference(const struct exchange *exchange);
+enum MHD_Result route_options(const struct exchange *exchange);
 enum MHD_Result route_metrics(const struct exchange *exchange);
 
 /* Has libmicrohttpd and the waiting snapshots looked at soon. */
@@ -46,8 +50,14 @@ static inline void http_wake(struct http *http)
         uv_timer_start(&http->timer, http->on_timer, 1, 0);
 }
 
-/* A value from the query string, or NULL. */
+static inline bool snapshots_are_pending(const struct http *http)
+{
+    return http->taking || !TAILQ_EMPTY(&http->waiting);
+}
+
+/* A value from the query string, or from a header. NULL if there is none. */
 const char *http_argument(const struct exchange *exchange, const char *name);
+const char *http_header(const struct exchange *exchange, const char *name);
 
 /* Adds the headers that every reply has. NULL stays NULL. */
 struct MHD_Response *reply_prepare(struct MHD_Response *response, const char *content_type);

@@ -3,23 +3,25 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 
 #include "base/clock.h"
 
 #define HEAD_BYTES ((size_t)LIMIT_REPLY_BYTES) /* room for the JSON, before the floats */
 #define HEAD_BYTES_PER_LAYER ((size_t)2 << 10)
-#define REST_FACTOR 19 /* times as long as the snapshot held its jobs */
-#define LONGEST_REST_SECONDS 5.0
-#define UNSENT_SHARE 16 /* replies on their way may hold one part in so many of the memory limit */
+#define REST_FACTOR 19         /* times as long as the snapshot held its jobs */
+#define QUIET_SECONDS 3.0      /* without a change to any job, after which there is no ingest to rest for */
+#define MOST_OWED_SECONDS 30.0 /* of rests that urgent snapshots have put off */
+#define UNSENT_SHARE 16        /* replies on their way may hold one part in so many of the memory limit */
 
 struct snapshot {
     struct task task;
     struct http *http;
     struct MHD_Connection *connection;
     const struct snapshot_type *type;
-    parity_question question;
-    char ref[PARITY_NAME_MAX + 1], test[PARITY_NAME_MAX + 1];
-    const char *layers[PARITY_CHANNELS_MAX]; /* the names are the request's, and last as long */
+    struct arguments arguments;
+    bool urgent; /* someone has just asked for it, and has nothing to look at meanwhile */
+    bool repeat;
     TAILQ_ENTRY(snapshot) entry;
 
     struct snapshot_size size;
@@ -39,7 +41,9 @@ static struct snapshot *snapshot_of(struct task *task)
 static void make_tag(struct snapshot *snapshot)
 {
     const struct job_table *jobs = &snapshot->http->server->jobs;
-    const struct job *test = job_find(jobs, snapshot->test), *ref = job_find(jobs, snapshot->ref);
+    const parity_question *question = &snapshot->arguments.question;
+    const struct job *test = job_find(jobs, question->test),
+                     *ref = question->ref ? job_find(jobs, question->ref) : NULL;
     snprintf(snapshot->tag, sizeof snapshot->tag, "\"%" PRIx64 "-%" PRIx64 "\"", test ? test->revision : 0,
              ref ? ref->revision : 0);
 }
@@ -54,7 +58,7 @@ static int plan(struct task *task, struct error *err)
     (void)err;
     struct snapshot *snapshot = snapshot_of(task);
     make_tag(snapshot);
-    snapshot->size = snapshot->type->measure(&snapshot->question, &task->job->status);
+    snapshot->size = snapshot->type->measure(&snapshot->arguments, &task->job->status);
     snapshot->head_bytes = HEAD_BYTES + HEAD_BYTES_PER_LAYER * task->job->status.layers;
     task->scratch_bytes = workspace_offset(snapshot) + snapshot->size.workspace_bytes;
     return PARITY_OK;
@@ -80,7 +84,7 @@ static int run(struct task *task, struct error *err)
     char *scratch = task->scratch->memory;
     json_t *head = NULL;
     double start = clock_monotonic();
-    int code = snapshot->type->take(task, &snapshot->question, (float *)(scratch + snapshot->head_bytes),
+    int code = snapshot->type->take(task, &snapshot->arguments, (float *)(scratch + snapshot->head_bytes),
                                     scratch + workspace_offset(snapshot), &head, err);
     if (!code)
         code = add_head(snapshot, scratch, head, err);
@@ -89,15 +93,66 @@ static int run(struct task *task, struct error *err)
     return code;
 }
 
+struct query snapshot_query(const struct task *task, const struct arguments *arguments, void *workspace)
+{
+    return (struct query){&arguments->question, task->other ? task->other->accumulator : NULL,
+                          task->job->accumulator, workspace, .for_page = arguments->for_page};
+}
+
 static void done(struct task *task)
 {
     struct snapshot *snapshot = snapshot_of(task);
     struct http *http = snapshot->http;
     http->taking = false;
-    http->rest_until = clock_monotonic() + MIN(REST_FACTOR * snapshot->seconds, LONGEST_REST_SECONDS);
+    double now = clock_monotonic(), owed = MAX(0, MIN(http->rest_until - now, MOST_OWED_SECONDS));
+    http->rest_until = now + owed + REST_FACTOR * snapshot->seconds;
+    http->short_rest_until = now + snapshot->seconds;
+    http->changed_at += snapshot->seconds; /* it was not quiet of its own accord */
     http->unsent_bytes += task->scratch ? task->scratch->bytes : 0;
     MHD_resume_connection(snapshot->connection);
     http_wake(http);
+}
+
+static void refuse(struct snapshot *snapshot, const char *message)
+{
+    TAILQ_REMOVE(&snapshot->http->waiting, snapshot, entry);
+    error_format(&snapshot->task.err, PARITY_ECONNECT, "%s", message);
+    MHD_resume_connection(snapshot->connection);
+}
+
+/* A page hangs up when its question changes, which libmicrohttpd does not notice of a suspended connection.
+ * Other clients may have closed only their own half. */
+static bool is_given_up(const struct snapshot *snapshot)
+{
+    char byte;
+    int fd = MHD_get_connection_info(snapshot->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    return (snapshot->urgent || snapshot->repeat) && recv(fd, &byte, 1, MSG_PEEK | MSG_DONTWAIT) == 0;
+}
+
+/* The first that is urgent, or else the first. */
+static struct snapshot *next_in_turn(struct http *http)
+{
+    struct snapshot *next = NULL;
+    for (struct snapshot *snapshot = TAILQ_FIRST(&http->waiting), *after; snapshot; snapshot = after) {
+        after = TAILQ_NEXT(snapshot, entry);
+        if (is_given_up(snapshot)) {
+            refuse(snapshot, "the request was given up");
+            http_wake(http);
+        } else if (!next || (snapshot->urgent && !next->urgent)) {
+            next = snapshot;
+        }
+    }
+    return next;
+}
+
+static void end_rest_if_quiet(struct http *http)
+{
+    double now = clock_monotonic();
+    if (http->revision != http->server->jobs.revision)
+        http->changed_at = now;
+    http->revision = http->server->jobs.revision;
+    if (now - http->changed_at > QUIET_SECONDS)
+        http->rest_until = http->short_rest_until = now;
 }
 
 double snapshots_advance(struct http *http)
@@ -105,26 +160,26 @@ double snapshots_advance(struct http *http)
     static const struct task_type snapshot_task = {
         .needs_pixels = true, .keeps_scratch = true, .plan = plan, .run = run, .done = done};
     struct server *server = http->server;
-    struct snapshot *next = TAILQ_FIRST(&http->waiting);
-    if (!next || http->taking || server->stopping ||
-        http->unsent_bytes > server->config.memory_limit / UNSENT_SHARE)
+    if (http->taking || server->stopping)
         return INFINITY;
-    double rest = http->rest_until - clock_monotonic();
+    end_rest_if_quiet(http);
+    struct snapshot *next = next_in_turn(http);
+    if (!next || http->unsent_bytes > server->config.memory_limit / UNSENT_SHARE)
+        return INFINITY;
+    double rest = (next->urgent ? http->short_rest_until : http->rest_until) - clock_monotonic();
     if (rest > 0)
         return rest;
     TAILQ_REMOVE(&http->waiting, next, entry);
     http->taking = true;
-    task_submit(server, &next->task, &snapshot_task, next->test, next->question.ref);
+    const parity_question *question = &next->arguments.question;
+    task_submit(server, &next->task, &snapshot_task, question->test, question->ref);
     return INFINITY;
 }
 
 void snapshots_abandon(struct http *http)
 {
-    for (struct snapshot *snapshot; (snapshot = TAILQ_FIRST(&http->waiting));) {
-        TAILQ_REMOVE(&http->waiting, snapshot, entry);
-        error_format(&snapshot->task.err, PARITY_ECONNECT, "parityd is stopping");
-        MHD_resume_connection(snapshot->connection);
-    }
+    while (!TAILQ_EMPTY(&http->waiting))
+        refuse(TAILQ_FIRST(&http->waiting), "parityd is stopping");
 }
 
 static enum MHD_Result send_tagged(const struct exchange *exchange, unsigned status)
@@ -138,29 +193,27 @@ static enum MHD_Result send_tagged(const struct exchange *exchange, unsigned sta
     return reply_send(exchange, status, reply_prepare(response, "application/octet-stream"));
 }
 
-enum MHD_Result snapshot_start(const struct exchange *exchange, const struct snapshot_type *type,
-                               const parity_question *question)
+enum MHD_Result snapshot_start(const struct exchange *exchange, const struct snapshot_type *type)
 {
-    struct error err;
-    if (check_job_name(question->test, &err) || (question->ref && check_job_name(question->ref, &err)))
-        return reply_error(exchange, &err);
     struct snapshot *snapshot = malloc(sizeof *snapshot);
     if (!snapshot)
         return MHD_NO;
-    *snapshot = (struct snapshot){
-        .http = exchange->http, .connection = exchange->connection, .type = type, .question = *question};
+    const char *known = http_header(exchange, MHD_HTTP_HEADER_IF_NONE_MATCH),
+               *prefer = http_header(exchange, MHD_HTTP_HEADER_PREFER);
+    *snapshot = (struct snapshot){.http = exchange->http,
+                                  .connection = exchange->connection,
+                                  .type = type,
+                                  .urgent = prefer && strcmp(prefer, "wait=0") == 0,
+                                  .repeat = known != NULL};
     *exchange->state = snapshot;
-    copy_text(snapshot->test, sizeof snapshot->test, question->test);
-    copy_text(snapshot->ref, sizeof snapshot->ref, question->ref ? question->ref : "");
-    snapshot->question.test = snapshot->test;
-    snapshot->question.ref = question->ref ? snapshot->ref : NULL;
-    for (uint32_t i = 0; i < question->layer_count; i++)
-        snapshot->layers[i] = question->layers[i];
-    snapshot->question.layers = snapshot->layers;
+    const parity_question *question = &snapshot->arguments.question;
+    struct error *err = &snapshot->task.err;
+    arguments_init(&snapshot->arguments);
+    if (type->read_arguments(exchange, &snapshot->arguments, err) || check_job_name(question->test, err) ||
+        (question->ref && check_job_name(question->ref, err)))
+        return reply_error(exchange, err);
 
     make_tag(snapshot);
-    const char *known =
-        MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_IF_NONE_MATCH);
     if (known && strcmp(known, snapshot->tag) == 0)
         return send_tagged(exchange, MHD_HTTP_NOT_MODIFIED);
     TAILQ_INSERT_TAIL(&exchange->http->waiting, snapshot, entry);

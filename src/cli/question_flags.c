@@ -104,7 +104,7 @@ static const option_parser parsers[] = {
 /* Each row's help, between its method and its default. */
 static char help_lines[QUESTION_FIELDS_MAX][160];
 
-static double default_number(const struct field *field)
+double question_default_number(const struct field *field)
 {
     static const parity_question defaults = PARITY_QUESTION_INIT;
     const void *value = (const char *)&defaults + field->offset;
@@ -122,8 +122,8 @@ static void write_help_lines(void)
         char method[32] = "", usual[48] = "";
         if (option->methods)
             snprintf(method, sizeof method, "%s: ", option_method_name(option));
-        if (default_number(field) != 0)
-            snprintf(usual, sizeof usual, " (default %s)", number(default_number(field), 6).text);
+        if (question_default_number(field) != 0)
+            snprintf(usual, sizeof usual, " (default %s)", number(question_default_number(field), 6).text);
         snprintf(help_lines[field - question_fields], sizeof *help_lines, "%s%s%s", method, option->help,
                  usual);
     }

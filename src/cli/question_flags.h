@@ -17,6 +17,9 @@ int option_layer(const char *text, void *target, struct error *err);
 
 int option_region(const char *text, void *target, struct error *err); /* parity_rect */
 
+/* 0 for an option whose default is no number, or depends on the question. */
+double question_default_number(const struct field *field);
+
 /* Fills table with flags that set the question's options. Returns where it ends. */
 struct cli_option *question_flags(parity_question *question, struct layer_list *layers,
                                   struct cli_option table[QUESTION_FIELDS_MAX]);

@@ -82,8 +82,12 @@ static void write_lines_with_second_opinion(struct answer_parts answer)
 {
     parity_question question = *answer.query->question;
     question.method = PARITY_SEQUENTIAL;
-    struct query query = {&question, answer.query->ref, answer.query->test, answer.query->workspace,
-                          .verdict_only = answer.result->verdict == PARITY_FAIL};
+    struct query query = {&question,
+                          answer.query->ref,
+                          answer.query->test,
+                          answer.query->workspace,
+                          .verdict_only = answer.result->verdict == PARITY_FAIL,
+                          .for_page = answer.query->for_page};
     struct findings findings;
     parity_result result;
     struct answer_parts second = {&query, &findings, &result};

@@ -68,7 +68,7 @@ static void say_order(struct sentence out, const parity_result *result, const pa
             channel_name(result, (cause->form[c] != 'R') + (cause->form[c] == 'B')));
 }
 
-static void say_cause(struct sentence out, const parity_result *result, const parity_cause *cause)
+void say_cause(struct sentence out, const parity_result *result, const parity_cause *cause)
 {
     switch ((parity_cause_kind)cause->kind) {
     case PARITY_CAUSE_GAIN:

@@ -5,6 +5,7 @@
 
 #include "report/words.h"
 
+void say_cause(struct sentence out, const parity_result *result, const parity_cause *cause);
 /* Its causes, with their sizes and how much they explain; or else where the difference lies. */
 void say_causes(struct sentence out, const parity_result *result);
 void say_what_to_check(struct sentence out, const parity_result *result);

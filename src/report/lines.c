@@ -372,14 +372,14 @@ static void say_check(struct sentence out, const struct answer_parts *answer)
     else
         say_what_to_check(out, result);
     if (!out.text[length])
-        say(out, "see what lies there, with --map OUT.png");
+        say(out, "see what lies there, %s", answer->query->for_page ? "in the maps" : "with --map OUT.png");
 }
 
 static void say_work(struct sentence out, const struct answer_parts *answer)
 {
     const parity_result *result = answer->result;
     if (reason_of(answer) == REASON_BACKGROUND) {
-        say(out, "leave the background out with --mask or --region");
+        say(out, "leave the background out with %s", selecting_options(answer->query));
     } else if (has_warning(answer, CAVEAT_HALF)) {
         say(out, "save 32-bit floats");
     } else if (result->batches_needed > 0 && isfinite(result->batches_needed)) {

@@ -155,9 +155,11 @@ const char *say_warning(struct sentence out, const struct answer_parts *answer, 
             answer->query->test->layers->items[(size_t)figures[1]].name, question->test);
         return "other_layer";
     case CAVEAT_BACKGROUND:
-        say(out, "values of 1e9 or more, as in a depth's background, hide any difference in the surfaces "
-                 "near them; "
-                 "leave them out with --mask or --region, or judge a mist pass");
+        say(out,
+            "values of 1e9 or more, as in a depth's background, hide any difference in the surfaces "
+            "near them; "
+            "leave them out with %s, or judge a mist pass",
+            selecting_options(answer->query));
         return "background";
     case CAVEAT_NO_MEANS:
         say(out, "left out, as no means of samples: %s; --layer judges one all the same",

@@ -34,6 +34,11 @@ static inline const char *name_on(const struct query *query, enum side side)
     return side == SIDE_TEST ? question->test : question->ref ? question->ref : "the expected picture";
 }
 
+static inline const char *selecting_options(const struct query *query)
+{
+    return query->for_page ? "--region" : "--mask or --region";
+}
+
 /* Whether it fails whatever its figures say. */
 static inline bool job_is_spoilt(const struct answer_parts *answer)
 {

@@ -14,6 +14,7 @@ struct query {
      * are those of query_blocks, and its channels those of the result's figures. */
     float *z_map;
     bool verdict_only; /* look for no cause of a fail */
+    bool for_page;     /* the words are for the dashboard, which draws its own maps and takes no mask */
 };
 
 /* These need a checked question. */

@@ -1,5 +1,7 @@
 """Ingest with the pair view open or `watch` running, over ingest without it, from one run.
 
+The pair view is the costliest: two pictures, a verdict and the difference of every pixel.
+
     PYTHONPATH=tests:client/python /usr/bin/python3 tests/bench/dashboard.py
 
 Run it on an idle machine. It needs chromium, chromium-driver and python3-selenium.
@@ -18,20 +20,26 @@ from support.dashboard import Dashboard
 from support.product import PARITYCTL, Daemon
 
 SIZES = {"1080p": (1080, 1920, 3), "4K": (2160, 3840, 3)}
-ROUNDS, SECONDS = 5, 3
-PAIR_VIEW = ("/api/v1/jobs", "/api/v1/job?name=test", "/api/v1/verdict?ref=ref&test=test")
+ROUNDS = 3
+# The daemon rests for many times as long as a reply took, so a round must hold several rests.
+SECONDS = {"1080p": 12, "4K": 36}
+SHORT_SECONDS = 4
+QUIET_SECONDS = 5  # after which the daemon owes no rest for the viewer before
+QUESTION = "ref=ref&test=test"
+PAIR_VIEW = [
+    f"/api/v1/{route}" for route in ("jobs", "job?name=test", f"verdict?{QUESTION}", f"difference?{QUESTION}")
+]
 
 
-def ask_for_ever(dashboard, pause):
+def ask_for_ever(dashboard):
     while True:
         for path in PAIR_VIEW:
             dashboard.request(path)
-        time.sleep(pause)
 
 
 @contextlib.contextmanager
-def clients(dashboard, count, pause):
-    processes = [multiprocessing.Process(target=ask_for_ever, args=(dashboard, pause)) for _ in range(count)]
+def clients(dashboard, count):
+    processes = [multiprocessing.Process(target=ask_for_ever, args=(dashboard,)) for _ in range(count)]
     for process in processes:
         process.start()
     try:
@@ -44,8 +52,9 @@ def clients(dashboard, count, pause):
 
 @contextlib.contextmanager
 def open_page(dashboard, browser):
-    browser.get(f"{dashboard.url}&ref=ref&test=test")
+    browser.get(f"{dashboard.url}&{QUESTION}")
     yield
+    assert browser.find_element("id", "difference").is_displayed()
     browser.get("about:blank")
 
 
@@ -59,31 +68,31 @@ def watching(daemon):
         process.terminate()
 
 
-def measure(daemon, client, browser, frames):
-    def rate_beside(viewer):
+def measure(daemon, client, browser, frames, seconds):
+    def rate_beside(viewer, duration):
+        time.sleep(QUIET_SECONDS)
         with viewer:
-            return pushes_a_second(client, frames, SECONDS)
+            return pushes_a_second(client, frames, duration)
 
     dashboard, rounds = Dashboard(daemon), []
     for _ in range(ROUNDS):
-        alone = rate_beside(contextlib.nullcontext())
-        viewers = (
-            clients(dashboard, 1, 0.5),
-            clients(dashboard, 8, 0),
-            open_page(dashboard, browser),
-            watching(daemon),
-        )
-        rounds.append([rate_beside(viewer) / alone for viewer in viewers])
+        alone = rate_beside(contextlib.nullcontext(), SHORT_SECONDS)
+        rates = [
+            rate_beside(open_page(dashboard, browser), seconds),
+            rate_beside(clients(dashboard, 8), seconds),
+            rate_beside(watching(daemon), SHORT_SECONDS),
+        ]
+        rounds.append([rate / alone for rate in rates])
     return [f"{statistics.median(r):.2f} ({min(r):.2f} to {max(r):.2f})" for r in zip(*rounds, strict=True)]
 
 
 def main():
-    table("size", "one page's requests", "8 clients without a pause", "the page in Chromium", "`watch`")
+    table("size", "the page in Chromium", "8 clients without a pause", "`watch`")
     for name, shape in SIZES.items():
         with tempfile.TemporaryDirectory() as folder, chromium(f"{folder}/profile") as browser:
             daemon, frames = Daemon(folder, "--no-state", "--http", "127.0.0.1:0"), fresh_frames(shape)
             with pair_of_jobs(daemon, frames) as client:
-                row(name, *measure(daemon, client, browser, frames))
+                row(name, *measure(daemon, client, browser, frames, SECONDS[name]))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,10 @@ from support.pictures import noisy_frames, write_batches
 from support.product import PARITYD, ROOT, run, wait_until
 
 ANY_PORT = ("--http", "127.0.0.1:0")
-PRIVATE_ROUTES = ["/api/v1/jobs", "/api/v1/job?name=ref", "/api/v1/verdict?ref=ref&test=test"]
+PRIVATE_ROUTES = [
+    f"/api/v1/{route}"
+    for route in ("jobs", "options", "job?name=ref", "verdict?ref=ref&test=test", "difference?test=test")
+]
 REF, TEST = noisy_frames(1, 12), noisy_frames(2, 8, truth=1.1)
 
 

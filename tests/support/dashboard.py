@@ -7,6 +7,8 @@ import urllib.parse
 
 import numpy as np
 
+from support import state_file
+
 
 class Dashboard:
     def __init__(self, daemon):
@@ -39,3 +41,22 @@ class Dashboard:
         head, _, floats = response.body.partition(b"\n")
         assert (len(head) + 1) % 4 == 0
         return json.loads(head), np.frombuffer(floats, "<f4")
+
+
+def load_as_if_pushed_ago(daemon, job, seconds, folder):
+    """Moves a job's pushes into the past: all by as much, or each by its own of `seconds`."""
+    path = folder / f"{job}.parity"
+    daemon.ctl("save", job, path)
+    data = path.read_bytes()
+    for name, _, content in state_file.sections_of(data):
+        if name in ("milestones", "arrivals"):
+            records = np.frombuffer(content, state_file.LISTS[name]).copy()
+            records["time"] -= seconds
+            data = state_file.with_section(data, name, records.tobytes())
+    path.write_bytes(data)
+    daemon.ctl("load", job, path, "--replace")
+
+
+def watch_finds_stalled(daemon, job):
+    lines = daemon.ctl("--json", "watch", job, "--timeout", 0.01, expect=3).stdout.splitlines()
+    return json.loads(lines[-1])["stalled"]

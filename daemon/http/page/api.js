@@ -1,16 +1,4 @@
-// The URL's fragment holds the token and says what to show.
-
-export const place = () => new URLSearchParams(location.hash.slice(1));
-
-/** An array stands for a parameter that is repeated. */
-const query = (parameters) =>
-  new URLSearchParams(
-    Object.entries(parameters).flatMap(([key, values]) => [values].flat().map((value) => [key, value])),
-  );
-
-export function linkTo(parameters = {}) {
-  return `#${query({ token: place().get("token") ?? "", ...parameters })}`;
-}
+// One request to the daemon.
 
 /** The daemon answered, and said no. */
 export class Refusal extends Error {
@@ -20,31 +8,36 @@ export class Refusal extends Error {
   }
 }
 
-async function get(route, parameters, signal, headers = {}) {
-  const response = await fetch(`/api/v1/${route}?${query(parameters)}`, {
-    signal,
-    headers: { ...headers, Authorization: `Bearer ${encodeURIComponent(place().get("token"))}` },
-  });
-  if (response.status >= 400) throw new Refusal(await response.json());
-  return response;
+async function readBody(response, onProgress) {
+  const chunks = [];
+  const reader = response.body.getReader();
+  for (let part; !(part = await reader.read()).done; onProgress()) chunks.push(part.value);
+  const bytes = new Uint8Array(chunks.reduce((size, chunk) => size + chunk.length, 0));
+  let end = 0;
+  for (const chunk of chunks) {
+    bytes.set(chunk, end);
+    end += chunk.length;
+  }
+  return bytes;
 }
 
-export async function listJobs(match, signal) {
-  return (await get("jobs", { match }, signal)).json();
+/** JSON, which in a snapshot is followed by a newline and floats. */
+function parse(bytes) {
+  const floatsAt = bytes.indexOf("\n".charCodeAt(0)) + 1 || bytes.length;
+  const head = JSON.parse(new TextDecoder().decode(bytes.subarray(0, floatsAt)));
+  return floatsAt < bytes.length ? { ...head, floats: new Float32Array(bytes.buffer, floatsAt) } : head;
 }
 
-/** Returns a function that fetches the route's snapshot, or null if it is the same as the last one. */
-export function follow(route, parameters) {
-  let tag = null;
-  return async (signal) => {
-    const known = tag;
-    tag = null;
-    const response = await get(route, parameters, signal, known ? { "If-None-Match": known } : {});
-    const buffer = await response.arrayBuffer();
-    tag = response.headers.get("ETag");
-    if (response.status === 304) return null;
-    const floatsAt = new Uint8Array(buffer).indexOf("\n".charCodeAt(0)) + 1;
-    const head = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 0, floatsAt)));
-    return { ...head, floats: new Float32Array(buffer, floatsAt) };
+/** The reply with its `tag`, or null if the one with that tag still holds. */
+export async function request(path, { token, tag, urgent, signal, onProgress }) {
+  const headers = {
+    Authorization: `Bearer ${encodeURIComponent(token)}`,
+    ...(tag && { "If-None-Match": tag }),
+    ...(urgent && { Prefer: "wait=0" }),
   };
+  const response = await fetch(`/api/v1/${path}`, { signal, headers });
+  if (response.status === 304) return null;
+  const reply = parse(await readBody(response, onProgress));
+  if (!response.ok) throw new Refusal(reply);
+  return { ...reply, tag: response.headers.get("ETag") };
 }

@@ -17,21 +17,18 @@ function scale(least, most, stops) {
   };
 }
 
-// The same stops as src/image/heat_map.c.
-export const zScale = {
-  ticks: ["−9", "−4.5", "0", "+4.5", "+9"],
-  ...scale(-9, 9, [
-    [150, 212, 255],
-    [90, 170, 245],
-    [48, 120, 200],
-    [38, 64, 102],
-    [34, 35, 41],
-    [94, 56, 34],
-    [186, 98, 26],
-    [240, 148, 44],
-    [255, 200, 104],
-  ]),
-};
+// Darker to brighter, from −1 to 1, with the stops of src/image/map_legend.c.
+export const signedScale = scale(-1, 1, [
+  [150, 212, 255],
+  [90, 170, 245],
+  [48, 120, 200],
+  [38, 64, 102],
+  [34, 35, 41],
+  [94, 56, 34],
+  [186, 98, 26],
+  [240, 148, 44],
+  [255, 200, 104],
+]);
 
 // Over the logarithm of a share. The range is fixed, so the map darkens as the picture converges.
 export const noiseScale = {

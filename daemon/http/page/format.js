@@ -1,6 +1,5 @@
 // Numbers as text. The daemon sends null for what is not known yet.
 
-const STREAMING_SECONDS = 3;
 const LEAST_PLAIN = 1e-6;
 const MOST_PLAIN = 1e15;
 const known = (format) => (value) => (Number.isFinite(value) ? format(value).replace("-", "−") : "–");
@@ -24,11 +23,21 @@ export const percent = known((share) => `${rounded(100 * share)}%`);
 export const signedPercent = withSign(percent);
 export const signed = withSign(rounded);
 export const size = ({ width, height }) => `${width} × ${height}`;
+export const corner = ({ x, y }) => `(${x}, ${y})`;
 export const rgb = (values, format = real) => Array.from(values, (value) => format(value)).join("  ");
 
 /** Of a result's figures: up to three channels of one layer. */
 export const channelNames = (result) => result.channel_names ?? ["R", "G", "B"];
-export const inLayer = (result) => (result.layer ? ` in ${result.layer}` : "");
+
+/** Maps each name to a label. One of over `most` letters loses its middle, unless it would then look like
+ * another. */
+export function shortNames(names, most) {
+  const start = Math.floor(most / 3);
+  const cut = (name) =>
+    name.length > most ? `${name.slice(0, start)}…${name.slice(start + 1 - most)}` : name;
+  const alike = Map.groupBy(names, cut);
+  return new Map(names.map((name) => [name, alike.get(cut(name)).length > 1 ? name : cut(name)]));
+}
 
 export const duration = known((seconds) => {
   const units = [
@@ -41,19 +50,6 @@ export const duration = known((seconds) => {
   return `${rounded(Math.max(1, Math.round(seconds / length)))} ${name}`;
 });
 
-/** What a job is doing, with a class for its colour. Slow batches get the time that their rate implies. */
-export function activity(status) {
-  if (status.nonfinite) return { text: "NaN or Inf", kind: "fail" };
-  if (status.torn) return { text: "torn push", kind: "fail" };
-  if (status.sealed) return { text: "sealed", kind: "idle" };
-  if (status.last_push === null) return { text: "idle", kind: "idle" };
-  const idle = Date.now() / 1000 - status.last_push;
-  const batchSeconds = status.rate ? status.samples / status.batches / status.rate : 0;
-  return idle < Math.max(STREAMING_SECONDS, 2 * batchSeconds)
-    ? { text: "streaming", kind: "pass" }
-    : { text: `idle ${duration(idle)}`, kind: "idle" };
-}
-
 export const noise = (status) =>
   status.running_averages ? `over ${percent(status.noise)}: running averages` : percent(status.noise);
-export const rate = (status) => (activity(status).kind === "pass" ? rounded(status.rate) : "–");
+export const rate = (status) => (status.streams ? rounded(status.rate) : "–");

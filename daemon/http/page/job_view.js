@@ -1,87 +1,81 @@
-// One job: its picture, its noise, and how that falls.
-import { follow } from "./api.js";
-import { convergenceChart } from "./charts.js";
-import { noiseScale } from "./colours.js";
-import { card, el, setText, warningList } from "./dom.js";
+// One job: its layers, the picture and noise of one of them, and how its noise falls.
+import { bitmap } from "./bitmap.js";
+import { convergenceChart } from "./convergence_chart.js";
+import { card, el, keyedChildren, setText, textChild, whenChanged } from "./dom.js";
+import { exposureControl, pictureOf, pixelOf, whyNoPicture } from "./exposure.js";
+import { Feed } from "./feed.js";
 import * as format from "./format.js";
-import {
-  cellAt,
-  colourBar,
-  exposureControl,
-  frame,
-  paint,
-  paintJob,
-  pixelOf,
-  relativeNoise,
-} from "./pictures.js";
+import { frame } from "./frame.js";
+import { jobLayers, shownPlane } from "./layer_tables.js";
+import { noisePanel, relativeNoise } from "./map_panels.js";
+import { changed } from "./place.js";
+import { Viewport, zoomControl } from "./viewport.js";
 
 const FIGURES = {
-  State: (status) => format.activity(status).text,
+  State: (status) => status.activity.text,
   Size: format.size,
   "Samples per pixel": (status) => format.count(status.samples),
   Pushes: (status) => format.count(status.batches),
   "spp / s": format.rate,
   Noise: format.noise,
   "Slope (ideal −0.50)": (status) => format.fixed(status.convergence),
-  "Mean RGB": (status) => format.rgb(status.mean),
+  Mean: (status) => format.rgb(status.mean),
 };
 
-function warningsOf({ status, stopped_converging: stopped }) {
-  return [
-    status.nonfinite &&
-      `Pushes refused for NaN or Inf: ${format.count(status.nonfinite)}. Any verdict on this job is a fail.`,
-    status.torn &&
-      `Pushes that changed while they were being read: ${format.count(status.torn)}. This job cannot be trusted.`,
-    status.running_averages &&
-      "The pushes look like running averages, which understate the noise several times over. Push each pass's own samples.",
-    status.repeated && `Pushes equal to an earlier one: ${format.count(status.repeated)}. Give each batch a fresh seed.`,
-    stopped && "Noise is falling at under half the ideal rate. Look for fireflies, or a scene that changed.",
-  ].filter(Boolean);
-}
+export function jobView(render) {
+  const feed = new Feed("job");
+  const viewport = new Viewport(render);
+  const exposure = exposureControl(render);
+  const values = Object.keys(FIGURES).map(() => el("dd"));
+  const [warnings, showing, mainLayer] = [el("ul.warnings"), el("h2.showing"), el("p.note")];
+  const showWarnings = keyedChildren(warnings, textChild("li"));
+  const [layers, convergence, picture] = [jobLayers(), convergenceChart(), bitmap("picture")];
+  let channels = 3;
+  let listedJob = null;
 
-export function jobView(name) {
-  const fetchJob = follow("job", { name });
-  let job = null;
+  const describe = (at) =>
+    `${format.corner(at)}  ${format.rgb(pixelOf(at).subarray(0, channels))}\n` +
+    `noise ${format.percent(relativeNoise(at.snapshot, at.cell))}`;
+  const read = (x, y) => picture.cellAt(x, y) && describe(picture.cellAt(x, y));
+  const { stage, readout, update } = frame(viewport, "The picture", read, picture.node);
+  const noise = noisePanel(viewport, describe);
 
-  const describe = (x, y) => {
-    const cell = cellAt(job, x, y);
-    const rgb = format.rgb(pixelOf(job, cell).subarray(0, 3));
-    return `(${x - (x % job.step)}, ${y - (y % job.step)})   RGB ${rgb}   noise ${format.percent(relativeNoise(job, cell))}`;
-  };
-  const [picture, noise] = [el("canvas", { id: "picture" }), el("canvas", { id: "noise" })];
-  const frames = [frame(describe, picture), frame(describe, noise)];
-  const paintPicture = () => job && paintJob(picture, job, exposure.gain());
-  const exposure = exposureControl(paintPicture);
-  const values = Object.keys(FIGURES).map(() => el("dd", "–"));
-  const warnings = warningList();
-  const convergence = convergenceChart();
+  const showJob = whenChanged((job, name) => {
+    // The table stays while another of its layers is on the way.
+    if (job || name !== listedJob) layers.show(job);
+    listedJob = name;
+    const plane = job && shownPlane(job);
+    channels = plane?.names.length ?? 3;
+    setText(showing, job && !layers.node.hidden ? `${job.layer}: ${plane.names.join(", ")}` : "");
+    convergence.show(job?.history ?? []);
+  });
 
-  const show = () => {
-    frames.forEach(({ fit }) => fit(job.status));
-    exposure.suggest(job.status.mean);
-    paintPicture();
-    paint(noise, job, job.status, (cell) => {
-      const share = relativeNoise(job, cell);
-      return Number.isNaN(share) ? null : noiseScale.colourOf(Math.log10(share));
-    });
-    warnings.show(warningsOf(job));
-    convergence.show(job.history);
+  const show = (place, jobs) => {
+    const name = place.get("job");
+    const asked = changed({}, { name, layer: place.get("show"), channel: place.get("channel") });
+    if (feed.ask(asked, viewport.details)) viewport.fit(feed.reply);
+    const job = feed.ask(asked, viewport.details);
+    const status = jobs?.statusOf(name);
+    Object.values(FIGURES).forEach((figure, i) => setText(values[i], status ? figure(status) : "–"));
+    setText(mainLayer, status?.layers > 1 ? `These figures and the convergence are of ${status.layer}` : "");
+    showWarnings(feed.refusal ? [feed.refusal.message] : (job?.warnings ?? []));
+    showJob(job, name);
+    picture.show(pictureOf(job), viewport.size, exposure.colours(job));
+    update([], whyNoPicture(job));
+    noise.show(pictureOf(job));
   };
-  const update = async (list, signal) => {
-    const fresh = await fetchJob(signal);
-    job = fresh ?? job;
-    if (fresh) show();
-    Object.values(FIGURES).forEach((figure, i) => setText(values[i], figure(job.status)));
-  };
-  const nodes = [
-    el("dl.card.figures", ...Object.keys(FIGURES).map((label, i) => el("div", el("dt", label), values[i]))),
-    warnings.node,
-    el(
-      "div.row",
-      card("Picture", exposure.node, ...frames[0].nodes),
-      card("Noise: standard error over brightness", colourBar(noiseScale), ...frames[1].nodes),
-    ),
+  const figures = el(
+    "dl.figures",
+    ...Object.keys(FIGURES).map((label, i) => el("div", el("dt", label), values[i])),
+  );
+  const node = el(
+    "div.view",
+    el("section.card", figures, mainLayer),
+    warnings,
+    layers.node,
+    el("div.toolbar", showing, exposure.node, zoomControl(viewport)),
+    el("div.row", card("Picture", "", stage, readout), noise.node),
     convergence.node,
-  ];
-  return { title: name, nodes, charts: [convergence], update };
+  );
+  return { node, feeds: [feed], title: (place) => place.get("job"), show };
 }

@@ -1,78 +1,90 @@
-// Every job. Rows are updated in place, so that one can be clicked while it streams.
-import { linkTo } from "./api.js";
-import { card, el, setText, table } from "./dom.js";
+// The jobs, latest first.
+import { card, el, setText, showState } from "./dom.js";
 import * as format from "./format.js";
+import { listingIn } from "./jobs.js";
+import { choose } from "./pickers.js";
+import { go, linkTo, toJob, valueIn } from "./place.js";
+import { recentQuestions } from "./recent.js";
+import { custom, table } from "./table.js";
+
+function showName(link, { job }) {
+  link.href = linkTo(toJob(job));
+  setText(link, job);
+}
+
+const sideButtons = () =>
+  el("span.buttons", el("button", { name: "ref" }, "Reference"), el("button", { name: "test" }, "Test"));
+
+function showSides(buttons, { job, place }) {
+  for (const button of buttons.children) {
+    button.ariaPressed = String(valueIn(place, button.name) === job);
+    button.onclick = () => choose({ [button.name]: job });
+  }
+}
 
 const COLUMNS = {
-  Size: format.size,
+  Name: custom(() => el("a.name"), showName),
+  State: custom(
+    () => el("span"),
+    (node, job) => showState(node, job.activity),
+  ),
+  Size: (job) => format.size(job) + (job.layers > 1 ? `\n${job.layers} layers` : ""),
   "Samples per pixel": (job) => format.count(job.samples),
   Pushes: (job) => format.count(job.batches),
   Sources: (job) => format.count(job.sources),
   "spp / s": format.rate,
   Noise: format.noise,
   Slope: (job) => format.fixed(job.convergence),
-  "Mean RGB": (job) => format.rgb(job.mean),
+  Mean: (job) => format.rgb(job.mean),
+  "Use as": custom(sideButtons, showSides),
 };
 
-function jobRow(name) {
-  const state = el("span");
-  const cells = Object.keys(COLUMNS).map(() => el("td"));
-  const node = el(
-    "tr",
-    el("td.name", el("a", { href: linkTo({ job: name }) }, name)),
-    el("td", state),
-    ...cells,
-  );
-  const show = (job) => {
-    const { text, kind } = format.activity(job);
-    state.className = `state ${kind}`;
-    setText(state, text);
-    Object.values(COLUMNS).forEach((column, i) => setText(cells[i], column(job)));
-  };
-  return { node, show };
+/** Streaming jobs keep their order, under any that has just begun: they would trade places at every push. */
+function steadied(listed, before) {
+  const rank = ({ job }) => before.findIndex((other) => other.job === job && other.streams);
+  const streaming = listed.filter(({ streams }) => streams).sort((a, b) => rank(a) - rank(b));
+  return [...streaming, ...listed.filter(({ streams }) => !streams)];
+}
+
+function noteOn({ listed, matched, total }) {
+  if (listed.length === total) return "An ideal slope is −0.50: noise falls as 1/√n";
+  const more = matched > listed.length ? "; filter to find the others" : "";
+  return `Showing ${listed.length} of ${format.count(total)} jobs${more}`;
 }
 
 export function listView() {
-  const filter = el("input", {
-    type: "search",
-    id: "filter",
-    placeholder: "Filter by name",
-    ariaLabel: "Filter by name",
-  });
-  const body = el("tbody");
-  const note = el("p.readout");
-  const jobs = card(
-    "Jobs",
-    filter,
-    el("div.scrolls.jobs", table(["Name", "State", ...Object.keys(COLUMNS)], body)),
-    note,
-  );
+  const label = "Filter by name";
+  const filter = el("input", { type: "search", id: "filter", placeholder: label, ariaLabel: label });
+  const order = el("select", { id: "order" }, el("option", "activity"), el("option", "name"));
+  filter.addEventListener("input", () => go({ filter: filter.value || null }, { replace: true }));
+  order.addEventListener("change", () => go({ order: order.value }, { replace: true }));
+  const rows = table("div.jobs", COLUMNS, ({ job }) => job);
+  const note = el("p.note");
+  const list = card("Jobs", el("div.controls", el("label", "Sort by", order), filter), rows.node, note);
   const empty = el(
     "section.card.empty",
-    el("h1", "No jobs yet"),
+    el("h2", "No jobs yet"),
     el("p", "A job appears here with its first push. Push a folder of batches,"),
     el("code", "parityctl push my-job frames/"),
     el("p", "or stream from the example path tracer."),
     el("code", "parity-tracer --job my-job --batches 1000"),
   );
-  jobs.hidden = empty.hidden = true;
-  let rows = new Map();
+  const recent = recentQuestions();
+  let shown = [];
 
-  const update = (list) => {
-    empty.hidden = list.total > 0;
-    jobs.hidden = list.total === 0;
-    rows = new Map(list.jobs.map(({ job }) => [job, rows.get(job) ?? jobRow(job)]));
-    list.jobs.forEach((job) => rows.get(job.job).show(job));
-    const nodes = Array.from(rows.values(), (row) => row.node);
-    if (nodes.length !== body.rows.length || nodes.some((node, i) => node !== body.rows[i]))
-      body.replaceChildren(...nodes);
-    const more = list.matched > nodes.length ? "; filter to find the others" : "";
-    setText(
-      note,
-      nodes.length < list.total
-        ? `Showing ${nodes.length} of ${format.count(list.total)} jobs${more}`
-        : "An ideal slope is −0.50: noise falls as 1/√n",
-    );
+  const show = (place, jobs) => {
+    const listing = listingIn(place);
+    if (filter.value !== (place.get("filter") ?? "")) filter.value = place.get("filter") ?? "";
+    if (order.value !== listing.order) order.value = listing.order;
+    empty.hidden = jobs?.total !== 0;
+    list.hidden = !jobs?.total;
+    recent.show();
+    // Until there is a listing the old rows stay, so that Back finds its place among them.
+    if (jobs?.listed) {
+      shown = listing.order === "activity" ? steadied(jobs.listed, shown) : jobs.listed;
+      setText(note, noteOn(jobs));
+    }
+    rows.show(shown.map((job) => ({ ...job, place })));
   };
-  return { title: "", nodes: [empty, jobs], charts: [], match: () => filter.value.trim(), update };
+  return { node: el("div.view", recent.node, empty, list), feeds: [], title: () => "", show };
 }
