@@ -1,7 +1,6 @@
 """Malformed requests and unsafe shared memory are refused by name, and leave the job as it was."""
 
 import contextlib
-import fcntl
 import mmap
 import os
 import socket
@@ -12,7 +11,7 @@ import numpy as np
 import pytest
 from support.daemons import TWO_THREADS, descriptors_of, frozen, memory_cap, restart
 from support.product import wait_until
-from support.wire import PREFIX, Client, Refused, head, refusal, sealed_memfd
+from support.wire import F_SEAL_GROW, PREFIX, Client, Refused, head, refusal, sealed_memfd
 
 FRAME = np.ones((4, 6, 3), "<f4")
 PUSH = {"op": "push", "job": "job", "source": "s", "seq": 1, "width": 6, "height": 4}
@@ -129,18 +128,12 @@ def test_a_push_cut_off_at_any_byte_leaves_nothing(daemon):
 
 
 def test_an_unsafe_buffer_is_refused_and_the_earlier_one_stays(client, tmp_path):
-    def memfd(size, seals):
-        fd = os.memfd_create("bad", os.MFD_ALLOW_SEALING)
-        os.ftruncate(fd, size)
-        fcntl.fcntl(fd, fcntl.F_ADD_SEALS, seals)
-        return fd
-
     good = sealed_memfd(FRAME.nbytes)
     client.request("buffer", fds=[good], buffer=0)
     (tmp_path / "file").write_bytes(FRAME.tobytes())
     for fd, code in [
-        (memfd(4096, 0), "invalid"),
-        (memfd(4096, fcntl.F_SEAL_GROW), "invalid"),
+        (sealed_memfd(4096, 0), "invalid"),
+        (sealed_memfd(4096, F_SEAL_GROW), "invalid"),
         (sealed_memfd(0), "invalid"),
         (os.open(tmp_path / "file", os.O_RDONLY), "invalid"),
         (os.eventfd(0), "invalid"),

@@ -109,7 +109,7 @@ def test_a_failure_names_the_functions_that_moved_most(suite):
     suite.write(CASE)
     suite.run("--update", env=work(setup=0, turns=100_000))
     result = suite.case(env=work(setup=50_000, turns=90_000), expect=1)["result"]
-    setup, kernel = result["functions"]
+    setup, kernel, *_ = result["functions"]
     assert (setup["name"], setup["baseline"], kernel["name"]) == ("setup", 0, "kernel")
     assert kernel["instructions"] / kernel["baseline"] == pytest.approx(0.9, rel=0.001)
     moved = sum(function["instructions"] - function["baseline"] for function in (setup, kernel))

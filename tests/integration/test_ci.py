@@ -36,7 +36,14 @@ def write(path, text):
 
 @pytest.fixture
 def ci(tmp_path):
-    for name in (".ci/run", "scripts/test", "scripts/run-suites", "scripts/system.sh", "scripts/tally.py", "pytest.ini"):
+    for name in (
+        ".ci/run",
+        "scripts/test",
+        "scripts/run-suites",
+        "scripts/system.sh",
+        "scripts/tally.py",
+        "pytest.ini",
+    ):
         # The thread sanitizer's choice of test files is not the miniature's.
         text = (ROOT / name).read_text()
         write(tmp_path / name, re.sub(r"tests/integration/test_\S+", "", text))

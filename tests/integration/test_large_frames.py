@@ -22,7 +22,7 @@ def test_transports_threads_and_kernels_give_the_same_results(start_daemon):
             daemon.json("compare", "ref", "test", "--method", method, expect=None)
             for method in ("block", "sequential")
         ]
-        del results[1]["work"]["seconds"]
+        del results[1]["work"]["seconds"], results[1]["lines"]  # these have the pushes' pace
         outcomes.append((picture.mean.tobytes(), picture.variance.tobytes(), results))
     assert outcomes[0] == outcomes[1] == outcomes[2]
 

@@ -6,6 +6,7 @@ import os
 import socket
 import stat
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -43,9 +44,12 @@ def test_another_user_gets_in_only_through_the_group(start_daemon, flags, member
     group = grp.getgrnam("nogroup")
     daemon = start_daemon(*("--group", group.gr_name) * flags)
     daemon.socket.parent.chmod(0o755)
-    connect = "import socket, sys; print(socket.socket(socket.AF_UNIX).connect_ex(sys.argv[1]) == 0)"
-    stranger = {"user": 54321, "group": group.gr_gid if member else 54321, "extra_groups": [], "cwd": "/"}
-    assert run("/usr/bin/python3", "-c", connect, daemon.socket, **stranger).stdout == f"{allowed}\n"
+    # The child gives up root itself, since a stranger may not be able to read this Python's files.
+    connect = (
+        f"import os, socket, sys; os.setgroups([]); os.setgid({group.gr_gid if member else 54321}); "
+        "os.setuid(54321); print(socket.socket(socket.AF_UNIX).connect_ex(sys.argv[1]) == 0)"
+    )
+    assert run(sys.executable, "-c", connect, daemon.socket).stdout == f"{allowed}\n"
 
 
 def test_the_default_socket_and_state_follow_xdg(daemon):

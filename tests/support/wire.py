@@ -1,5 +1,6 @@
 """A client written from proto/PROTOCOL.md alone. It shares no code with libparity."""
 
+import ctypes
 import fcntl
 import os
 import socket
@@ -9,6 +10,9 @@ import msgpack
 import numpy as np
 
 PREFIX = struct.Struct("<4sIQ")
+# Linux's own. conda-forge's Python is built for a glibc without memfd_create, and lacks these too.
+MFD_CLOEXEC, MFD_ALLOW_SEALING = 1, 2
+F_ADD_SEALS, F_SEAL_SHRINK, F_SEAL_GROW = 1033, 2, 4
 
 
 class Refused(Exception):
@@ -36,10 +40,10 @@ def head(keys, payload_size=0):
     return PREFIX.pack(b"PRTY", len(packed), payload_size) + packed
 
 
-def sealed_memfd(size):
-    fd = os.memfd_create("pixels", os.MFD_ALLOW_SEALING)
+def sealed_memfd(size, seals=F_SEAL_SHRINK):
+    fd = ctypes.CDLL(None).memfd_create(b"pixels", MFD_CLOEXEC | MFD_ALLOW_SEALING)
     os.ftruncate(fd, size)
-    fcntl.fcntl(fd, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
+    fcntl.fcntl(fd, F_ADD_SEALS, seals)
     return fd
 
 
