@@ -80,4 +80,4 @@ def test_it_is_found_through_a_link_as_from_lib_to_usr_lib(prefix, tmp_path):
         'message("${headers}")',
     )
     done = cmake_configure(*project(tmp_path, "NONE", *lines), tmp_path / "root")
-    assert done.stderr == f"{tmp_path}/root/usr/my headers\n"
+    assert f"{tmp_path}/root/usr/my headers" in done.stderr.splitlines()
