@@ -30,6 +30,11 @@ def test_a_typed_value_is_the_one_that_is_judged(page):
     page.wait_for(".summary", r"\+100%")
     assert page.text(BADGE) == "FAIL" and "50%" not in page.text("main")
     page.screenshot("furnace")
+    page.render("other", 2, shape=(120, 160, 3))
+    page.click("#home")
+    page.wait_for(".jobs", "other")
+    page.click("#judge")
+    page.wait_for(".summary", r"\+100%")
 
     page.choose("[name=method]", "block")
     page.wait_for(".summary", "blocks")

@@ -28,8 +28,15 @@ export function viewOf(place) {
 
 // Each view keeps the rest of the question, so that Judge leads back to it.
 const ELSEWHERE = { job: null, list: null, show: null, channel: null };
-export const toList = () => ({ ...ELSEWHERE, list: here().get("test") ? "1" : null });
-export const toJob = (job) => ({ ...ELSEWHERE, job, ...(viewOf(here()) === "list" && { test: null }) });
+/** Away from a verdict, no reference would mean none chosen yet, and not a furnace. */
+const pinned = () => (viewOf(here()) === "verdict" ? { ref: valueIn(here(), "ref") ?? "" } : {});
+export const toList = () => ({ ...ELSEWHERE, ...pinned(), list: here().get("test") ? "1" : null });
+export const toJob = (job) => ({
+  ...ELSEWHERE,
+  ...pinned(),
+  job,
+  ...(viewOf(here()) === "list" && { test: null }),
+});
 export const toVerdict = (ref, test) => ({ ...ELSEWHERE, filter: null, order: null, ref: ref || null, test });
 
 export const linkTo = (changes) => `#${changed(here(), changes)}`;
