@@ -31,7 +31,10 @@ parityd --socket sock --state-dir /var/lib/parity & trap "kill $!; wait" EXIT
 export PARITY_SOCKET=sock
 timeout 60 sh -c 'until parityctl status; do sleep 0.1; done' >&2
 for job in ref same brighter; do parityctl push $job ./$job >&2; done
-for job in same brighter; do parityctl compare ref $job >verdict || echo "exit $?"; head -c 4 verdict; echo; done
+for job in same brighter; do
+    parityctl compare ref $job >verdict || echo "exit $?"
+    head -c 4 verdict; echo
+done
 """
 PLAIN = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL": "C.UTF-8", "DEBIAN_FRONTEND": "noninteractive"}
 
