@@ -22,7 +22,7 @@ from support.product import PARITYCTL, Daemon
 SIZES = {"1080p": (1080, 1920, 3), "4K": (2160, 3840, 3)}
 ROUNDS = 3
 # The daemon rests for many times as long as a reply took, so a round must hold several rests.
-SECONDS = {"1080p": 12, "4K": 36}
+SECONDS = {"1080p": 30, "4K": 60}
 SHORT_SECONDS = 4
 QUIET_SECONDS = 5  # after which the daemon owes no rest for the viewer before
 QUESTION = "ref=ref&test=test"
@@ -79,7 +79,7 @@ def measure(daemon, client, browser, frames, seconds):
         alone = rate_beside(contextlib.nullcontext(), SHORT_SECONDS)
         rates = [
             rate_beside(open_page(dashboard, browser), seconds),
-            rate_beside(clients(dashboard, 8), seconds),
+            rate_beside(clients(dashboard, 8), seconds / 2),
             rate_beside(watching(daemon), SHORT_SECONDS),
         ]
         rounds.append([rate / alone for rate in rates])
