@@ -39,11 +39,10 @@ def pytest_runtest_makereport(item: pytest.Item, call: "pytest.CallInfo[None]") 
     cache, raised = getattr(item.config, "cache", None), call.excinfo and call.excinfo.value
     if report.failed and cache and isinstance(raised, VerdictError):
         name = re.sub(r"[^\w.-]+", "-", item.name, flags=re.ASCII)[:100].strip("-")
+        digest = hashlib.sha256(ascii(item.nodeid).encode()).hexdigest()[:8]
+        make_folder = getattr(cache, "mkdir", None) or cache.makedir  # its name in Ubuntu 22.04's pytest 6
         try:
-            path = (
-                cache.mkdir("parity")
-                / f"{name}-{hashlib.sha256(ascii(item.nodeid).encode()).hexdigest()[:8]}.png"
-            )
+            path = Path(make_folder("parity"), f"{name}-{digest}.png")
             raised.result.save_map(path)
             report.sections.append(("parity's map", str(path)))
         except (Error, OSError) as error:
