@@ -20,7 +20,8 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(not BLENDER, reason="needs bl
 
 @pytest.fixture(scope="module")
 def scenes(tmp_path_factory):
-    return make_cornell(tmp_path_factory.mktemp("cornell"), "baseline", "light_1pct", "light_0.3pct")
+    variants = ("baseline", "light_10x", "light_1pct", "light_0.3pct")
+    return make_cornell(tmp_path_factory.mktemp("cornell"), *variants)
 
 
 @pytest.fixture
@@ -49,6 +50,17 @@ def test_a_live_render_agrees_with_the_exr_files_and_not_with_a_brighter_light(d
     for method in ("block", "sequential"):
         daemon.ctl("compare", shared / "data/cycles/cornell/baseline", "live", "--method", method)
         daemon.ctl("compare", shared / "data/cycles/cornell/light_1pct", "live", "--method", method, expect=1)
+
+
+@on("4.3", "5.2")
+def test_blue_noise_which_a_new_scene_has_agrees_with_the_classic_pattern(push):
+    common = ("--batches", 48, "--spp", 16, "--seed", 0)
+    blue = "scene.cycles.sampling_pattern = 'AUTOMATIC'"
+    push("--job", "ref", *common)
+    assert "PASS" in push("--job", "blue", "--ref", "ref", *common, setup=blue)
+    assert "FAIL" in push(
+        "--job", "bright", "--ref", "blue", *common, scene="light_1pct", setup=blue, expect=1
+    )
 
 
 @on()
@@ -88,7 +100,7 @@ def test_seeds_are_fresh_unless_fixed_and_shared_only_when_paired(client, push):
     assert (client.status("b").batches, client.status("b").repeated) == (2, 0)
 
 
-@on()
+@on(latest_in_ci=True)
 def test_blenders_defaults_are_warned_of_and_a_clamp_is_kept_unless_unbiased(blender, client, push, daemon):
     small = ("--python-expr", "import bpy; bpy.context.scene.render.resolution_percentage = 1")
     messages = blender(*small, "-P", PUSH_BATCHES, "--", "--job", "cube", env=daemon.env).stderr
@@ -194,18 +206,28 @@ def test_trouble_is_exit_2_with_its_cause(push, words, setup, cause):
     assert cause in messages.splitlines()[-1] and "Traceback" not in messages
 
 
+# In 5.2 this subset is empty, and every batch would be black.
+SUBSET = """
+scene.cycles.sample_offset = 64
+if bpy.app.version > (4, 4):
+    scene.cycles.use_sample_subset, scene.cycles.sample_subset_length = True, 1
+"""
+
+
+@on("5.2", latest_in_ci=True)
+def test_a_light_ten_times_brighter_fails_with_sample_subset_on(push):
+    common = ("--batches", 12, "--spp", 2, "--seed", 0)
+    push("--job", "ref", *common, setup=SUBSET)
+    assert "FAIL" in push("--job", "test", "--ref", "ref", *common, scene="light_10x", setup=SUBSET, expect=1)
+
+
 @on()
 def test_a_range_of_samples_is_turned_off(client, push):
-    """In 5.2 this subset is empty, and every batch would be black."""
-    setup = (
-        "scene.cycles.sample_offset = 64\nif bpy.app.version > (4, 4): scene.cycles.use_sample_subset = True"
-    )
     common = ("--paired", "--batches", 1, "--spp", 2)
     push("--job", "whole", *common)
-    (warning,) = [
-        line for line in push("--job", "part", *common, setup=setup).splitlines() if "warning" in line
-    ]
-    assert "Sample" in warning and "off for the batches" in warning
+    messages = push("--job", "part", *common, setup=SUBSET)
+    warnings = [line for line in messages.splitlines() if "warning" in line]
+    assert warnings and all("Sample" in line and "off for the batches" in line for line in warnings)
     np.testing.assert_array_equal(client.picture("part").mean, client.picture("whole").mean)
 
 
@@ -217,7 +239,7 @@ def test_a_scene_without_light_does_not_pass_in_silence(push):
     assert "wholly black" in push("--job", "test", "--ref", "ref", *common, setup=dark)
 
 
-@on()
+@on(latest_in_ci=True)
 def test_a_keyed_seed_a_video_and_a_compositor_leave_the_pixels_alone(client, push):
     common = ("--paired", "--unbiased", "--batches", 2, "--spp", 1)
     push("--job", "plain", *common)
@@ -257,14 +279,17 @@ def test_the_working_space_is_that_of_the_files(client, daemon, push, tmp_path):
         ) == bool(status)
 
 
-@on("5.2")
-@pytest.mark.parametrize(
-    ("space", "name"), [("ACEScg", "lin_ap1_scene"), ("Linear Rec.2020", "lin_rec2020_scene")]
-)
-def test_another_working_space_is_refused(daemon, push, tmp_path, space, name):
+@on("5.2", latest_in_ci=True)
+@pytest.mark.parametrize("space", ["ACEScg", "Linear Rec.2020"])
+def test_another_working_space_is_refused_and_goes_with_its_own_files(
+    blender, daemon, push, scenes, tmp_path, space
+):
     common = ("--batches", 2, "--spp", 1)
     setup = f"bpy.ops.wm.set_working_color_space(working_space={space!r})"
     push("--job", "ref", *common)
     assert "chromaticities differ" in push("--job", "wide", "--ref", "ref", *common, setup=setup, expect=2)
-    frames = [named_channels(frame, "", "RGB") for frame in noisy_frames(1, 2, shape=(64, 96, 3))]
-    daemon.ctl("push", "wide", write_exrs(tmp_path / name, frames, {"colorInteropID": name}))
+    script = f"import bpy; {setup}; bpy.context.scene.cycles.samples = 1; bpy.ops.render.render()"
+    saved = tmp_path / "wide.exr"
+    blender(scenes / "baseline.blend", "--python-expr", script + SAVE.format(str(saved)))
+    daemon.ctl("push", "wide", saved)
+    assert "chromaticities" in daemon.ctl("push", "ref", saved, expect=2).stderr

@@ -68,19 +68,21 @@ def stored_batches(home, job):
     return ctl_json("status", home / f"parity/{job}.parity")["batches"]
 
 
-@on("4.3", "5.2")
+@on("4.3", "5.2", latest_in_ci=True)
 def test_the_extension_is_valid(blender, archive):
     done = blender("--command", "extension", "validate", archive)
-    assert "Success" in done.stdout and "warning" not in (done.stdout + done.stderr).lower()
+    # Blender's own log, whose lines have a bar, speaks of the machine.
+    said = [line for line in (done.stdout + done.stderr).lower().splitlines() if " | " not in line]
+    assert "Success" in done.stdout and not [line for line in said if "warn" in line or "error" in line]
 
 
-@on()
+@on(latest_in_ci=True)
 def test_it_gives_a_verdict_and_leaves_the_users_daemon_running(in_addon, daemon):
     in_addon("installs_and_judges")
     assert daemon.json("status", "job")["batches"] >= 4
 
 
-@on()
+@on(latest_in_ci=True)
 def test_its_own_daemon_ends_with_blender_and_the_next_has_the_jobs(alone, home):
     for batches in (2, 4):
         alone("own_daemon")
@@ -108,27 +110,35 @@ def test_the_script_in_it_starts_a_daemon_unless_a_socket_is_named(blender, home
     blender(*words, env={**at_home(home), **NOTHING_ELSE, "PARITY_SOCKET": str(home / "typo")}, expect=2)
 
 
-@on("3.4")  # an installation needs the libraries of the system that it was built for
-def test_the_installed_script_finds_the_installed_library_and_daemon(blender, scene, tmp_path):
+@on()
+def test_the_installed_script_finds_the_installed_library_and_daemon(blender, scene, tmp_path, daemon):
     run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", tmp_path)
     (script,) = tmp_path.rglob("share/parity/blender/push_batches.py")
-    with tempfile.TemporaryDirectory(prefix="parity-") as home:
-        blender(
-            scene, "-P", script, "--", "--job", "a", "--batches", 1, env={**at_home(home), **NOTHING_ELSE}
-        )
-        assert stored_batches(Path(home), "a") == 1
+    words = (scene, "-P", script, "--", "--job", "a", "--batches", 1)
+    if blender.version == "3.4":
+        with tempfile.TemporaryDirectory(prefix="parity-") as home:
+            blender(*words, env={**at_home(home), **NOTHING_ELSE})
+            assert stored_batches(Path(home), "a") == 1
+    else:  # the installed parityd needs the libraries of the system that it was built for
+        blender(*words, env={**NOTHING_ELSE, **daemon.env})
+        assert daemon.json("status", "a")["batches"] == 1
 
 
-@on()
+@on(latest_in_ci=True)
 def test_awkward_settings_leave_the_pixels_alone_and_are_restored(in_addon, client):
     in_addon("awkward_scene")
     assert client.status("awkward").repeated == 0
     np.testing.assert_array_equal(client.picture("awkward"), client.picture("job"))
 
 
-@on()
+@on(latest_in_ci=True)
 def test_any_output_format_works_and_is_restored(in_addon):
     in_addon("every_output_is_restored")
+
+
+@on("5.2")
+def test_the_panel_refuses_another_working_space(in_addon):
+    in_addon("another_working_space")
 
 
 @on()

@@ -91,6 +91,16 @@ def every_output_is_restored():
             assert_restored(before, file_format)
 
 
+def another_working_space():
+    bpy.ops.parity.start()
+    bpy.ops.wm.set_working_color_space(working_space="ACEScg")
+    scene.parity.job, scene.parity.question, scene.parity.ref = "wide", "COMPARE", "job"
+    start()
+    while runner.running:
+        runner.step()
+    assert "chromaticities differ" in runner.error
+
+
 def own_daemon():
     bpy.ops.parity.start()
     assert any("No daemon was running" in text for text, _ in runner.report())

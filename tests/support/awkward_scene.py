@@ -28,8 +28,9 @@ def make_awkward(scene):
     cycles.use_denoising = cycles.use_adaptive_sampling = cycles.use_animated_seed = True
     cycles.time_limit, cycles.sample_clamp_indirect, cycles.caustics_reflective = 0.001, 0.01, False
     cycles.sample_offset = 64
-    if hasattr(cycles, "use_sample_subset"):
-        cycles.use_sample_subset = True
+    for name in ("use_sample_subset", "use_pixel_jitter"):
+        if hasattr(cycles, name):
+            setattr(cycles, name, True)
 
     # Animated in each of three ways: by a strip, by keyframes and by a driver.
     scene.keyframe_insert("cycles.seed")

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shutil
 import tempfile
 
@@ -13,7 +14,10 @@ BLENDER = shutil.which("blender")
 AWKWARD = ROOT / "tests/support/awkward_scene.py"
 CORNELL = ROOT / "tests/support/cornell.py"
 PUSH_BATCHES = ROOT / "client/blender/push_batches.py"
+# Each is the least version that its suite has: sid moves on.
 SUITES = {"3.4": None, "4.3": "trixie", "5.2": "sid"}
+# Blender 5's extension manager imports the last two, though Debian's package does not ask for them.
+PACKAGES = ("blender", "python3-numpy", "python3-cattr", "python3-requests")
 
 
 class Blender:
@@ -29,11 +33,10 @@ class Blender:
         if os.geteuid() != 0:
             pytest.skip("another Debian needs root")
         root = ROOT / f".tools/blender-{self.version}"
-        run(
-            ROOT / "scripts/debian-root", root, SUITES[self.version], "blender", "python3-numpy", timeout=1800
-        )
+        run(ROOT / "scripts/debian-root", root, SUITES[self.version], *PACKAGES, timeout=1800)
         command = [ROOT / "scripts/in-root", root, "blender"]
-        assert f"Blender {self.version}" in run(*command, "--version").stdout
+        found = re.search(r"^Blender (\d+\.\d+)", run(*command, "--version").stdout, re.MULTILINE)[1]
+        assert [*map(int, found.split("."))] >= [*map(int, self.version.split("."))]
         return command
 
     def __call__(self, *words, env=None, timeout=900, **options):
@@ -49,8 +52,9 @@ def at_home(folder):
     return dict.fromkeys(names, str(folder))
 
 
-def on(*versions, in_ci=("3.4",)):
-    """Runs a test with each of these, or with all, as its `blender`."""
+def on(*versions, latest_in_ci=False):
+    """Runs a test with each of these, or with all, as its `blender`. CI has time for 3.4, and a few more."""
+    in_ci = ("3.4", "5.2") if latest_in_ci else ("3.4",)
     cases = [
         pytest.param(version, marks=() if version in in_ci else pytest.mark.systems)
         for version in versions or SUITES

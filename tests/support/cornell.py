@@ -34,6 +34,7 @@ VARIANTS = {
     "sobol": Variant(pattern="SOBOL"),
     "no_light_sampling": Variant(sample_light=False),
     # These do not.
+    "light_10x": Variant(light_scale=10),
     "light_1pct": Variant(light_scale=1.01),
     "light_0.3pct": Variant(light_scale=1.003),
     "albedo_5pct": Variant(cube_albedo_scale=1.05),

@@ -18,7 +18,10 @@ MULTIPART = 0x10  # in the magic's sixth byte
 FLOAT = 2
 CHANNEL_ORDER = "RGBUVXYZW"
 # Identifiers and statistics: their average over batches means nothing.
-NO_MEANS = ("Crypto", "IndexOB", "IndexMA", "Object Index", "Material Index", "Debug ", "Render Time")
+NO_MEANS = (
+    *("Crypto", "IndexOB", "IndexMA", "Object Index", "Material Index"),
+    *("Debug ", "Render Time", "Volume Majorant"),
+)
 # Blender 5 spelt out the names of passes, word by word.
 SHORT_WORDS = {
     "diffuse": "diff",

@@ -31,6 +31,7 @@ HAZARDS = (
     Hazard("cycles.time_limit", "Time Limit", 0, "makes the sample count unknown", True),
     Hazard(SUBSET, "Sample Subset", False, "leaves out samples, or all of them", True),
     Hazard("cycles.sample_offset", "Sample Offset", 0, "is for one part of a longer render", True, SUBSET),
+    Hazard("cycles.use_pixel_jitter", "Pixel Jitter", False, "samples just one point of a pixel", True),
     Hazard("cycles.sample_clamp_direct", "Clamp Direct Light", 0, "darkens the picture"),
     Hazard("cycles.sample_clamp_indirect", "Clamp Indirect Light", 0, "darkens the picture"),
     Hazard("cycles.blur_glossy", "Filter Glossy", 0, "blurs caustics"),
