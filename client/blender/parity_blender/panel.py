@@ -1,5 +1,6 @@
 """Properties > Render > Parity."""
 
+import re
 import textwrap
 from typing import Any
 
@@ -12,6 +13,8 @@ from .session import MOST_SPP, Plan
 
 CHARACTER_PIXELS = 6.6  # of the interface's font, on average
 MARGIN_PIXELS = 70
+SPACE_IN_A_FIGURE = re.compile(r" (?=±|px\b|spp\b)|(?<=±) |(?<=\d,) (?=\d)")
+NO_BREAK = "\N{NO-BREAK SPACE}"
 QUESTIONS = (
     ("NONE", "Nothing", "Only push the batches, as for a reference"),
     ("COMPARE", "Reference", "Stop when it is known whether both converge to the same picture"),
@@ -158,8 +161,9 @@ def _paragraph(layout: Any, context: Any, text: str, icon: str) -> None:
     pixels = context.region.width / context.preferences.system.ui_scale - MARGIN_PIXELS
     column = layout.column(align=True)
     column.scale_y = 0.8
-    for number, line in enumerate(textwrap.wrap(text, max(int(pixels / CHARACTER_PIXELS), 16))):
-        column.label(text=line, icon="BLANK1" if number else icon, translate=False)
+    lines = textwrap.wrap(SPACE_IN_A_FIGURE.sub(NO_BREAK, text), max(int(pixels / CHARACTER_PIXELS), 16))
+    for number, line in enumerate(lines):
+        column.label(text=line.replace(NO_BREAK, " "), icon="BLANK1" if number else icon, translate=False)
 
 
 class PARITY_PT_panel(bpy.types.Panel):  # type: ignore[misc]
