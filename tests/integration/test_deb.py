@@ -20,7 +20,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.systems]
 
 INSTALLED = """
     bin/parityd bin/parityctl include/parity.h lib/*/libparity.so lib/*/libparity.a lib/*/pkgconfig/parity.pc
-    lib/*/cmake/parity/*.cmake lib/python3/dist-packages/parity-*.dist-info/entry_points.txt
+    lib/cmake/parity/parityConfig.cmake lib/python3/dist-packages/parity-*.dist-info/entry_points.txt
     lib/systemd/system/parityd.socket lib/sysusers.d/parity.conf share/systemd/user/parityd.socket
     share/man/man1/parityctl.1.gz share/doc/parity/docs/install.md share/doc/parity/copyright
     share/bash-completion/completions/parityctl share/zsh/vendor-completions/_parity
