@@ -387,7 +387,8 @@ static void say_work(struct sentence out, const struct answer_parts *answer)
             number(result->batches_needed, 2).text, result->batches_needed == 1 ? "batch" : "batches");
         if (result->work_on_both)
             say(out, " a side");
-        if (result->seconds_needed >= 1)
+        /* The page gives the time itself, and only while the jobs stream. */
+        if (result->seconds_needed >= 1 && !answer->query->for_page)
             say(out, " (%s)", duration(result->seconds_needed).text);
     } else if (has_warning(answer, CAVEAT_NOISY_REFERENCE)) {
         say(out, "give the reference more samples");

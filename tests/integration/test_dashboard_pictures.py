@@ -131,7 +131,9 @@ def test_zoom_reaches_a_single_pixel_of_a_large_picture(page):
     page.push("test", frames[4:])
     page.open("&ref=ref&test=test")
     page.frame_of("#difference").send_keys(f"{RIGHT}{DOWN}+++++")
-    page.wait_for(".readout", r"\(1001, 81\)\s+drawn as \+(4[5-9]|5[0-5])[\d.]*%\s+with its noise\s+\+[45]\d")
+    page.wait_for(
+        ".readout", r"\(1001, 81\)\s+beyond noise \+(4[5-9]|5[0-5])[\d.]*%\s+as measured\s+\+[45]\d"
+    )
     assert page.pixels("#difference-part").shape[1] < 70
     page.screenshot("zoom")
     plane = page.find(".frame:has(#difference) .plane")

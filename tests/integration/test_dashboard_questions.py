@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support.binding import needs_plain_build
 from support.dashboard import Dashboard
-from support.page import BADGE, ENTER, page_fixture  # noqa: F401
+from support.page import BACKSPACE, BADGE, ENTER, page_fixture  # noqa: F401
 from support.pictures import noisy_frames
 from support.product import wait_until
 
@@ -48,6 +48,20 @@ def test_a_typed_value_is_the_one_that_is_judged(page):
     page.wait_for("#verdict", "(?s)NO VERDICT.*tolerance: .*'much'")
     page.click("#reset")
     page.wait_for(BADGE, "PASS")
+
+
+def test_back_returns_to_each_value_that_was_entered(page):
+    page.render("oven", 1, 1.1)
+    page.open("&test=oven")
+    page.wait_for(BADGE, "FAIL")
+    assert "only limits a pass" not in page.text(".lines")
+    field = page.find("[name=tolerance]")
+    field.send_keys("20%" + ENTER)
+    page.wait_for(".lines", "only limits a pass")
+    field.send_keys(BACKSPACE * 3 + "30%" + ENTER)
+    assert page.place()["tolerance"] == "30%"
+    page.browser.back()
+    wait_until(lambda: page.value("[name=tolerance]") == "20%")
 
 
 def test_the_pair_that_is_chosen_is_the_one_that_is_judged(page):

@@ -1,12 +1,14 @@
 """What the routes give the page beyond a verdict: activity, layers, windows, maps and options."""
 
 import re
+import time
 
 import numpy as np
 import pytest
 from support import layered
 from support.dashboard import Dashboard, load_as_if_pushed_ago, watch_finds_stalled
 from support.pictures import noisy_frames, write_batches
+from support.wire import Client
 
 
 @pytest.fixture
@@ -99,3 +101,16 @@ def test_the_page_is_offered_and_advised_only_options_that_the_route_takes(dashb
         return set(re.findall(r"--([\w-]+)", str(result)))
 
     assert "mask" in advised("") and "region" in advised("&for-page=1") <= set(options)
+
+
+def test_the_pages_advice_has_no_time_since_its_jobs_may_have_ended(dashboard):
+    with Client(dashboard.daemon.socket) as client:
+        for frame in noisy_frames(1, 16):
+            client.push("job", frame, spp=16)
+            time.sleep(0.02)
+
+    def advice(query):
+        reply, _ = dashboard.snapshot(f"/api/v1/verdict?test=job&tolerance=1e-5{query}")
+        return reply["result"]["lines"][-1]["text"]
+
+    assert "more batches (" in advice("") and "more batches;" in advice("&for-page=1")

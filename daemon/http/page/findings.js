@@ -93,7 +93,7 @@ function scaleCard() {
     "Cells that differ": ({ differ }) => format.count(differ),
     [bound]: (scale) => (scale.result.absolute ? format.rounded(scale.delta) : format.percent(scale.bound)),
     [allowed]: ({ result, excess, tolerance }) =>
-      result.absolute ? `${format.rounded(1 / excess)} times that` : format.percent(tolerance),
+      result.absolute ? `${format.rounded(1 / excess)} times as much` : format.percent(tolerance),
   });
   const showScales = ({ result }) => {
     const scales = (result.scales ?? []).map((scale, i, all) => ({

@@ -19,7 +19,7 @@ export function histogramChart() {
       },
       axes: [
         axis(format.signed, { size: 30, incrs: [1, 2, 3], space: 36 }),
-        axis(format.percent, { size: 50 }),
+        axis(format.percent, { size: 56 }),
       ],
       series: [
         {},
@@ -44,7 +44,7 @@ export function histogramChart() {
     base.draw(
       rows,
       values.length
-        ? `Mean ${format.fixed(mean)}, spread ${format.fixed(spread)}; the end bars hold all beyond`
+        ? `Mean ${format.fixed(Math.round(100 * mean) / 100)}, spread ${format.fixed(spread)}; the end bars hold all beyond`
         : "No block has a z yet",
     );
   };

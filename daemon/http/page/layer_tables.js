@@ -52,7 +52,7 @@ export function verdictLayers() {
     Channel: (layer) => layer.channel_name ?? "–",
     "Clearest region": ({ where }) =>
       where?.width ? `${format.size(where)} at ${format.corner(where)}` : "–",
-    "For a pass it": roleOf,
+    Role: roleOf,
   };
   const rows = table("div.layers", columns, ({ name }) => name);
   const { node, show } = layerCard(rows);

@@ -39,7 +39,7 @@ export function differencePanel(viewport, valuesAt) {
     const unit = (c) => (snapshot.absolute ? 1 : Math.abs(ref[c]) || Math.abs(test[c]) || 1);
     const own = ref && test ? Array.from(test, (value, c) => (value - ref[c]) / unit(c)) : [NaN];
     const text = textOf(snapshot);
-    return `${format.corner(at)}  drawn as ${text(snapshot.floats[cell])}\nwith its noise  ${format.rgb(own, text)}`;
+    return `${format.corner(at)}  beyond noise ${text(snapshot.floats[cell])}\nas measured  ${format.rgb(own, text)}`;
   };
   const { node, show } = mapPanel(viewport, "difference", signedScale, colours, describe);
   const showMap = (map, result, marks, awaited) => {

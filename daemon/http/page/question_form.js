@@ -9,8 +9,9 @@ const IN_SIGHT = ["method", "expected", "tolerance", "paired", "z"];
 
 function textControl({ name, value, default: usual }) {
   const input = el("input", { name, size: name === "region" ? 14 : 8, autocomplete: "off" });
-  let editing = false; // Back undoes a whole edit
+  let editing = false; // Back undoes a whole edit, which Enter or leaving the field ends
   input.addEventListener("blur", () => (editing = false));
+  input.addEventListener("keydown", ({ key }) => (editing &&= key !== "Enter"));
   input.addEventListener("input", () => {
     go({ [name]: input.value || null }, { replace: editing });
     editing = true;

@@ -1,6 +1,7 @@
 // A verdict in the daemon's own words, with its warnings.
 import { sentences } from "./advice.js";
 import { el, keyedChildren, setText } from "./dom.js";
+import { here } from "./place.js";
 
 function lineChild(context) {
   const [label, text] = [el("dt"), sentences("dd", context)()];
@@ -9,6 +10,15 @@ function lineChild(context) {
     text.show(line.text);
   };
   return { node: el("div", label, text.node), show };
+}
+
+function linesOf({ lines, verdict, tolerance, efficiency_summary: efficiency }) {
+  const toleranceIsIdle = verdict === "fail" && tolerance && here().get("tolerance");
+  return [
+    ...lines,
+    efficiency && { label: "efficiency", text: efficiency },
+    toleranceIsIdle && { label: "tolerance", text: "only limits a pass; any proven difference fails" },
+  ].filter(Boolean);
 }
 
 /** `context` is that of advice.js. */
@@ -31,11 +41,8 @@ export function verdictCard(selector, context, ...extras) {
     // Until the reply the old words keep their room, unseen, so that nothing jumps under the pointer.
     node.classList.toggle("pending", !result && !refusal);
     if (!result && !refusal) return;
-    const efficiency = result?.efficiency_summary
-      ? [{ label: "efficiency", text: result.efficiency_summary }]
-      : [];
     summary.show(result?.summary ?? refusal.message);
-    showLines([...(result?.lines ?? []), ...efficiency]);
+    showLines(result ? linesOf(result) : []);
     showWarnings(result?.warnings ?? []);
   };
   return { node, show };
