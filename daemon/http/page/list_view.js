@@ -28,7 +28,7 @@ const COLUMNS = {
     () => el("span"),
     (node, job) => showState(node, job.activity),
   ),
-  Size: (job) => format.size(job) + (job.layers > 1 ? `\n${job.layers} layers` : ""),
+  Size: (job) => format.size(job) + (job.layers > 1 ? `,\n${job.layers} layers` : ""),
   "Samples per pixel": (job) => format.count(job.samples),
   Pushes: (job) => format.count(job.batches),
   Sources: (job) => format.count(job.sources),
