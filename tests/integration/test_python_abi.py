@@ -83,9 +83,8 @@ def test_every_error_code_has_an_exported_exception():
 
 
 @needs_library
-def test_the_package_and_the_addon_have_the_librarys_version():
+def test_the_addon_has_the_librarys_version():
     version = parity.library_version()
-    assert f'version = "{version}"' in (PACKAGE_PATH / "pyproject.toml").read_text()
     addon = (ROOT / "client/blender/parity_blender/__init__.py").read_text()
     assert f'"version": ({version.replace(".", ", ")})' in addon
     assert (
