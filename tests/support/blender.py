@@ -1,13 +1,13 @@
 """Runs this machine's Blender or a later Debian's, apart from the user's own preferences and add-ons."""
 
 import functools
-import os
 import re
 import shutil
 import tempfile
 
 import pytest
 
+from support.packages import debian_root, inside
 from support.product import ROOT, run
 
 BLENDER = shutil.which("blender")
@@ -30,11 +30,8 @@ class Blender:
     def command(self):
         if not SUITES[self.version]:
             return [BLENDER]
-        if os.geteuid() != 0:
-            pytest.skip("another Debian needs root")
-        root = ROOT / f".tools/blender-{self.version}"
-        run(ROOT / "scripts/debian-root", root, SUITES[self.version], *PACKAGES, timeout=1800)
-        command = [ROOT / "scripts/in-root", root, "blender"]
+        root = debian_root(f"blender-{self.version}", SUITES[self.version], *PACKAGES)
+        command = [*inside(root), "blender"]
         found = re.search(r"^Blender (\d+\.\d+)", run(*command, "--version").stdout, re.MULTILINE)[1]
         assert [*map(int, found.split("."))] >= [*map(int, self.version.split("."))]
         return command

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from support.installs import BUILD_SECONDS
 from support.picture_files import named_channels, write_exr
 from support.pictures import noisy_frames
 from support.product import ROOT, run
 
-BUILD_SECONDS = 1800
 NOTHING_OF_OURS = dict.fromkeys(("PARITY_LIBRARY", "PARITYD", "PARITYCTL", "PYTHONPATH"), "")
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_NO_CACHE_DIR": "1", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
 QUICK_BUILD = {flags: f"{os.environ.get(flags, '')} -O0" for flags in ("CFLAGS", "CXXFLAGS")}
